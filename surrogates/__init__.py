@@ -1,0 +1,6 @@
+"""Regressors that stand in for an expensive function."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi, and imported when first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
