@@ -1,0 +1,17 @@
+from .booms import boom as boom
+from .errors import ModelError as ModelError
+from .model.attachments import Dashpot as Dashpot
+from .model.attachments import Mass as Mass
+from .model.attachments import Spring as Spring
+from .model.attachments import Tie as Tie
+from .model.damping import Damping as Damping
+from .model.damping import Rayleigh as Rayleigh
+from .model.frame import Frame as Frame
+from .model.frame import Member as Member
+from .model.loads import BaseMotion as BaseMotion
+from .model.loads import DistributedLoad as DistributedLoad
+from .model.loads import Force as Force
+from .model.loads import Gravity as Gravity
+from .model.loads import SpectralDensity as SpectralDensity
+from .model.loads import Unbalance as Unbalance
+from .model.sections import Section as Section

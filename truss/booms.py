@@ -1,0 +1,19 @@
+"""The reference problem: a plane boom of square bays, clamped at one end."""
+
+from truss.errors import ModelError
+from truss.model.frame import Frame
+
+
+def boom(bays: int = 10) -> Frame:
+    """Joints `J0`, `J1`, … alternate between y = 0 and y = 1 m; a member is named after its two joints."""
+    if bays < 1:
+        raise ModelError(f"a boom needs at least one bay, not {bays}")
+    pairs = [(j + a, j + b) for j in range(0, 2 * bays, 2) for a, b in ((0, 2), (1, 3), (1, 2), (2, 3))]
+    return Frame(
+        sections={"beam": {"EA": 69.87e6, "EI": 12.86e3, "mass_per_length": 2.74}},
+        joints={f"J{j}": divmod(j, 2) for j in range(2 * bays + 2)},
+        members={f"J{a}-J{b}": {"joints": (f"J{a}", f"J{b}"), "section": "beam"} for a, b in pairs},
+        supports={"J0": "clamped", "J1": "clamped"},
+        damping={"mass_proportional": 20.0},
+        forces=[{"member": "J0-J2", "at": 0.5, "fy": 1.0}],
+    )

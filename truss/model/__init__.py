@@ -1,0 +1,1 @@
+"""Descriptions of a frame: immutable, and validated once where they are made."""
