@@ -1,0 +1,148 @@
+"""A plain Python function as a problem."""
+
+import dis
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from types import CodeType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .problem import Array, Constraint, Fidelity, Problem
+
+Function = Callable[[Array], Any]
+Constraints = Mapping[str, Function] | Iterable[Constraint | Function] | Constraint | Function
+
+
+class FunctionProblem(Problem):
+    """Minimise `function(x)` within `bounds`.
+
+    Parameters
+    ----------
+    constraints
+        Functions that are at most zero for a feasible design: a list, or a mapping from their names.
+    gradient
+        A function that gives the gradient, or True if `function` returns the value and the gradient.
+    fidelities
+        Cheaper models, as ``{name: (function, fraction of the full cost)}``.
+    fingerprint
+        Identifies the objective and constraints in a store. By default it follows from their code.
+    """
+
+    def __init__(
+        self,
+        function: Function,
+        bounds: ArrayLike,
+        *,
+        groups: Iterable[Iterable[int]] | None = None,
+        names: Iterable[str] | None = None,
+        constraints: Constraints = (),
+        gradient: Function | bool | None = None,
+        fidelities: Mapping[str, tuple[Function, float]] | None = None,
+        start: ArrayLike | None = None,
+        fingerprint: str | None = None,
+    ) -> None:
+        if not callable(function):
+            raise ValueError(f"the objective must be a function or a Problem, not {function!r}")
+        fidelities = fidelities or {}
+        levels = [Fidelity(name, cost) for name, (_, cost) in fidelities.items()]
+        super().__init__(bounds, groups, names, named_constraints(constraints), levels, start)
+        self.has_gradient = bool(gradient)
+        self._function, self._gradient = function, gradient
+        self._cheaper = {name: model for name, (model, _) in fidelities.items()}
+        self._fingerprint = fingerprint
+
+    @property
+    def fingerprint(self) -> str:
+        functions = [self._function, *self._cheaper.values(), *(c.function for c in self.constraints)]
+        return self._fingerprint or fingerprint_of(*functions)
+
+    def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
+        function = self._function if fidelity is None else self._cheaper[fidelity]
+        returned = [function(x.copy()) for x in X]
+        with_gradient = self._gradient is True and fidelity is None
+        return np.array([_number(each[0] if with_gradient else each) for each in returned])
+
+    def value_and_gradient(self, x: Array) -> tuple[float, Array]:
+        if not self._gradient:
+            return super().value_and_gradient(x)
+        returned = self._function(x.copy())
+        value, gradient = returned if self._gradient is True else (returned, self._gradient(x.copy()))
+        return _number(value), np.array(gradient, dtype=float).reshape(x.shape)
+
+
+def named_constraints(constraints: Constraints) -> list[Constraint]:
+    if isinstance(constraints, Mapping):
+        named = [Constraint(name, function) for name, function in constraints.items()]
+    else:
+        listed = constraints if isinstance(constraints, Iterable) else [constraints]
+        named = [c if isinstance(c, Constraint) else Constraint(f"g{i}", c) for i, c in enumerate(listed)]
+    for constraint in named:
+        if not callable(constraint.function):
+            raise ValueError(
+                f"constraint {constraint.name!r} must be a function that is at most zero for a feasible "
+                f"design, not {constraint.function!r}"
+            )
+    return named
+
+
+def _number(value: Any) -> float:
+    array = np.asarray(value)
+    if array.size != 1 or array.dtype.kind not in "biuf":
+        raise ValueError(f"the objective must return one real number, not {value!r}")
+    return float(array.item())
+
+
+def fingerprint_of(*functions: Callable[..., Any]) -> str:
+    """A digest of the functions' code and of the parameters bound to them.
+
+    Global variables and files are out of its sight. Of captured variables and attributes it takes the
+    floating-point ones only, since the others are mostly counters, paths and switches.
+    """
+    text = repr([list(_traits(function, frozenset())) for function in functions])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _traits(item: Any, seen: frozenset[int]) -> Iterator[Any]:
+    if id(item) in seen:
+        return
+    seen |= {id(item)}
+    parts: list[Any] = []
+    if isinstance(item, np.ndarray | np.generic):
+        yield hashlib.sha256(item.tobytes()).hexdigest() if item.dtype.kind != "O" else item.shape
+    elif isinstance(item, int | float | complex | str | None):
+        yield item
+    elif isinstance(item, tuple):
+        parts = list(item)
+    elif isinstance(item, Problem):
+        yield item.fingerprint
+    elif isinstance(item, CodeType):
+        yield item.co_code, item.co_names
+        parts = list(item.co_consts)
+    elif isinstance(item, partial):
+        parts = [item.func, *item.args, *sorted(item.keywords.items())]
+    elif isinstance(item, MethodType):
+        parts = [item.__func__, *_parameters(getattr(item.__self__, "__dict__", {}).values())]
+    elif isinstance(item, FunctionType):
+        written = {step.argval for step in dis.get_instructions(item) if step.opname == "STORE_DEREF"}
+        cells = zip(item.__code__.co_freevars, item.__closure__ or (), strict=True)
+        captured = [cell.cell_contents for name, cell in cells if name not in written]
+        parts = [item.__code__, item.__defaults__, *(item.__kwdefaults__ or {}).values()]
+        parts += _parameters(captured)
+    elif callable(item):
+        yield getattr(item, "__name__", type(item).__name__)
+        parts = [getattr(item, "__wrapped__", item.__call__)] if hasattr(item, "__dict__") else []
+        parts = [part for part in parts if isinstance(part, FunctionType | MethodType)]
+    for part in parts:
+        yield from _traits(part, seen)
+
+
+def _parameters(values: Iterable[Any]) -> list[Any]:
+    return [
+        value
+        for value in values
+        if isinstance(value, float | FunctionType | partial | Problem)
+        or (isinstance(value, np.ndarray) and value.dtype.kind in "fc")
+    ]

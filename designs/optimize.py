@@ -1,0 +1,154 @@
+"""`minimize`, and the table of its methods."""
+
+import difflib
+import os
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .function_problem import Constraints, Function, FunctionProblem
+from .problem import Problem
+from .studies.loop import Loop, thread_pools
+from .studies.result import NoAnswer, Progress, Result
+from .studies.store import Store
+from .studies.study import Strategy
+from .studies.workers import Workers
+
+METHODS = {
+    "auto": "designs.methods.auto:AutoSearch",
+    "surrogate": "designs.methods.surrogate:SurrogateSearch",
+    "intervening": "designs.methods.intervening:InterveningSearch",
+    "gradient": "designs.methods.gradient:GradientSearch",
+}
+MAX_BUDGET = 10**8
+MAX_BATCH_SIZE = 10**4
+
+StoreLike = Store | str | os.PathLike[str]
+
+
+def minimize(
+    problem: Problem | Function,
+    bounds: ArrayLike | None = None,
+    *,
+    groups: Iterable[Iterable[int]] | None = None,
+    names: Iterable[str] | None = None,
+    constraints: Constraints | None = None,
+    gradient: Function | bool | None = None,
+    fidelities: Mapping[str, tuple[Function, float]] | None = None,
+    fingerprint: str | None = None,
+    method: str | Strategy = "auto",
+    budget: int | None = None,
+    seed: int = 0,
+    batch_size: int = 1,
+    store: StoreLike | None = None,
+    executor: Any = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Find the lowest feasible design of a problem, or of a function within bounds.
+
+    Parameters
+    ----------
+    bounds, groups, names, constraints, gradient, fidelities, fingerprint
+        Describe a plain function, as in `FunctionProblem`. A `Problem` brings its own.
+    method
+        A name in `METHODS`, or a `Strategy`.
+    budget
+        True evaluations, never exceeded. A value with its gradient counts as one.
+    batch_size
+        Designs proposed at a time. Set it to the number of workers; the result depends on it, not on them.
+    store
+        An SQLite file of the evaluations. The same call resumes the study; a larger budget extends it.
+    executor
+        A `concurrent.futures` executor or a Dask client.
+    progress
+        Called with a `Progress` as evaluations arrive.
+
+    Ctrl-C returns the best design so far, marked `interrupted`. `NoFeasibleDesign` or `EvaluationsFailed`
+    is raised if there is no design to return.
+    """
+    description = {
+        "bounds": bounds,
+        "groups": groups,
+        "names": names,
+        "constraints": constraints,
+        "gradient": gradient,
+        "fidelities": fidelities,
+        "fingerprint": fingerprint,
+    }
+    problem = _as_problem(problem, {key: value for key, value in description.items() if value is not None})
+    with ExitStack() as stack:
+        workers = stack.enter_context(Workers(problem, executor))
+        loop = open_loop(stack, problem, method, budget, seed, batch_size, store)
+        if problem.vectorised:
+            stack.enter_context(thread_pools().limit(limits=1))
+        try:
+            while tasks := loop.ask():
+                for answers, slow in workers.run(tasks, loop.journal):
+                    loop.tell(answers, slow)
+                    if progress:
+                        progress(loop.progress())
+                    if loop.finished:
+                        break
+            result = loop.result()
+            return replace(result, checks=problem.check(result.x.copy(), executor))
+        except KeyboardInterrupt as interrupt:
+            try:
+                return replace(loop.result(), interrupted=True)
+            except NoAnswer:
+                raise interrupt from None
+
+
+def open_loop(
+    stack: ExitStack,
+    problem: Problem,
+    method: str | Strategy,
+    budget: int | None,
+    seed: int,
+    batch_size: int,
+    store: StoreLike | None,
+) -> Loop:
+    """Check the settings, and only then open the store, which closes with `stack`."""
+    strategy = method if isinstance(method, Strategy) else strategy_named(method)
+    name = method if isinstance(method, str) else repr(method)
+    least = strategy.minimum_budget(problem)
+    budget = _whole("budget", strategy.default_budget(problem) if budget is None else budget, 1, MAX_BUDGET)
+    if budget < least:
+        raise ValueError(f"a budget of {budget} is too small for method {name!r}, which needs {least} here")
+    seed = _whole("seed", seed, 0, 2**128)
+    batch_size = _whole("batch_size", batch_size, 1, MAX_BATCH_SIZE)
+    if store is not None and not isinstance(store, Store):
+        store = stack.enter_context(Store(store))
+    if store is not None:
+        stack.callback(store.commit)
+    return Loop(problem, name, strategy, budget, seed, batch_size, store)
+
+
+def strategy_named(name: str) -> Strategy:
+    if name not in METHODS:
+        nearest = difflib.get_close_matches(str(name), METHODS, n=1)
+        hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+        raise ValueError(f"unknown method {name!r}{hint}; the methods are {', '.join(METHODS)}")
+    return pkgutil.resolve_name(METHODS[name])()
+
+
+def _as_problem(problem: Problem | Function, description: dict[str, Any]) -> Problem:
+    if isinstance(problem, Problem):
+        if description:
+            raise ValueError(
+                f"a Problem brings its own {' and '.join(description)}; give them when making it"
+            )
+        return problem
+    if "bounds" not in description:
+        raise ValueError("a function needs bounds: one (low, high) pair for each variable")
+    return FunctionProblem(problem, **description)
+
+
+def _whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 or not least <= int(value) <= most:
+        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+    return int(value)

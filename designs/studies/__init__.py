@@ -1,0 +1,1 @@
+"""The ask/tell loop that every optimiser runs on, with its store and its workers."""
