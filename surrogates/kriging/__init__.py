@@ -1,0 +1,1 @@
+"""Kriging: on the inputs as given, on evolved variables, and of whole spectra."""

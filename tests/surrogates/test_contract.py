@@ -1,0 +1,83 @@
+"""What every regressor in `surrogates` promises."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import RegressorMixin, clone
+from sklearn.utils.estimator_checks import check_estimator
+
+import surrogates
+from surrogates import Kriging, Polynomial
+
+# Each regressor is found by itself. These settings only cut the effort of its search.
+EFFORT = {
+    "Bagging": {"members": 3},
+    "BestOf": {"candidates": {"linear": Polynomial(1), "radial": surrogates.RadialBasis()}, "folds": 3},
+    "Boosting": {"members": 3},
+    "Kriging": {"kernel": "gaussian"},
+    "MultilayerPerceptron": {"layers": (6,), "decay": 0.01, "steps": 30},
+    "Subset": {"estimator": Kriging("gaussian", nugget=1e-3, theta=0.5, tune=False), "size": 100},
+    "SupportVectors": {"C": 10.0, "gamma": 0.15},
+}
+PUBLIC = {name: getattr(surrogates, name) for name in surrogates.__all__}
+REGRESSORS = {name: c for name, c in PUBLIC.items() if isinstance(c, type) and issubclass(c, RegressorMixin)}
+
+X = np.random.default_rng(0).uniform(1, 2, (140, 2))
+Y = 3 * X[:, 0] + X[:, 1] ** 2
+TRAIN, TEST = slice(40), slice(40, None)
+
+
+@pytest.fixture(params=REGRESSORS)
+def model(request):
+    model = REGRESSORS[request.param](**EFFORT.get(request.param, {}))
+    return model.set_params(random_state=0) if "random_state" in model.get_params() else model
+
+
+def test_scikit_learn_accepts_it(model):
+    check_estimator(model, on_skip=None)
+
+
+@pytest.mark.parametrize(("x_unit", "y_unit"), [([1, 1], 1), ([1e-6, 1e9], -1e-9)])
+def test_it_learns_a_smooth_function_in_any_units(model, x_unit, y_unit):
+    model.fit(X[TRAIN] * x_unit, Y[TRAIN] * y_unit)
+    assert model.score(X[TEST] * x_unit, Y[TEST] * y_unit) > 0.97
+
+
+def test_a_refit_and_a_pickle_predict_the_same_and_leave_global_state_alone(model):
+    state = pickle.dumps(np.random.get_state())  # noqa: NPY002
+    predicted = model.fit(X[TRAIN], Y[TRAIN]).predict(X)
+    np.testing.assert_array_equal(clone(model).fit(X[TRAIN], Y[TRAIN]).predict(X), predicted)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), predicted)
+    assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
+
+
+def test_a_constant_input_has_no_effect(model):
+    model.fit(np.c_[X[TRAIN], np.full(40, 0.1)], Y[TRAIN])
+    np.testing.assert_allclose(*(model.predict(np.c_[X, np.full(len(X), value)]) for value in (0.1, 7.0)))
+
+
+def test_a_constant_response_is_predicted(model):
+    np.testing.assert_allclose(model.fit(X[TRAIN], np.full(40, 2.5)).predict(X), 2.5)
+
+
+def test_a_row_of_no_weight_has_no_effect(model):
+    spoilt, weights = np.r_[1e6, Y[1:40]], np.r_[0, np.ones(39)]
+    assert model.fit(X[TRAIN], spoilt, sample_weight=weights).score(X[TEST], Y[TEST]) > 0.97
+
+
+def test_a_value_that_is_not_finite_is_named(model):
+    table = pd.DataFrame(X, columns=["span", "load"])
+    table.loc[3, "load"] = np.inf
+    with pytest.raises(ValueError, match="row 3, column 'load'"):
+        model.fit(table, Y)
+    with pytest.raises(ValueError, match="NaN in row 2"):
+        model.fit(X[:4], [0, 1, np.nan, 3])
+
+
+def test_reordered_columns_are_refused(model):
+    table = pd.DataFrame(X[TRAIN], columns=["wing span", "load_%"])
+    model.fit(table, Y[TRAIN])
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table[["load_%", "wing span"]])
