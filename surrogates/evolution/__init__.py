@@ -1,0 +1,1 @@
+"""The genetic programming that finds intervening variables."""

@@ -1,0 +1,149 @@
+"""The default search: models grow, change and shed terms while their criterion falls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+
+from surrogates.evolution.front import Front
+from surrogates.evolution.model import FLOOR, Criterion, Model, best
+from surrogates.evolution.population import Grammar, Population, centred_input, leaders
+from surrogates.evolution.tuning import tune_constants
+from surrogates.formulas.expression import Expression
+
+SHORTLIST = 4
+PILOT_SWEEPS = 2
+PATIENCE = 3
+HIGHEST_DEGREE = 6
+
+
+@dataclass
+class Search:
+    rng: np.random.Generator
+    operators: Sequence[str]
+    interactions: bool
+    repair: bool
+    population_size: int
+    generations: int
+    max_terms: int
+    front: Front
+    candidates: int = 0
+    _grammars: dict[tuple[int, ...], Grammar] = field(default_factory=dict)
+
+    def starts(self, criterion: Criterion) -> list[Model]:
+        """Nothing, and the best polynomial: one term at a time would often never reach that."""
+        sample, model = criterion.sample, criterion.model()
+        if self.repair:
+            return [model]
+        linear = [centred_input(j, *sample.box[j]) for j in sample.varying]
+        layers = [linear]
+        if "*" in self.operators:
+            layers += [[x.power(degree) for x in linear] for degree in range(2, HIGHEST_DEGREE + 1)]
+            if self.interactions and len(linear) <= 12:
+                layers.insert(2, [a.join("*", b) for a, b in combinations(linear, 2)])
+        polynomials = [model]
+        for layer in layers:
+            if len(model.terms) + len(layer) > min(0.9 * sample.count - 1, 2 * self.max_terms):
+                continue
+            model = reduce(lambda model, term: model.plus(term) or model, layer, model)
+            polynomials.append(self.prune(model.made_finite()))
+        return [best(polynomials), polynomials[0]]
+
+    def run(self, models: Sequence[Model], sweeps: int, survivors: int) -> Model:
+        """Give every start a few sweeps, and the best `survivors` the rest."""
+        pilot = min(PILOT_SWEEPS, sweeps) if len(models) > survivors else 0
+        models = sorted((self.improve(model, pilot) for model in models), key=lambda model: model.score)
+        finished = []
+        for model in models[:survivors]:
+            finished.append(self.improve(model, sweeps - pilot))
+            if finished[-1].error < FLOOR:
+                break
+        return best(finished)
+
+    def improve(self, model: Model, sweeps: int) -> Model:
+        idle = 0
+        for _ in range(sweeps):
+            previous = model
+            model = self.sweep(model)
+            idle = idle + 1 if model.score > previous.score - 0.1 else 0
+            if idle == PATIENCE or previous.error < FLOOR:
+                break
+        return model
+
+    def sweep(self, model: Model) -> Model:
+        """Offer each input a new term and a change to an old one; then likewise for sets of inputs."""
+        varying = model.criterion.sample.varying
+        for j in self.rng.permutation(varying).tolist():
+            model = self._add(model, (j,))
+            model = self._change(model, [i for i, e in enumerate(model.expressions) if e.inputs == (j,)])
+        if self.interactions and len(varying) > 1:
+            for _ in varying:
+                model = self._add(model, self._some_inputs(model))
+                model = self._change(model, [i for i, e in enumerate(model.expressions) if len(e.inputs) > 1])
+        return self.prune(self._keep(model, tune_constants(model, steps=8)))
+
+    def prune(self, model: Model) -> Model:
+        """The best of the models met while dropping the weakest term, again and again."""
+        smaller, rises = model, 0
+        while smaller.terms and rises < 3:
+            smaller = smaller.without_weakest()
+            unfit = len(model.terms) > self.max_terms or model.score == np.inf
+            model = smaller.made_finite() if unfit else self._keep(model, smaller)
+            rises = 0 if unfit or model is smaller else rises + 1
+        return model
+
+    def _add(self, model: Model, inputs: tuple[int, ...]) -> Model:
+        if len(model.terms) >= self.max_terms or model.error < FLOOR:
+            return model
+        return self._keep(model, self._evolve(model, inputs, []))
+
+    def _change(self, model: Model, choices: list[int]) -> Model:
+        """Evolve one term in the place of one, or sometimes of two."""
+        if not choices:
+            return model
+        count = 2 if len(choices) > 1 and self.rng.random() < 0.3 else 1
+        chosen = sorted(self.rng.choice(choices, count, replace=False).tolist(), reverse=True)
+        old = [model.terms[i].expression for i in chosen]
+        inputs = {j for expression in old for j in expression.inputs}
+        if len(inputs) > 1:
+            inputs.add(int(self.rng.choice(model.criterion.sample.varying)))
+        return self._keep(
+            model, self._evolve(reduce(Model.without, chosen, model), tuple(sorted(inputs)), old)
+        )
+
+    def _some_inputs(self, model: Model) -> tuple[int, ...]:
+        """Two to four inputs, with a leaning to those that already matter."""
+        sample = model.criterion.sample
+        uses = np.bincount([j for e in model.expressions for j in e.inputs], minlength=len(sample.box))
+        odds = 1.0 + uses[sample.varying]
+        count = min(self.rng.integers(2, 5), len(odds))
+        return tuple(
+            sorted(self.rng.choice(sample.varying, count, replace=False, p=odds / odds.sum()).tolist())
+        )
+
+    def _evolve(self, rest: Model, inputs: tuple[int, ...], seeds: list[Expression]) -> Model:
+        """Breed one more term for `rest`, and refit a shortlist exactly."""
+        if inputs not in self._grammars:
+            self._grammars[inputs] = Grammar.over(
+                rest.criterion.sample.box, inputs, self.operators, self.repair
+            )
+        seeds = seeds + [e for e in rest.expressions if set(e.inputs) <= set(inputs)]
+        population = Population(self._grammars[inputs], self.population_size, self.rng, seeds)
+        screen, tuned = rest.screen(inputs, self.rng), 1 + self.population_size // 30
+        scores = population.score(screen, tuned)
+        for _ in range(self.generations - 1):
+            population.breed(scores)
+            scores = population.score(screen, tuned)
+        self.candidates += self.generations * len(population)
+        grown = [rest.plus(population[i]) for i in leaders(scores, SHORTLIST)]
+        return best([rest, *grown])
+
+    def _keep(self, model: Model, rival: Model) -> Model:
+        if not (rival.score < model.score and rival.is_finite()):
+            return model
+        self.front.offer(rival)
+        return rival

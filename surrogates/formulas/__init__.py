@@ -1,0 +1,1 @@
+"""Closed-form models: expressions, their sums, and what can be done with them."""
