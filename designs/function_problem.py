@@ -144,5 +144,6 @@ def _parameters(values: Iterable[Any]) -> list[Any]:
         value
         for value in values
         if isinstance(value, float | FunctionType | partial | Problem)
+        or (isinstance(value, tuple) and all(isinstance(item, float) for item in value))
         or (isinstance(value, np.ndarray) and value.dtype.kind in "fc")
     ]

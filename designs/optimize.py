@@ -5,25 +5,28 @@ import os
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .function_problem import Constraints, Function, FunctionProblem
+from .function_problem import Constraints, Function, FunctionProblem, fingerprint_of, named_constraints
 from .problem import Problem
+from .strategies import STRATEGIES
 from .studies.loop import Loop, thread_pools
 from .studies.result import NoAnswer, Progress, Result
 from .studies.store import Store
 from .studies.study import Strategy
 from .studies.workers import Workers
 
-METHODS = {
+METHODS: dict[str, str | Strategy] = {
     "auto": "designs.methods.auto:AutoSearch",
     "surrogate": "designs.methods.surrogate:SurrogateSearch",
     "intervening": "designs.methods.intervening:InterveningSearch",
     "gradient": "designs.methods.gradient:GradientSearch",
+    **STRATEGIES,
 }
 MAX_BUDGET = 10**8
 MAX_BATCH_SIZE = 10**4
@@ -54,7 +57,8 @@ def minimize(
     Parameters
     ----------
     bounds, groups, names, constraints, gradient, fidelities, fingerprint
-        Describe a plain function, as in `FunctionProblem`. A `Problem` brings its own.
+        Describe a plain function, as in `FunctionProblem`. A `Problem` brings its own, but may be given
+        other bounds or groups, and more constraints.
     method
         A name in `METHODS`, or a `Strategy`.
     budget
@@ -133,19 +137,34 @@ def strategy_named(name: str) -> Strategy:
         nearest = difflib.get_close_matches(str(name), METHODS, n=1)
         hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
         raise ValueError(f"unknown method {name!r}{hint}; the methods are {', '.join(METHODS)}")
-    return pkgutil.resolve_name(METHODS[name])()
+    method = METHODS[name]
+    return pkgutil.resolve_name(method)() if isinstance(method, str) else method
 
 
 def _as_problem(problem: Problem | Function, description: dict[str, Any]) -> Problem:
     if isinstance(problem, Problem):
-        if description:
-            raise ValueError(
-                f"a Problem brings its own {' and '.join(description)}; give them when making it"
-            )
-        return problem
+        return _amended(problem, description) if description else problem
     if "bounds" not in description:
         raise ValueError("a function needs bounds: one (low, high) pair for each variable")
     return FunctionProblem(problem, **description)
+
+
+def _amended(problem: Problem, changes: dict[str, Any]) -> Problem:
+    if fixed := sorted(changes.keys() - {"bounds", "groups", "constraints"}):
+        raise ValueError(f"a Problem brings its own {' and '.join(fixed)}")
+    added = named_constraints(changes.get("constraints", ()))
+    amended = copy(problem)
+    Problem.__init__(
+        amended,
+        changes.get("bounds", problem.bounds),
+        changes.get("groups", problem.groups),
+        problem.names,
+        [*problem.constraints, *added],
+        problem.fidelities,
+        problem.start,
+    )
+    amended.amendments += "".join(fingerprint_of(constraint.function) for constraint in added)
+    return amended
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:

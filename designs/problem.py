@@ -50,6 +50,8 @@ class Problem(ABC):
     vectorised: bool = False
     #: What one evaluation takes from the budget, such as the number of samples of a robust objective.
     cost: int = 1
+    #: The fingerprint of the constraints that `minimize` added to this problem.
+    amendments: str = ""
 
     def __init__(
         self,

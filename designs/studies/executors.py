@@ -1,16 +1,12 @@
 """One way to run a function of the problem on any executor, sending the problem to each worker once."""
 
-import multiprocessing
-import os
 import pickle
-import signal
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
-from multiprocessing.connection import Connection
 from typing import Any
 
 import cloudpickle
@@ -18,10 +14,12 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from ..problem import Problem
+from .processes import Processes
 
 MAX_WORKERS = 1024
 _PROBLEMS_KEPT = 4
 _received: dict[str, Problem] = {}
+_receiving = threading.Lock()
 
 
 class ProblemNotReceived(Exception):
@@ -47,15 +45,15 @@ class PoolLink:
 
 
 class DaskLink:
-    """A Dask client. The problem is a task's result, which the scheduler remakes if its workers die."""
+    """A Dask client. The pickled problem is a task's result, which the scheduler remakes if workers die."""
 
     def __init__(self, client: Any, problem: Problem) -> None:
         self.width: int = max(sum(client.nthreads().values()), 1)
-        self._client = client
-        self._problem = client.submit(_unpickled, _pickled(problem), pure=False)
+        self._client, self._token = client, uuid.uuid4().hex
+        self._payload = client.submit(bytes, _pickled(problem), pure=False)
 
     def submit(self, function: Callable[..., Any], *arguments: Any, resend: bool = False) -> Any:
-        return self._client.submit(function, self._problem, *arguments, pure=False)
+        return self._client.submit(_evaluate, function, self._token, self._payload, *arguments, pure=False)
 
 
 def link_to(executor: Any, problem: Problem) -> PoolLink | DaskLink:
@@ -88,23 +86,8 @@ def open_executor(
         with ThreadPoolExecutor(workers) as thread_pool:
             yield thread_pool
     else:
-        context = multiprocessing.get_context("spawn")
-        lifeline, held = context.Pipe(duplex=False)
-        pool = ProcessPoolExecutor(workers, context, initializer=_exit_when_cut, initargs=(lifeline,))
-        with closing(lifeline), pool, closing(held):
-            yield pool
-
-
-def _exit_when_cut(lifeline: Connection) -> None:
-    """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
-
-    def watch() -> None:
-        with suppress(EOFError):
-            lifeline.recv()
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+        with Processes(workers) as processes:
+            yield processes
 
 
 class _Parcel:
@@ -118,11 +101,18 @@ class _Parcel:
 
 
 def _receive(token: str, payload: bytes | None) -> Problem | None:
-    if payload and token not in _received:
-        _received[token] = _unpickled(payload)
-        for old in list(_received)[:-_PROBLEMS_KEPT]:
-            del _received[old]
-    return _received.get(token)
+    with _receiving:
+        if payload and token not in _received:
+            _received[token] = pickle.loads(payload)
+            if _received[token].vectorised:
+                threadpool_limits(1)  # The workers already fill the cores.
+            for old in list(_received)[:-_PROBLEMS_KEPT]:
+                del _received[old]
+        return _received.get(token)
+
+
+def _evaluate(function: Callable[..., Any], token: str, payload: bytes, *arguments: Any) -> Any:
+    return function(_receive(token, payload), *arguments)
 
 
 def _call(function: Callable[..., Any], parcel: _Parcel | Problem | None, *arguments: Any) -> Any:
@@ -136,10 +126,3 @@ def _pickled(problem: Problem) -> bytes:
         return cloudpickle.dumps(problem)
     except (TypeError, pickle.PicklingError) as error:
         raise ValueError(f"the objective cannot be sent to other processes: {error}") from error
-
-
-def _unpickled(payload: bytes) -> Problem:
-    problem = pickle.loads(payload)
-    if problem.vectorised:
-        threadpool_limits(1)  # The workers already fill the cores.
-    return problem

@@ -85,7 +85,7 @@ class Loop:
                 "groups": self.problem.groups,
                 "constraints": [constraint.name for constraint in self.problem.constraints],
                 "fidelities": [[level.name, level.cost] for level in self.problem.fidelities],
-                "model fingerprint": self.problem.fingerprint,
+                "fingerprint": self.problem.fingerprint + self.problem.amendments,
                 "method": self._method,
                 "seed": self._seed,
                 "batch size": self._batch_size,
@@ -97,7 +97,6 @@ class Loop:
                 f"{store.path} belongs to a study with a budget of {budgets[-1]}; "
                 f"it can be resumed or extended, but not cut to {self._budget}"
             )
-        store.forget_if_all_failed()
         if not budgets or self._budget > budgets[-1]:
             store.add_phase(self._budget)
         return len(store.budgets()) - 1

@@ -65,7 +65,7 @@ class Store:
 
     def claim(self, settings: Mapping[str, Any]) -> None:
         """Make a new store this study's, or confirm that an old one is."""
-        with self._writing() as database:
+        with self._writing() as database, database:
             if self._is_new:
                 database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                 database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -73,14 +73,22 @@ class Store:
                     database.execute(f"CREATE TABLE {table}")
                 rows = [(name, json.dumps(value)) for name, value in settings.items()]
                 database.executemany("INSERT INTO settings VALUES (?, ?)", rows)
-            stored = _settings(database)
-        self.commit()
+            count, failures = database.execute("SELECT count(*), count(error) FROM evaluations").fetchone()
+            if count and failures == count:
+                # Nothing but failures means a broken solver, which deserves another try once it is mended.
+                database.execute("DELETE FROM evaluations")
+                mended = json.dumps(settings["fingerprint"])
+                database.execute("UPDATE settings SET value = ? WHERE name = 'fingerprint'", (mended,))
+            self._require_same(_settings(database), settings)
         self._is_new = False
+
+    def _require_same(self, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         for name, value in settings.items():
             if stored.get(name) != value:
+                what = "model's fingerprint" if name == "fingerprint" else name
                 detail = "" if isinstance(value, list) else f" ({stored.get(name)!r}, not {value!r})"
                 raise StoreError(
-                    f"{self.path} belongs to another study: it differs in its {name}{detail}. "
+                    f"{self.path} belongs to another study: it differs in its {what}{detail}. "
                     "Use the same model and settings to resume it, or another path for a new study"
                 )
 
@@ -117,12 +125,6 @@ class Store:
         text = json.dumps(journal, default=lambda array: array.tolist())
         with self._writing() as database:
             database.execute("INSERT OR REPLACE INTO journals VALUES (?, ?)", (task, text))
-
-    def forget_if_all_failed(self) -> None:
-        """Nothing but failures means a broken set-up, which deserves another try once it is mended."""
-        if not self._database.execute("SELECT 1 FROM evaluations WHERE error IS NULL").fetchone():
-            with self._writing() as database:
-                database.execute("DELETE FROM evaluations")
 
     def commit(self, urgent: bool = True) -> None:
         if urgent or time.monotonic() > self._committed_at + _SECONDS_BETWEEN_COMMITS:

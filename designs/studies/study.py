@@ -38,7 +38,10 @@ class BudgetSpent(Exception):
 
 
 class Strategy(ABC):
-    """A way to search. Its `repr` identifies its settings in a store, so make it a dataclass."""
+    """A way to search. Its `repr` identifies its settings in a store, so keep the run's state elsewhere."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
     def default_budget(self, problem: Problem) -> int:
         return 500 * problem.cost

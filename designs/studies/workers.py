@@ -141,7 +141,7 @@ class Workers:
                     f"the workers were lost ({error}); a stored study can resume"
                 ) from error
             except Exception as error:
-                if type(error).__name__ != "KilledWorker":  # Dask's word for a job that kills every worker.
+                if type(error).__name__ != "KilledWorker":  # Dask's, or ours.
                     raise
                 if len(job.tasks) > 1:
                     for position, task in zip(job.positions, job.tasks, strict=True):

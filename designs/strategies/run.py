@@ -1,0 +1,168 @@
+"""What the strategies share: the evaluations so far in the unit cube, and models fitted to them."""
+
+import inspect
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..problem import Array
+from ..studies.outcomes import Outcomes
+from ..studies.study import Study, Task
+from .algorithms import Indices, order
+from .training import Training
+
+Scoring = Generator[Sequence[Task], Outcomes, Array]
+
+
+class Run:
+    """`designs`, `scores` and `constraints` hold the full-fidelity evaluations. A failure scores inf."""
+
+    def __init__(self, study: Study, surrogate: Any = None, training: Training | None = None) -> None:
+        self.study, self.rng, self.problem = study, study.rng, study.problem
+        self.variables = len(self.problem.bounds)
+        self.designs = np.empty((0, self.variables))
+        self.scores = np.empty((0, 2))
+        self.constraints = np.empty((0, len(self.problem.constraints)))
+        self._surrogate, self._training = surrogate, training
+        self._rows: dict[bytes, int] = {}
+        self._model: Model | None = None
+        self._stale = True
+        if earlier := study.outcomes():
+            self._remember(self.to_unit(earlier.x), earlier)
+
+    @property
+    def succeeded(self) -> Indices:
+        return np.flatnonzero(np.isfinite(self.scores[:, 1]))
+
+    @property
+    def best(self) -> int:
+        return int(order(self.scores)[0])
+
+    @property
+    def model(self) -> "Model":
+        """The surrogate, fitted again if anything has been evaluated since."""
+        self._model = self._model or Model(self, self._surrogate)
+        if self._stale and self._training:
+            rows = self.succeeded
+            chosen, weights = self._training.choose(self.designs[rows], self.scores[rows])
+            self._model.fit(rows[chosen], weights)
+            self.study.formula = getattr(self._model.objective, "formula_", None)
+            self._stale = False
+        return self._model
+
+    def to_raw(self, designs: Array) -> Array:
+        low, high = self.problem.bounds.T
+        return low + designs * (high - low)
+
+    def to_unit(self, X: Array) -> Array:
+        low, high = self.problem.bounds.T
+        return np.clip((X - low) / (high - low), 0, 1)
+
+    def evaluate(self, designs: Array, fidelity: str | None = None) -> Scoring:
+        outcomes = yield from self.study.evaluate(self.to_raw(designs), fidelity)
+        if fidelity is None:
+            self._remember(designs, outcomes)
+        return _scores(outcomes)
+
+    def estimate(self, designs: Array) -> Array:
+        """True scores where they are known, and the surrogate's elsewhere."""
+        scores = self.model.score(designs)
+        for index, design in enumerate(designs):
+            if (row := self._rows.get(design.tobytes())) is not None:
+                scores[index] = self.scores[row]
+        return scores
+
+    def share_of(self, count: int, share: float) -> int:
+        """How many of `count` designs to evaluate: `share` of them, and enough to fill a batch."""
+        return min(max(round(share * count), self.study.batch_size), count)
+
+    def _remember(self, designs: Array, outcomes: Outcomes) -> None:
+        self._rows |= {design.tobytes(): row for row, design in enumerate(designs, len(self.designs))}
+        self.designs = np.vstack([self.designs, designs])
+        self.scores = np.vstack([self.scores, _scores(outcomes)])
+        self.constraints = np.vstack([self.constraints, outcomes.constraints])
+        self._stale = True
+
+
+class Model:
+    """One copy of the surrogate for the objective, and one for each constraint that is not cheap."""
+
+    def __init__(self, run: Run, surrogate: Any) -> None:
+        self._run = run
+        self.objective = self._copy(surrogate)
+        self._constraints = {
+            index: self._copy(surrogate) for index, g in enumerate(run.problem.constraints) if not g.cheap
+        }
+        self._tunes, self._tuned_at = getattr(surrogate, "tune", False), 0
+
+    def fit(self, rows: Indices, weights: Array | None = None) -> "Model":
+        run = self._run
+        self._designs, self._values = run.designs[rows], run.scores[rows, 1]
+        # Tuning kriging costs a hundred fits, so it waits for a third more evaluations.
+        if tune := len(run.designs) > 1.33 * self._tuned_at:
+            self._tuned_at = len(run.designs)
+        targets = [(model, run.constraints[rows, index]) for index, model in self._constraints.items()]
+        for estimator, values in [(self.objective, self._values), *targets]:
+            if hasattr(estimator, "theta_") and self._tunes:
+                estimator.set_params(theta=estimator.theta_, tune=tune)
+            weighted = weights is not None and _accepts(estimator.fit, "sample_weight")
+            estimator.fit(
+                run.to_raw(self._designs), values, **({"sample_weight": weights} if weighted else {})
+            )
+        return self
+
+    def score(self, designs: Array) -> Array:
+        values = self.objective.predict(self._run.to_raw(designs))
+        return np.nan_to_num(np.c_[self.violation(designs), values], nan=np.inf, posinf=np.inf, neginf=np.inf)
+
+    def violation(self, designs: Array) -> Array:
+        run, total = self._run, np.zeros(len(designs))
+        X = run.to_raw(designs)
+        for index, constraint in enumerate(run.problem.constraints):
+            levels = (
+                [_level(constraint, x) for x in X]
+                if constraint.cheap
+                else self._constraints[index].predict(X)
+            )
+            total += np.maximum(levels, 0)
+        failed = np.isinf(run.scores[:, 1])
+        if failed.any():
+            # One failure may be chance; two nearest neighbours that failed mark a region to keep out of.
+            neighbours = np.argpartition(cdist(designs, run.designs), 1)[:, :2]
+            total[failed[neighbours].all(axis=1)] = np.inf
+        return total
+
+    def uncertainty(self, designs: Array) -> Array:
+        """The surrogate's own standard deviation, or else one that grows with the distance from its data."""
+        if _accepts(self.objective.predict, "return_std"):
+            return self.objective.predict(self._run.to_raw(designs), return_std=True)[1]
+        spacing = np.sqrt(2 * self._designs.var(axis=0).sum()) or 1
+        return self._values.std() * cdist(designs, self._designs).min(axis=1) / spacing
+
+    def _copy(self, surrogate: Any) -> Any:
+        from sklearn.base import clone
+
+        estimator = clone(surrogate)
+        for name in (name for name, value in estimator.get_params().items() if value is None):
+            if name.endswith("random_state"):
+                estimator.set_params(**{name: int(self._run.rng.integers(2**31))})
+            elif name == "bounds":
+                estimator.set_params(bounds=self._run.problem.bounds)
+        return estimator
+
+
+def _scores(outcomes: Outcomes) -> Array:
+    return np.array([outcome.rank for outcome in outcomes])
+
+
+def _level(constraint: Any, x: Array) -> float:
+    try:
+        return constraint(x.copy())
+    except Exception:  # As in an evaluation, a design on which a constraint fails is not feasible.
+        return np.inf
+
+
+def _accepts(method: Any, keyword: str) -> bool:
+    return keyword in inspect.signature(method).parameters

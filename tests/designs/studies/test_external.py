@@ -1,0 +1,104 @@
+import json
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import designs
+
+from .toys import Climb
+
+
+def problem(folder, code, *arguments, timeout=60, **keys):
+    (folder / "solver.py").write_text(code)
+    command = designs.Command(
+        arguments=[sys.executable, "-S", "{study}/solver.py", *arguments],
+        timeout_seconds=timeout,
+        variables={"a": [-1, 1], "b": [0, 2]},
+        **keys,
+    )
+    return designs.CommandProblem(command, runs=folder / "runs", study=folder)
+
+
+def outcome(problem):
+    return designs.evaluate_designs(problem, [[0.1, 1.0]])[0]
+
+
+def test_one_run_in_its_own_folder_gives_the_objective_and_the_constraints(tmp_path):
+    code = "import sys; a, b = map(float, sys.argv[1:]); print('meshing'); print(a + b, -a)"
+    result = designs.minimize(
+        problem(tmp_path, code, "{a}", "{b}", constraints=["g"]), method=Climb(), budget=8
+    )
+    assert (result.fun, result.constraints) == (result.x.sum(), {"g": -result.x[0]})
+    written = [json.loads(file.read_text())["a"] for file in tmp_path.glob("runs/*/design.json")]
+    assert sorted(written) == sorted(result.history["a"])
+
+
+def test_no_shell_reads_the_arguments(tmp_path):
+    text = "$(echo 1); * {other} > out"
+    assert outcome(problem(tmp_path, "import sys; print(len(sys.argv[1]))", text)).value == len(text)
+
+
+@pytest.mark.parametrize("output", [b"0.15", b"\xef\xbb\xbf0.15\r\n\r\n", b"\xb5m\n  1.5D-01 \n"])
+def test_numbers_as_solvers_print_them(tmp_path, output):
+    assert outcome(problem(tmp_path, f"import os; os.write(1, {output})")).value == 0.15
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("import sys; print(1); sys.exit('no licence')", "exit status 1"),
+        ("import sys; sys.exit('no licence')", "no licence"),
+        ("import os; os.kill(os.getpid(), 9)", "signal 9"),
+        ("print('NaN')", "is nan"),
+        ("print('1,5')", "must be one number, not '1,5'"),
+        ("", "must be one number"),
+    ],
+)
+def test_failures_carry_their_reason(tmp_path, code, reason):
+    assert reason in outcome(problem(tmp_path, code)).error
+
+
+def test_a_time_out_ends_the_solvers_children_too(tmp_path):
+    code = "import os, time\nif os.fork(): time.sleep(60)\nwhile True: os.write(1, b'.'); time.sleep(0.01)"
+    assert "timed out after 0.5 s" in outcome(problem(tmp_path, code, timeout=0.5)).error
+    [output] = tmp_path.glob("runs/*/stdout.txt")
+    time.sleep(0.05)
+    size = output.stat().st_size
+    time.sleep(0.1)
+    assert output.stat().st_size == size
+
+
+def test_an_interrupt_ends_the_solvers_that_are_running(tmp_path):
+    def interrupt(progress):
+        time.sleep(0.2)
+        raise KeyboardInterrupt
+
+    code = "import os, time\ntry: os.mkdir('../first')\nexcept OSError: time.sleep(30); os.mkdir('../late')\nprint(1)"
+    with ThreadPoolExecutor(2) as pool:
+        result = designs.minimize(problem(tmp_path, code), method=Climb(), executor=pool, progress=interrupt)
+    assert (result.interrupted, result.nfev) == (True, 1)
+    assert not (tmp_path / "runs/late").exists()
+
+
+def test_a_missing_program_stops_the_study_and_is_named(tmp_path):
+    command = designs.Command(arguments=["{study}/absent"], timeout_seconds=1, variables={"a": [0, 1]})
+    with pytest.raises(designs.EvaluationsFailed, match="absent"):
+        designs.minimize(designs.CommandProblem(command, tmp_path, tmp_path), method=Climb())
+
+
+def test_an_edited_solver_is_another_model(tmp_path):
+    first = problem(tmp_path, "print(1)").fingerprint
+    assert problem(tmp_path, "print(1)", timeout=5).fingerprint == first
+    assert problem(tmp_path, "print(2)").fingerprint != first
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [({"arguments": "solver --fast"}, "arguments"), ({"timeout_seconds": np.inf}, "timeout_seconds")],
+)
+def test_a_bad_table_names_the_key(keys, message):
+    with pytest.raises(ValueError, match=message):
+        designs.Command(**{"arguments": ["solver"], "timeout_seconds": 1, "variables": {"a": [0, 1]}} | keys)
