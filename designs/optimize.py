@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .function_problem import Constraints, Function, FunctionProblem, fingerprint_of, named_constraints
@@ -123,7 +123,7 @@ def open_loop(
     budget = _whole("budget", strategy.default_budget(problem) if budget is None else budget, 1, MAX_BUDGET)
     if budget < least:
         raise ValueError(f"a budget of {budget} is too small for method {name!r}, which needs {least} here")
-    seed = _whole("seed", seed, 0, 2**128)
+    seed = _whole("seed", seed, 0, 2**64 - 1)
     batch_size = _whole("batch_size", batch_size, 1, MAX_BATCH_SIZE)
     if store is not None and not isinstance(store, Store):
         store = stack.enter_context(Store(store))
@@ -168,6 +168,6 @@ def _amended(problem: Problem, changes: dict[str, Any]) -> Problem:
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 or not least <= int(value) <= most:
+    if not (isinstance(value, int | float | np.number) and least <= value <= most and value % 1 == 0):
         raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
     return int(value)

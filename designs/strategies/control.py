@@ -41,12 +41,6 @@ class IndividualControl(Assisted):
     choice: Literal["best", "random", "mean"] = "best"
     share: float = 0.25
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require(
-            self.choice in ("best", "random", "mean"), f"choice is best, random or mean, not {self.choice!r}"
-        )
-
     def evolve(self, run: Run, population: Population) -> Steps:
         while True:
             offspring = population.ask()
@@ -125,6 +119,10 @@ class TrustRegionControl(Assisted):
     radius: float = 0.2
     generations: int = 6
     share: float = 0.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.radius > 0, "the trust region's radius cannot be zero")
 
     def evolve(self, run: Run, population: Population) -> Steps:
         radius = self.radius

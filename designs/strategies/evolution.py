@@ -1,7 +1,8 @@
 """An evolutionary algorithm on the loop, alone or with a surrogate at hand."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from numbers import Integral
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 
@@ -25,14 +26,20 @@ class Evolution(Strategy):
     def __post_init__(self) -> None:
         known = isinstance(self.algorithm, GeneticAlgorithm | CMAES)
         require(known, f"algorithm must be a GeneticAlgorithm or a CMAES, not {self.algorithm!r}")
-        for name, value in vars(self).items():
+        for setting in fields(self):
+            name, value = setting.name, getattr(self, setting.name)
             if name == "share":
                 require(0 < value <= 1, f"share must lie in (0, 1], not {value}")
-            elif isinstance(value, int | float):
-                require(0 < value < np.inf, f"{name} must be positive, not {value}")
+            elif setting.type is int:
+                require(value > 0 and isinstance(value, Integral), f"{name} must be a whole number above 0")
+            elif setting.type is float:
+                require(0 <= value < np.inf, f"{name} must be zero or more, not {value}")
+            elif choices := get_origin(setting.type) is Literal and get_args(setting.type):
+                require(value in choices, f"{name} is one of {', '.join(choices)}, not {value!r}")
 
     def minimum_budget(self, problem: Problem) -> int:
-        return (2 * self.algorithm.size(len(problem.bounds)) + 1) * problem.cost
+        """A first generation, and one evaluation more."""
+        return (max(self.algorithm.size(len(problem.bounds)), _FEWEST_SUCCESSES) + 1) * problem.cost
 
     def run(self, study: Study) -> Steps:
         run = self.new_run(study)

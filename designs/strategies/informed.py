@@ -27,11 +27,6 @@ class Preselection(Assisted):
     candidates: int = 5
     deviations: float = 1.0
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        known = self.criterion in ("confidence", "improvement")
-        require(known, f"criterion is confidence or improvement, not {self.criterion!r}")
-
     def default_surrogate(self) -> Any:
         return surrogates.Kriging()
 
@@ -76,8 +71,6 @@ class InformedOperator(Assisted):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        known = self.operator in ("crossover", "mutation")
-        require(known, f"operator is crossover or mutation, not {self.operator!r}")
         genetic = isinstance(self.algorithm, GeneticAlgorithm)
         require(genetic, "only a GeneticAlgorithm has these operators; for CMA-ES use Preselection")
 

@@ -29,21 +29,16 @@ class Islands(Assisted):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        known = self.migration in ("one-way", "two-way")
-        require(known, f"migration is one-way or two-way, not {self.migration!r}")
         require(self.migrants < self.algorithm.size(1), "there must be fewer migrants than members")
 
     def evolve(self, run: Run, population: Population) -> Steps:
-        levels = [
-            (level.name, min(int(1 / level.cost), _MOST_GENERATIONS)) for level in run.problem.fidelities
-        ]
-        islands = []
-        for name, generations in levels or [(None, _MOST_GENERATIONS)]:
-            members = population.members
-            scores = (yield from run.evaluate(members, name)) if name else population.scores
-            islands.append(
-                _Island(self.algorithm.start(run.rng, members, scores), name, generations, not name)
-            )
+        islands, members = [], population.members
+        for level in run.problem.fidelities:
+            settlers = self.algorithm.start(run.rng, members, (yield from run.evaluate(members, level.name)))
+            islands.append(_Island(settlers, level.name, min(int(1 / level.cost), _MOST_GENERATIONS)))
+        if not islands:
+            settlers = self.algorithm.start(run.rng, members, population.scores)
+            islands.append(_Island(settlers, None, _MOST_GENERATIONS, on_surrogate=True))
         islands.append(_Island(population, None, 1))
         while True:
             for index, island in enumerate(islands):

@@ -5,15 +5,18 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ..problem import Array
 from ..studies.outcomes import Outcomes
 from ..studies.study import Study, Task
 from .algorithms import Indices, order
-from .training import Training
+from .training import Training, nearest
 
 Scoring = Generator[Sequence[Task], Outcomes, Array]
+
+_RISK_ACCEPTED = 0.4  # Well above the rate of chance failures that a study should shrug off.
 
 
 class Run:
@@ -127,12 +130,8 @@ class Model:
                 else self._constraints[index].predict(X)
             )
             total += np.maximum(levels, 0)
-        failed = np.isinf(run.scores[:, 1])
-        if failed.any():
-            # One failure may be chance; two nearest neighbours that failed mark a region to keep out of.
-            neighbours = np.argpartition(cdist(designs, run.designs), 1)[:, :2]
-            total[failed[neighbours].all(axis=1)] = np.inf
-        return total
+        risk = failure_risk(run.designs, np.isinf(run.scores[:, 1]), designs)
+        return total + np.maximum(risk - _RISK_ACCEPTED, 0)
 
     def uncertainty(self, designs: Array) -> Array:
         """The surrogate's own standard deviation, or else one that grows with the distance from its data."""
@@ -151,6 +150,22 @@ class Model:
             elif name == "bounds":
                 estimator.set_params(bounds=self._run.problem.bounds)
         return estimator
+
+
+def failure_risk(tried: Array, failed: NDArray[np.bool_], designs: Array) -> Array:
+    """The chance that each of `designs` fails, by a linear fit to the evaluations around them.
+
+    Unlike a vote of neighbours, a plane has a slope that leads out of a failing region, and it averages
+    scattered failures away.
+    """
+    if failed.sum() < 3:
+        return np.zeros(len(designs))
+    rows, _ = nearest(tried, designs.mean(axis=0), 5 * tried.shape[1] + 10)
+    centre, rate = tried[rows].mean(axis=0), failed[rows].mean()
+    offsets = tried[rows] - centre
+    ridge = (2 * offsets.var() or 1) * np.eye(len(centre))
+    slope = np.linalg.solve(offsets.T @ offsets + ridge, offsets.T @ (failed[rows] - rate))
+    return rate + (designs - centre) @ slope
 
 
 def _scores(outcomes: Outcomes) -> Array:

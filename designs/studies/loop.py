@@ -68,7 +68,8 @@ class Loop:
 
     def progress(self) -> Progress:
         study = self.study
-        return Progress(study.stage_name, whole(study.spent), study.budget, study.best and study.best.value)
+        best = study.best.value if study.best else None
+        return Progress(study.stage_name, whole(study.spent), study.budget, best)
 
     def result(self) -> Result:
         """The best so far, counting outcomes that wait for their turn and stored ones not yet replayed."""

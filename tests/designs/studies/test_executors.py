@@ -1,10 +1,12 @@
 import os
+import runpy
 import signal
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -129,3 +131,11 @@ def test_an_objective_that_cannot_travel_is_named(processes):
 def test_bad_worker_options_are_refused(options):
     with pytest.raises(ValueError, match="workers"), open_executor(**options):
         pass
+
+
+def test_the_example_of_an_external_solver_finds_den_hartogs_tuning(cluster, tmp_path):
+    main = runpy.run_path(str(Path(__file__).parents[3] / "examples/external_solver.py"))["main"]
+    with Client(cluster, set_as_default=False) as client:
+        result = main(client, tmp_path, budget=48)
+    assert np.sqrt(1 + 2 / 0.05) <= result.fun < 7  # No tuning beats the height of the fixed points.
+    assert result.x[0] == pytest.approx(1 / 1.05, abs=0.01)

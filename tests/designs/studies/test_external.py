@@ -76,7 +76,13 @@ def test_an_interrupt_ends_the_solvers_that_are_running(tmp_path):
         time.sleep(0.2)
         raise KeyboardInterrupt
 
-    code = "import os, time\ntry: os.mkdir('../first')\nexcept OSError: time.sleep(30); os.mkdir('../late')\nprint(1)"
+    code = """import os, time
+try:
+    os.mkdir('../first')
+except OSError:
+    time.sleep(30)
+    os.mkdir('../late')
+print(1)"""
     with ThreadPoolExecutor(2) as pool:
         result = designs.minimize(problem(tmp_path, code), method=Climb(), executor=pool, progress=interrupt)
     assert (result.interrupted, result.nfev) == (True, 1)

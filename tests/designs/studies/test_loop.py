@@ -153,7 +153,7 @@ def test_a_function_that_changes_its_argument_spoils_nothing():
         ({"constraints": [{"type": "ineq"}]}, "must be a function"),
         ({"budget": 0}, "budget must be"),
         ({"budget": 50.5}, "budget must be"),
-        ({"budget": 10}, "too small for method 'ga', which needs 41"),
+        ({"budget": 10}, "too small for method 'ga', which needs 21"),
         ({"batch_size": 0}, "batch_size must be"),
         ({"seed": -1}, "seed must be"),
         ({"method": "surogate"}, "did you mean 'surrogate'"),

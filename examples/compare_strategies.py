@@ -1,0 +1,27 @@
+"""Some of the survey's strategies on the boom, each beside the same algorithm with no surrogate."""
+
+import numpy as np
+import pandas as pd
+
+import designs
+from designs.strategies import STRATEGIES, Evolution
+
+NAMES = ["no-control", "best-individuals", "trust-region", "informed-mutation", "inheritance"]
+
+
+def main(budget=300, seeds=3):
+    problem = designs.boom_problem()
+
+    def median(method):
+        return np.median(
+            [designs.minimize(problem, method=method, budget=budget, seed=s).fun for s in range(seeds)]
+        )
+
+    rows = {name: (median(name), median(Evolution(algorithm=STRATEGIES[name].algorithm))) for name in NAMES}
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["with (dB)", "without (dB)"])
+    print(table.round(1))
+    return table
+
+
+if __name__ == "__main__":
+    main()
