@@ -1,6 +1,7 @@
 """The reference problem: a plane boom of square bays, clamped at one end."""
 
 from truss.errors import ModelError
+from truss.measures.bands import BandEnergy
 from truss.model.frame import Frame
 
 
@@ -17,3 +18,8 @@ def boom(bays: int = 10) -> Frame:
         damping={"mass_proportional": 20.0},
         forces=[{"member": "J0-J2", "at": 0.5, "fy": 1.0}],
     )
+
+
+def boom_energy(bays: int = 10, rtol: float = 1e-4) -> BandEnergy:
+    """The energy of the boom's end vertical, averaged over 150–250 Hz."""
+    return BandEnergy(boom(bays), f"J{2 * bays}-J{2 * bays + 1}", (150, 250), rtol)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, PlainValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from truss.errors import ModelError, unknown
 from truss.model.attachments import Dashpot, Mass, Spring, Tie
@@ -33,16 +33,16 @@ ATTACHMENT_TABLES = ("masses", "springs", "dashpots", "ties")
 Parameter = tuple[str, str | int, str]
 
 
-def _dofs_or(*words: str) -> PlainValidator:
+def _dofs_or(*words: str) -> BeforeValidator:
     def validate(value: Any) -> Any:
         listed = isinstance(value, list | tuple)
         for name in value if listed else [value]:
             if name not in (DOFS[3] if listed else words):
                 kind = "degree of freedom" if listed else "word (or give a list of degrees of freedom)"
                 raise unknown(kind, name, DOFS[3] if listed else words)
-        return tuple(value) if listed else value
+        return value
 
-    return PlainValidator(validate)
+    return BeforeValidator(validate)
 
 
 Support = Annotated[Literal["clamped", "pinned"] | tuple[Dof, ...], _dofs_or("clamped", "pinned")]
@@ -50,7 +50,7 @@ Release = Annotated[Literal["pinned"] | tuple[Dof, ...], _dofs_or("pinned")]
 
 
 class Member(Table):
-    """A straight, uniform beam. Local x runs from its first joint to its second, and local y towards `y_axis`.
+    """A straight, uniform beam. Local x runs from its first joint to its second, local y towards `y_axis`.
 
     A release frees an end in local degrees of freedom; "pinned" frees all its rotations.
     """
@@ -65,6 +65,10 @@ class Member(Table):
         """The local degrees of freedom that are free at each end."""
         rotations = DOFS[dimension][dimension:]
         return [rotations if end == "pinned" else end for end in (self.release_start, self.release_end)]
+
+    def spins(self, dimension: int) -> bool:
+        """Whether both ends are free to twist. It then carries no torsion, and its spin is left out."""
+        return all("rx" in end for end in self.released(dimension))
 
 
 class Frame(Table):
@@ -170,6 +174,10 @@ class Frame(Table):
                 raise ModelError(f"xy must have shape {self.xy.shape}, not {np.shape(xy)}")
             changes["joints"] = dict(zip(self.joints, np.asarray(xy).tolist(), strict=True))
         return self.replace(**changes) if changes else self
+
+    def at_rest(self) -> Self:
+        """The frame without its `damping` table, which has no effect on static loads or natural modes."""
+        return self.model_copy(update={"damping": Damping()})
 
     def changed_tables(self, values: Mapping[Parameter, Any], *, validate: bool = True) -> dict[str, Any]:
         """The tables that `values` touch, with those values in them."""

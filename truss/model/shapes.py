@@ -1,7 +1,7 @@
 """Properties of standard cross-sections. `height` lies along local y and `width` along local z.
 
 Only arithmetic touches the sizes, so that a complex step gives exact derivatives.
-Shear coefficients are Cowper's (1966) for solid and round sections, and the webs' share of the area otherwise.
+Shear coefficients are Cowper's for solid and round sections, and the webs' share of the area otherwise.
 """
 
 from collections.abc import Callable

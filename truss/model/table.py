@@ -9,6 +9,7 @@ from truss.errors import ModelError, unknown
 
 Dof = Literal["ux", "uy", "uz", "rx", "ry", "rz"]
 DOFS: dict[int, tuple[Dof, ...]] = {2: ("ux", "uy", "rz"), 3: ("ux", "uy", "uz", "rx", "ry", "rz")}
+DOF_INDEX: dict[str, int] = {dof: index for index, dof in enumerate(DOFS[3])}
 FORCES = ("fx", "fy", "fz", "mx", "my", "mz")
 MAX_PROBLEMS_SHOWN = 5
 

@@ -1,0 +1,1 @@
+"""Numbers that judge a design, each with its gradient."""

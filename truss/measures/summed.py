@@ -1,0 +1,106 @@
+"""A measure that is a weighted sum over fixed frequencies, which the kernels evaluate whole."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.errors import ModelError
+from truss.kernels.arrays import OVERREACH, PIVOT_ERROR, VALUE
+from truss.measures.measure import Measure, Sensitivities, Values
+from truss.measures.readings import governing_stress
+from truss.solver.solver import QUICK_TOLERANCE, Method, Solver
+
+
+class WeightedSum(Measure):
+    """`weights` is (frequencies, cases). With `stressed_sections`, only the governing stress counts."""
+
+    def __init__(
+        self, solver: Solver, frequencies_hz: NDArray, weights: NDArray, stressed_sections: Sequence[str] = ()
+    ) -> None:
+        super().__init__(solver.frame)
+        self.solver, self.frequencies_hz, self.weights = solver, frequencies_hz, weights
+        self.stressed_sections = list(stressed_sections)
+
+    @cached_property
+    def _usual(self) -> tuple[Method, float]:
+        """The method that suits the frame as it stands, and the pivots' error that is normal with it."""
+        method, summary = self.solver.method(self.frame, self.frequencies_hz, self.weights)
+        return method, max(QUICK_TOLERANCE, 100 * summary[PIVOT_ERROR] if method.careful else 0)
+
+    def _usual_method(self, values: Values) -> Method:
+        method = self._usual[0]
+        if not values:
+            return method
+        properties = self.solver.properties.vector(values)
+        longest = method.system.longest(properties, self.frequencies_hz.max())
+        return method._replace(setting=method.setting._replace(properties=properties, longest=longest))
+
+    def _suits(self, summary: NDArray) -> NDArray:
+        method, pivot_error = self._usual
+        within = (summary[..., OVERREACH] <= 1) & (summary[..., PIVOT_ERROR] <= pivot_error)
+        return (
+            within & method.trusts(summary) & (summary[..., VALUE] < np.inf) & method.system.fits_any_geometry
+        )
+
+    def _special_method(self, xy: NDArray, values: Values) -> Method:
+        moved = self._moved(xy, values)
+        method, summary = self.solver.method(moved, self.frequencies_hz, self.weights)
+        if not method.trusts(summary):
+            list(self.solver.solutions(moved, self.frequencies_hz))  # Raises with the frequency at fault.
+            raise self.solver.refusal(moved, self.frequencies_hz[0])
+        if not np.isfinite(summary[VALUE]):
+            raise ModelError("the response overflows: check the loads and the units")
+        return method
+
+    def _run(
+        self, method: Method, xy: NDArray, values: Values, gradient: bool
+    ) -> tuple[NDArray, Sensitivities]:
+        system, setting, careful = method
+        slopes = {}
+        if self.stressed_sections:
+            means = np.empty(system.products)
+            summary = system.sweep(setting, careful, xy[None], product_means=means)[0]
+            summary[VALUE], weights, slopes = governing_stress(
+                self.frame, values, self.stressed_sections, means
+            )
+            setting = setting._replace(product_weights=weights[system.product_of])
+        by = np.empty_like(xy), np.zeros(len(setting.properties))
+        if gradient or not self.stressed_sections:
+            summary = system.sweep(setting, careful, xy[None], gradient=by if gradient else None)[0]
+        chained = self.solver.properties.chain(values, by[1]) if gradient else {}
+        by_parameter = {parameter: slope + slopes.get(parameter, 0) for parameter, slope in chained.items()}
+        return summary, Sensitivities(float(summary[VALUE]), by[0], by_parameter)
+
+    def _evaluate(self, xy: NDArray, values: Values, gradient: bool) -> Sensitivities:
+        summary, result = self._run(self._usual_method(values), xy, values, gradient)
+        return (
+            result
+            if self._suits(summary)
+            else self._run(self._special_method(xy, values), xy, values, gradient)[1]
+        )
+
+    def _value(self, xy: NDArray, values: Values) -> float:
+        return self._evaluate(xy, values, gradient=False).value
+
+    def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
+        return self._evaluate(xy, values, gradient=True)
+
+    def _values(self, xy: NDArray, values: Values) -> NDArray:
+        system, setting, careful = self._usual_method(values)
+        if self.stressed_sections:
+            return super()._values(xy, values)
+        summary = system.sweep(setting, careful, xy)
+        for index in np.flatnonzero(~self._suits(summary)):
+            summary[index, VALUE] = self._value(xy[index], values)
+        return summary[:, VALUE].copy()
+
+    def product_weights(self, xy: NDArray, values: Values) -> NDArray | None:
+        """Those of the governing stress, if this is a stress."""
+        if not self.stressed_sections:
+            return None
+        system, setting, careful = self._special_method(xy, values)
+        means = np.empty(system.products)
+        system.sweep(setting, careful, xy[None], product_means=means)
+        return governing_stress(self.frame, values, self.stressed_sections, means).product_weights

@@ -1,0 +1,132 @@
+"""Where members are cut into exact elements, and which nodes are measured from which.
+
+Cuts change no answer. They put a node under each load and gauge, and keep every element's series within reach.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
+
+from truss.errors import ModelError
+from truss.kernels.waves import Rod, ThickBeam
+from truss.model.frame import Frame
+from truss.model.loads import Place
+from truss.solver.properties import AXIAL, BENDING_Z
+
+MAX_ELEMENTS = 300_000
+CONTRAST = 1e4  # Parts this much stiffer than the softest form a cluster, and so on upwards.
+ABSOLUTE, STIFF_PARTS, WHOLE_BODIES = range(3)  # What gets relative coordinates.
+
+
+class Element(NamedTuple):
+    member: int
+    start: float  # This and `end` are fractions of the member.
+    end: float
+    nodes: tuple[int, int]
+
+
+def longest_elements(
+    properties: NDArray, frequency_hz: float, alpha: float, *, poles: bool = True
+) -> NDArray:
+    """For each member, the longest element that the series can span; or one that has no pole so far down."""
+    omega = 2 * np.pi * frequency_hz
+    rigidity, mass, shear_flexibility, rotary_inertia = np.moveaxis(properties, -1, 0)
+    inertia = omega * np.hypot(omega, alpha)
+    softness = np.divide(inertia, rigidity, out=np.zeros_like(rigidity), where=rigidity > 0)
+    rods, beams = np.s_[:, :BENDING_Z], np.s_[:, BENDING_Z:]
+    # These bound the square of every wavenumber.
+    rod = (mass * softness)[rods]
+    beam = (np.sqrt(mass * softness) + mass * shear_flexibility * inertia + rotary_inertia * softness)[beams]
+    reach = (Rod.reach, ThickBeam.reach) if poles else (1.4, np.where(shear_flexibility[beams] > 0, 1.0, 2.0))
+    with np.errstate(divide="ignore"):
+        return 2 * np.minimum(reach[0] / np.sqrt(rod), reach[1] / np.sqrt(beam)).min(axis=1)
+
+
+def count_pieces(lengths: NDArray, longest: NDArray, frequency_hz: float) -> tuple[int, ...]:
+    pieces = np.maximum(np.ceil(lengths / longest), 1)
+    if not pieces.sum() <= MAX_ELEMENTS:
+        raise ModelError(
+            f"at {frequency_hz:g} Hz the members span so many wavelengths that they need {pieces.sum():,.0f} "
+            f"elements, more than the limit of {MAX_ELEMENTS:,}; check the units"
+        )
+    return tuple(pieces.astype(int).tolist())
+
+
+class Mesh:
+    """The frame's joints are the first nodes. A node with a parent is measured from that one's rigid motion."""
+
+    def __init__(self, frame: Frame, places: Iterable[Place], pieces: tuple[int, ...]) -> None:
+        self.frame, self.pieces = frame, np.array(pieces, int)
+        self.joint_index = {name: i for i, name in enumerate(frame.joints)}
+        self.member_index = {name: i for i, name in enumerate(frame.members)}
+        stations: dict[int, set[float]] = defaultdict(set)
+        for place in places:
+            if place.member is not None and place.at is not None:
+                stations[self.member_index[place.member]].add(place.at)
+
+        # Each node lies between two joints, a fraction of the way.
+        self.nodes: list[tuple[int, int, float]] = [(j, j, 0.0) for j in range(len(frame.joints))]
+        self.elements: list[Element] = []
+        self.first_element = [0]
+        for member, (a, b) in enumerate(frame.connectivity.tolist()):
+            cuts = [0.0]
+            for start, end in pairwise(sorted(stations[member] | {0.0, 1.0})):
+                count = int(np.ceil((end - start) * pieces[member]))
+                cuts += [*(start + (end - start) * i / count for i in range(1, count)), end]
+            chain = [a, *range(len(self.nodes), len(self.nodes) + len(cuts) - 2), b]
+            self.nodes += [(a, b, cut) for cut in cuts[1:-1]]
+            spans = zip(pairwise(cuts), pairwise(chain), strict=True)
+            self.elements += [Element(member, *span, nodes) for span, nodes in spans]
+            self.first_element.append(len(self.elements))
+
+    def elements_of(self, member: str) -> range:
+        index = self.member_index[member]
+        return range(self.first_element[index], self.first_element[index + 1])
+
+    def element_end(self, member: str, at: float) -> tuple[int, int]:
+        """The element with an end at a station, and which end. Of two, the one beyond the station."""
+        span = self.elements_of(member)
+        return next(((e, 0) for e in span if self.elements[e].start == at), (span[-1], 1))
+
+    def parents(
+        self, lengths: NDArray, members: NDArray, springs: NDArray, scope: int
+    ) -> tuple[tuple[int, int], ...]:
+        """Pairs of a node and its parent, such that stiff parts deform through unknowns of their own.
+
+        `members` holds their properties, and `springs` their stiffnesses.
+        """
+        if scope == ABSOLUTE or not self.elements:
+            return ()
+        edges = []
+        for member, start, end, nodes in self.elements:
+            length, rigidity = lengths[member] * (end - start), members[member, :, 0]
+            edges.append((max(rigidity[AXIAL] / length, 12 * rigidity[BENDING_Z:].max() / length**3), nodes))
+        softest = min(stiffness for stiffness, _ in edges)
+        for spring, stiffness in zip(self.frame.springs, springs, strict=True):
+            stiffness /= lengths.mean() ** 2 if spring.unit_vector[3:].any() else 1
+            if spring.joints and stiffness > CONTRAST * softest:
+                edges.append(
+                    (stiffness, (self.joint_index[spring.joints[0]], self.joint_index[spring.joints[1]]))
+                )
+
+        levels = defaultdict(list)
+        for stiffness, nodes in edges:
+            levels[int(np.log(stiffness / softest) / np.log(CONTRAST))].append(nodes)
+        tied = (joint for tie in self.frame.ties for joint in tie.joints)
+        anchored = {self.joint_index[joint] for joint in (*self.frame.supports, *tied)}
+        clusters, parents = DisjointSet(range(len(self.nodes))), {}
+        for level in sorted(levels, reverse=True):
+            if level > 0 or scope == WHOLE_BODIES:
+                for nodes in levels[level]:
+                    clusters.merge(*nodes)
+                for cluster in clusters.subsets():
+                    root, *others = sorted(
+                        cluster - parents.keys(), key=lambda node: (node not in anchored, node)
+                    )
+                    parents |= {node: root for node in others if node not in anchored}
+        return tuple(sorted(parents.items()))

@@ -1,0 +1,126 @@
+"""From a topology's freedoms to the columns of G: ties, supports, idle directions and relative coordinates."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
+
+from truss.errors import ModelError
+from truss.kernels.arrays import ONE
+from truss.model.table import DOF_INDEX
+from truss.solver.topology import Row, Topology
+
+DEPENDENT = 1e-9  # Directions closer than this count as one.
+
+
+class Unknowns:
+    """`terms` (n, 5) holds the row, the freedom and three features of each term of G; `coefficients` the rest.
+
+    A freedom that nothing resists, such as the rotation of a joint where every member is pinned, is idle and
+    held at zero. Where that rests on how members line up, `fit_any_geometry` is false.
+    """
+
+    def __init__(self, topology: Topology, parents: dict[int, int]) -> None:
+        self.topology, self.parents = topology, parents
+        self.alias = self._tie()
+        self.fit_any_geometry = True
+        self.dropped = (topology.held | self._idle()) - topology.ports
+        numbers = [
+            (row, source, a, b, arm, coefficient * factor)
+            for row, terms in enumerate(topology.rows)
+            for freedom, coefficient, a, b in terms
+            for source, factor, arm in self._sources(freedom)
+            if source not in self.dropped
+        ]
+        table = np.array(numbers, float).reshape(-1, 6)
+        self.terms, self.coefficients = table[:, :5].astype(np.int64), table[:, 5]
+
+    def _tie(self) -> list[int]:
+        """The freedom that stands for each."""
+        topology, groups = self.topology, DisjointSet()
+        for tie in topology.frame.ties:
+            for dof in tie.dofs:
+                first, *others = (
+                    6 * topology.mesh.joint_index[joint] + DOF_INDEX[dof] for joint in tie.joints
+                )
+                for freedom in first, *others:
+                    groups.add(freedom)
+                    groups.merge(first, freedom)
+        alias = list(range(topology.freedoms))
+        for group in groups.subsets():
+            for freedom in group - topology.held:
+                alias[freedom] = min(group & topology.held or group)
+        return alias
+
+    def _sources(self, freedom: int) -> Iterator[tuple[int, float, int]]:
+        """A freedom's own unknown, and the rigid motion of its ancestors: each with a factor and a feature."""
+        yield self.alias[freedom], 1.0, ONE
+        node, dof = divmod(freedom, 6)
+        ancestor = node
+        while ancestor in self.parents:
+            ancestor = self.parents[ancestor]
+            yield self.alias[6 * ancestor + dof], 1.0, ONE
+            for step, sign in ((1, 1.0), (2, -1.0)) if dof < 3 else ():  # rotation × arm
+                rotation, component = 3 + (dof + step) % 3, (dof - step) % 3
+                for end, side in (
+                    ((node, sign), (ancestor, -sign)) if rotation in self.topology.active else ()
+                ):
+                    a, b, fraction = self.topology.mesh.nodes[end]
+                    for joint, share in ((a, 1 - fraction), (b, fraction)):
+                        yield self.alias[6 * ancestor + rotation], side * share, 1 + 3 * joint + component
+
+    def _idle(self) -> set[int]:
+        topology, frame = self.topology, self.topology.frame
+        structure = topology.rows[: topology.structural_rows]
+        touched = {self.alias[term[0]] for row in structure for term in row}
+        idle = set(self.alias) - touched - topology.held - topology.ports
+        null_vectors: list[dict[int, float]] = []
+
+        hinged = {(element, end) for element, end, _ in topology.hinges}
+        firm = {
+            node
+            for e, element in enumerate(topology.mesh.elements)
+            for end, node in enumerate(element.nodes)
+            if (e, end) not in hinged
+        }
+        by_node: dict[int, dict[int, Row]] = defaultdict(dict)
+        for index, row in enumerate(structure):
+            for node in {self.alias[term[0]] // 6 for term in row} - firm:
+                by_node[node][index] = row
+        features = _features(topology)
+        for node in by_node.keys() & range(len(topology.mesh.nodes)):
+            own = sorted(touched.intersection(range(6 * node, 6 * node + 6)) - topology.held)
+            directions = np.array([self._evaluate(row, own, features) for row in by_node[node].values()])
+            directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-300)
+            null = scipy.linalg.null_space(directions, DEPENDENT).T if own else []
+            if len(null):
+                self.fit_any_geometry = False
+                null_vectors += [dict(zip(own, vector, strict=True)) for vector in null]
+                idle |= {own[i] for i in scipy.linalg.qr(null, pivoting=True)[2][: len(null)]}
+
+        for name, motion in topology.pushed:
+            loose = [f for f in {self.alias[term[0]] for term in motion} & idle if f not in touched]
+            along = [self._evaluate(motion, list(v), features) @ list(v.values()) for v in null_vectors]
+            if np.abs([*along, *self._evaluate(motion, loose, features)]).max(initial=0) > DEPENDENT:
+                joint = next((j for j in (term[0] // 6 for term in motion) if j < len(frame.joints)), None)
+                where = "its point" if joint is None else f"joint {list(frame.joints)[joint]!r}"
+                raise ModelError(
+                    f"{name}: nothing at {where} resists this load; it is loose or every end is released"
+                )
+        return idle
+
+    def _evaluate(self, row: Row, freedoms: list[int], features: NDArray) -> NDArray:
+        values = dict.fromkeys(freedoms, 0.0)
+        for freedom, coefficient, a, b in row:
+            if self.alias[freedom] in values:
+                values[self.alias[freedom]] += coefficient * features[a] * features[b]
+        return np.array(list(values.values()))
+
+
+def _features(topology: Topology) -> NDArray:
+    frame = topology.frame
+    xyz = np.pad(frame.xy, ((0, 0), (0, 3 - frame.dimension)))
+    return np.r_[1.0, xyz.ravel(), np.c_[frame.lengths, frame.axes.reshape(-1, 9)].ravel()]
