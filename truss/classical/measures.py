@@ -1,0 +1,256 @@
+"""Band averages from classical elements: on a chosen mesh, or by the modal sum."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from math import pi
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from truss.classical.finite_elements import FiniteElements
+from truss.classical.mesh import Division
+from truss.classical.modal import modal_solvers, refine
+from truss.classical.response import MeshResponse
+from truss.classical.solvers import Solver, checked_frequencies
+from truss.classical.spectrum import Spectrum
+from truss.errors import ModelError, unknown
+from truss.measures.measure import Measure, Sensitivities, Values
+from truss.measures.readings import MOTIONS, Point, Quantity, as_points, read
+from truss.model.frame import Frame
+from truss.model.table import DOFS, FORCES
+from truss.quadrature import adaptive_rule, as_bands, band_rule, cut, node_count
+
+FEW_NODES = 4000  # With local damping, a fixed rule of more than this many gives way to an adaptive one.
+ENTRIES_AT_ONCE = 1_000_000
+
+Rule = tuple[NDArray, NDArray]
+
+
+class ClassicalBandMeasure(Measure):
+    """Means what the exact band measure of the same name means, and is called like it, but has no gradient."""
+
+    # What turns a harmonic result into the density of its mean under a unit spectral density.
+    _random_factor = 2.0
+    _has_rivals = False  # Whether there are several candidates.
+
+    def __init__(
+        self,
+        frame: Frame,
+        band_hz: ArrayLike,
+        rtol: float,
+        case: str | Sequence[str] | None,
+        elements: Division | None,
+    ) -> None:
+        super().__init__(frame)
+        self.bands_hz, self.rtol, self.elements = as_bands(band_hz), rtol, elements
+        names = [case] if case is None or isinstance(case, str) else case
+        self.cases = list(dict.fromkeys(map(frame.case, names)))
+        if not self.cases:
+            raise ModelError("name at least one load case")
+        if not 0 < rtol < 1:
+            raise ModelError(f"rtol must lie between 0 and 1, not {rtol}")
+        self._densities = [frame.spectral_density(name) for name in self.cases]
+        self._pieces = cut(self.bands_hz, (f for d in self._densities if d for f in d.frequencies_hz))
+        self._held: Rule | None = None
+
+        parts = [*(frame.sections[member.section] for member in frame.members.values()), *frame.springs]
+        losses, (alpha, beta) = set(map(frame.loss_factor, parts)), frame.damping.coefficients
+        self._widths = (
+            alpha / (2 * pi),
+            min(losses, default=0) + 2 * (frame.damping.modal_ratio or 0),
+            2 * pi * beta,
+        )
+        self._local = len(losses) > 1 or any(dashpot.coefficient for dashpot in frame.dashpots)
+        if not (self._local or any(self._widths)):
+            raise ModelError(
+                "the frame has no damping, so its mean response over band_hz is unbounded at any resonance"
+            )
+
+    def with_rtol(self, rtol: float) -> Self:
+        """The same measure at another tolerance."""
+        other = copy.copy(self)  # A copy leaves the prepared rule behind.
+        other.rtol, other._held = rtol, None
+        return other
+
+    def held(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+        """This measure with its frequencies fixed to suit one design."""
+        other = copy.copy(self)
+        other._held = self._rule(self._solve(self._moved(self._coordinates(xy), values or {}))[0])
+        return other
+
+    @property
+    def frequencies_hz(self) -> NDArray:
+        """Where the frame as it stands is solved."""
+        return self._rule(self._solve(self.frame)[0])[0]
+
+    def spectrum(
+        self, frequencies_hz: ArrayLike, xy: ArrayLike | None = None, values: Values | None = None
+    ) -> NDArray:
+        """What is averaged, at any frequencies: (frequencies,), or (n, frequencies) for n geometries."""
+        hertz, xy = checked_frequencies(frequencies_hz), self._coordinates(xy, many=True)
+        frames = (self._moved(one, values or {}) for one in xy.reshape(-1, *self._xy.shape))
+        return np.reshape(
+            [self._spectrum(frame, hertz) for frame in frames], xy.shape[:-2] + np.shape(frequencies_hz)
+        )
+
+    @abstractmethod
+    def _candidates(self, response: MeshResponse) -> NDArray:
+        """(frequencies, n): the measure is the largest of these n means."""
+
+    def _value(self, xy: NDArray, values: Values) -> float:
+        return float(self._solve(self._moved(xy, values))[1].max())
+
+    def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
+        raise ModelError("classical elements and the modal sum, which modal_ratio needs, give no gradients")
+
+    def _solve(self, frame: Frame) -> tuple[list[Solver], NDArray]:
+        """One solver a load case, and the candidates' means."""
+        if self.elements is None:
+            return refine(frame, self.cases, self.bands_hz[-1][1], self.rtol, self._means, _change)
+        solvers = self._on_mesh(frame, self.elements)
+        return solvers, self._means(solvers)
+
+    def _on_mesh(self, frame: Frame, elements: Division) -> list[Solver]:
+        return list(map(FiniteElements(frame, elements).sweeper, self.cases))
+
+    def _spectrum(self, frame: Frame, hertz: NDArray) -> NDArray:
+        governing = int(self._solve(frame)[1].argmax()) if self._has_rivals else 0
+
+        def spectrum(solvers: list[Solver]) -> NDArray:
+            return self._sweep(solvers, hertz, 1.0)[:, governing]
+
+        def change(before: NDArray, after: NDArray) -> float:
+            # The depth of an antiresonance counts for no more than the level around it.
+            sizes = np.abs(after)
+            around = np.max([sizes, np.r_[0, sizes[:-1]], np.r_[sizes[1:], 0]], axis=0)
+            return float(np.max(np.abs(after - before) / np.maximum(around, 1e-300)))
+
+        if self.elements is None:
+            return refine(frame, self.cases, hertz.max(), self.rtol, spectrum, change)[1]
+        return spectrum(self._on_mesh(frame, self.elements))
+
+    def _sweep(self, solvers: list[Solver], hertz: NDArray, width: float) -> NDArray:
+        """The candidates' spectra, summed over the cases; a random case's is multiplied by `width`."""
+        chunks = np.array_split(
+            hertz, min(len(hertz), 1 + len(hertz) * solvers[0].mesh.size // ENTRIES_AT_ONCE)
+        )
+        spectra = [
+            np.concatenate([self._candidates(solver(chunk)) for chunk in chunks]) for solver in solvers
+        ]
+        factors = [self._random_factor * width * d(hertz)[:, None] if d else 1.0 for d in self._densities]
+        return np.sum([factor * spectrum for factor, spectrum in zip(factors, spectra, strict=True)], axis=0)
+
+    def _integrand(self, solvers: list[Solver], hertz: NDArray) -> NDArray:
+        return self._sweep(solvers, hertz, float(np.sum(np.diff(self.bands_hz))))
+
+    def _means(self, solvers: list[Solver], rule: Rule | None = None) -> NDArray:
+        hertz, weights = rule or self._rule(solvers)
+        return weights @ self._integrand(solvers, hertz)
+
+    def _rule(self, solvers: list[Solver]) -> Rule:
+        if self._held:
+            return self._held
+        rtol, top = self.rtol / 2, self.bands_hz[-1][1]
+        if self.bands_hz[0][0] > 0 and not (
+            self._local and node_count(self._pieces, self._widths, rtol) > FEW_NODES
+        ):
+            return self._fixed_rule
+        spectrum = Spectrum(solvers[0].mesh)
+        modes = spectrum.lowest(spectrum.count_below((2 * pi * top) ** 2))
+        peaks = np.sqrt(modes.stiffnesses / modes.masses) / (2 * pi)
+        return adaptive_rule(
+            lambda f: self._integrand(solvers, f).sum(axis=1), cut(self._pieces, peaks), rtol
+        )
+
+    @cached_property
+    def _fixed_rule(self) -> Rule:
+        """The damping's rule, made denser while the frame's response also falls or rises steeply over the band."""
+        rule = band_rule(self._pieces, self._widths, self.rtol)
+        if self.elements is None:
+            solvers = modal_solvers(self.frame, self.cases, self.bands_hz[-1][1], level=0)
+        else:
+            solvers = self._on_mesh(self.frame, self.elements)
+        for density in (2, 4, 8, 16):
+            if len(rule[0]) > FEW_NODES:
+                break
+            denser = band_rule(self._pieces, self._widths, self.rtol, density)
+            if _change(self._means(solvers, rule), self._means(solvers, denser)) <= self.rtol / 2:
+                break
+            rule = denser
+        return rule
+
+
+def _change(before: NDArray, after: NDArray) -> float:
+    return abs(after.max() - before.max()) / max(abs(after.max()), 1e-300)
+
+
+class ClassicalBandEnergy(ClassicalBandMeasure):
+    """`BandEnergy` on a mesh of `elements` a member or, without one, by a modal sum that meets `rtol`."""
+
+    _random_factor = 1.0  # The harmonic result is a peak, which is twice the mean already.
+
+    def __init__(
+        self,
+        frame: Frame,
+        members: str | Iterable[str],
+        band_hz: ArrayLike,
+        rtol: float = 1e-4,
+        case: str | Sequence[str] | None = None,
+        elements: Division | None = None,
+    ) -> None:
+        self.members = list(dict.fromkeys([members] if isinstance(members, str) else members))
+        if not self.members:
+            raise ModelError("name at least one member whose energy counts")
+        for member in self.members:
+            if member not in frame.members:
+                raise unknown("member", member, frame.members)
+        super().__init__(frame, band_hz, rtol, case, elements)
+
+    def _candidates(self, response: MeshResponse) -> NDArray:
+        return np.sum([response.energy(member) for member in self.members], axis=0)[:, None]
+
+
+class ClassicalBandResponse(ClassicalBandMeasure):
+    """`BandResponse` on a mesh of `elements` a member or, without one, by a modal sum that meets `rtol`."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        quantity: Quantity,
+        points: Point | Mapping | Iterable[Point | Mapping],
+        band_hz: ArrayLike,
+        rtol: float = 1e-4,
+        case: str | Sequence[str] | None = None,
+        elements: Division | None = None,
+    ) -> None:
+        self.quantity, self.points = quantity, as_points(frame, points)
+        read(frame, quantity, self.points)  # Refuses what cannot be read at these points.
+        self._has_rivals = quantity == "stress"
+        super().__init__(frame, band_hz, rtol, case, elements)
+
+    def rms(self, xy: ArrayLike | None = None, values: Values | None = None) -> Any:
+        if self.quantity == "power":
+            raise ModelError("power is a mean, not a mean square, so it has no RMS value")
+        return self(xy, values) ** 0.5
+
+    def _candidates(self, response: MeshResponse) -> NDArray:
+        readings = np.hstack([self._read(response, point) for point in self.points])
+        return readings if self._has_rivals else readings.sum(axis=1, keepdims=True)
+
+    def _read(self, response: MeshResponse, point: Any) -> NDArray:
+        if self.quantity == "power":
+            return response.power_flow(point.member, [point.at])
+        if self.quantity == "stress":
+            return np.abs(response.fibre_stresses(point.member, point.at)) ** 2 / 2
+        if self.quantity == "reaction":
+            amplitudes = response.reaction(point.joint)
+        elif self.quantity == "force":
+            amplitudes = response.member_force(point.member, point.at)
+        else:
+            amplitudes = getattr(response, self.quantity)(point.joint, member=point.member, at=point.at)
+        names = [(DOFS[3] if self.quantity in MOTIONS else FORCES)[i] for i in response.mesh.directions]
+        chosen = [names.index(point.dof)] if point.dof else range(self.frame.dimension)
+        return np.abs(amplitudes[:, chosen]) ** 2 / 2

@@ -1,0 +1,115 @@
+"""The modal sum, refined in mesh and in modes until its answer settles."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from math import ceil, pi
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from truss.classical.mesh import Mesh
+from truss.classical.response import MeshResponse
+from truss.classical.solvers import ModalSolver, Solver, checked_frequencies
+from truss.classical.spectrum import DENSE_SIZE, Spectrum
+from truss.classical.waves import wavenumbers
+from truss.errors import ModelError
+from truss.model.frame import Frame
+
+# Each level's bubbles, and the radians of the shortest wave that one element spans.
+LEVELS = ((4, 4.0), (6, 4.0), (8, 4.0), (8, 2.0), (8, 1.0), (8, 0.5))
+RESIDUAL_DEPTH = 8
+SHORTEST_PIECE = 1e-3  # A load closer than this fraction to a node gets no node of its own.
+NEGLIGIBLE = 1e-7  # Rounding keeps a motion this much below the largest from settling further.
+
+
+def modal_response(
+    frame: Frame, frequencies_hz: ArrayLike, case: str | None = None, rtol: float = 1e-4
+) -> MeshResponse:
+    """The harmonic response as a sum of modes, which is how `modal_ratio` is solved. Other damping adds to it.
+
+    The mesh and the number of modes grow until no member's or joint's motion changes by more than `rtol` of its size.
+    `damping.modes` cuts the sum at that many modes instead, with no correction for the rest.
+    """
+    hertz = checked_frequencies(frequencies_hz)
+    size = float(np.ptp(frame.xy, axis=0).max()) or 1.0
+    # A rotation counts as the motion that it would cause across the frame.
+    arms = np.where(np.arange(len(frame.dofs)) < frame.dimension, 1.0, size)
+
+    def samples(solvers: list[Solver]) -> NDArray:
+        response = solvers[0](hertz)
+        places = np.linspace(0, 1, 5)
+        joints = np.repeat(response.joint_displacements[:, :, None], len(places), axis=2)
+        members = [response.displacement(member=name, at=places)[:, None] for name in frame.members]
+        return (np.concatenate([joints, *members], axis=1) * arms).reshape(
+            len(hertz), -1, len(places) * len(arms)
+        )
+
+    def change(before: NDArray, after: NDArray) -> float:
+        sizes = np.linalg.norm(after, axis=2)
+        floor = NEGLIGIBLE / rtol * sizes.max(axis=1, keepdims=True)
+        return float(
+            np.max(np.linalg.norm(after - before, axis=2) / np.maximum(np.maximum(sizes, floor), 1e-300))
+        )
+
+    return refine(frame, [frame.case(case)], hertz.max(), rtol, samples, change)[0][0](hertz)
+
+
+def refine(
+    frame: Frame,
+    cases: list[str],
+    highest_hz: float,
+    rtol: float,
+    result: Callable[[list[Solver]], NDArray],
+    change: Callable[[NDArray, NDArray], float],
+) -> tuple[list[Solver], NDArray]:
+    """The solvers, one a case, of the first level whose `result` is within `rtol` of the last's; and that result."""
+    if not 0 < rtol < 1:
+        raise ModelError(f"rtol must lie between 0 and 1, not {rtol}")
+    before, changed = None, np.inf
+    for level in range(len(LEVELS)):
+        solvers = modal_solvers(frame, cases, highest_hz, level)
+        after = result(solvers)
+        if before is not None and (changed := change(before, after)) <= rtol:
+            return solvers, after
+        before = after
+    raise ModelError(
+        f"the modal sum still changes by {changed:.1e} on its finest mesh, more than rtol = {rtol:g}: "
+        "raise rtol, or add damping if the frame is at an undamped resonance"
+    )
+
+
+def modal_solvers(frame: Frame, cases: list[str], highest_hz: float, level: int) -> list[Solver]:
+    bubbles, span = LEVELS[level]
+    spectrum = Spectrum(Mesh(frame, _division(frame, highest_hz, span, level), bubbles))
+    if frame.damping.modes:
+        count, depth = frame.damping.modes, 0
+    elif spectrum.size <= DENSE_SIZE and spectrum.mesh.has_proportional_damping:
+        count, depth = spectrum.size, 1
+    else:
+        in_reach = spectrum.count_below((4 * pi * highest_hz) ** 2 + spectrum.shift)
+        count, depth = ceil((in_reach + 8) * 1.6**level), RESIDUAL_DEPTH + 2 * level
+    return [ModalSolver(spectrum, case, count, depth) for case in cases]
+
+
+def _division(frame: Frame, highest_hz: float, span: float, level: int) -> dict[str, list[float]]:
+    """Nodes under the point loads, and between them enough for the waves."""
+    loaded: dict[str | None, list[float]] = {}
+    for load in frame.forces + frame.unbalances:
+        loaded.setdefault(load.member, []).append(load.at or 0.0)
+    waves = {
+        name: max(wavenumbers(frame.sections[name].properties, 2 * pi * highest_hz, frame.dimension)[:2])
+        for name in {member.section for member in frame.members.values()}
+    }
+    division = {}
+    for (name, member), length in zip(frame.members.items(), frame.lengths, strict=True):
+        cuts = [0.0]
+        for at in sorted(loaded.get(name, [])):
+            if min(at - cuts[-1], 1 - at) >= SHORTEST_PIECE:
+                cuts.append(at)
+        # Late levels cut every member, so that no level repeats the one before.
+        elements = max(waves[member.section] * length / span, 2.0 ** (level - 2))
+        pieces = [
+            np.linspace(a, b, ceil((b - a) * elements), endpoint=False) for a, b in pairwise([*cuts, 1.0])
+        ]
+        division[name] = np.concatenate(pieces)[1:].tolist()
+    return division
