@@ -1,0 +1,1 @@
+"""The default optimisers, each a strategy on the one ask/tell loop."""

@@ -1,0 +1,58 @@
+"""A search on the evolved intervening variables alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..problem import Array, Problem
+from ..studies.study import Steps, Strategy, Study
+from .evidence import Evidence, sample
+from .evolved import Evolution
+from .region import Limits, box_about, propose, unseen
+from .surrogate import FEWEST_EVALUATIONS
+
+_PARSIMONY = 0.1  # A search needs a term for nearly every variable; a weak one costs only an evaluation.
+_BETWEEN_EVOLUTIONS = 25
+_VARIABLES_A_STEP = 6
+
+
+@dataclass(frozen=True)
+class InterveningSearch(Strategy):
+    """The formula proposes designs in a trust region, the solver checks them, and the formula is refitted."""
+
+    def default_budget(self, problem: Problem) -> int:
+        return 1000 * problem.cost
+
+    def minimum_budget(self, problem: Problem) -> int:
+        return FEWEST_EVALUATIONS * problem.cost
+
+    def run(self, study: Study) -> Steps:
+        size, rng = len(study.problem.bounds), study.rng
+        yield from sample(study, max(min(3 * size + 5, study.remaining // 5), 3))
+        evidence, evolution = Evidence(study), Evolution(study, parsimony=_PARSIMONY)
+        limits, due = Limits(study, evidence), 0
+        with study.stage("intervening"):
+            while study.remaining:
+                rows = evidence.nearest(8 * size + 10)
+                refit = evolution.reweigh
+                if len(evidence) >= due:
+                    refit, due = (
+                        evolution.evolve,
+                        len(evidence) + min(len(evidence) // 4, _BETWEEN_EVOLUTIONS),
+                    )
+                model = refit(evidence.U[rows], evidence.values[rows])
+                progress = len(evidence) / (len(evidence) + study.remaining)
+                centre, points, within = evidence.U[evidence.best], evidence.U, limits.current()
+                for _ in range(min(study.batch_size, study.remaining)):
+                    box = box_about(centre, _radii(size, progress, rng))
+                    point = propose(model.values, model.value_and_gradient, centre, box, within, rng)
+                    points = np.vstack([points, unseen(point, points, rng)])
+                yield from study.evaluate(evidence.cube.raw(points[len(evidence) :]))
+                evidence.update()
+        evolution.conclude(evidence)
+
+
+def _radii(size: int, progress: float, rng: np.random.Generator) -> Array:
+    """A new shape for each step, long in a few variables: the formula alone would repeat itself."""
+    long = rng.random(size) < _VARIABLES_A_STEP / size
+    return 0.5 * 0.2**progress * (1 - rng.random(size)) * (long + 1e-3)

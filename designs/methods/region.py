@@ -1,0 +1,132 @@
+"""Proposals near the best design, kept within the constraints and away from failures."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..problem import Array, Constraint
+from ..studies.study import Study
+from .covariance import Prior, Tuner
+from .descent import Descent, Smooth
+from .evidence import Evidence
+from .process import Process
+
+MOST_POINTS = 1000
+ROOM = 200
+_MOST_TUNING_POINTS = 250
+_CANDIDATES = 16
+_STEPS = 16
+_SAME = 1e-6
+
+
+def next_refit(count: int) -> int:
+    """Models are rebuilt once their data have grown by a quarter."""
+    return count + min(count // 4 + 1, ROOM // 2)
+
+
+def prior_for(tuner: Tuner, U: Array, y: Array) -> Prior:
+    rows = np.unique(np.linspace(0, len(y) - 1, _MOST_TUNING_POINTS).astype(int))
+    return tuner.choose(U[rows], y[rows])
+
+
+class Limits:
+    """A model of each costly constraint by itself, and one of failure. Cheap constraints are called."""
+
+    def __init__(self, study: Study, evidence: Evidence) -> None:
+        problem, self._evidence = study.problem, evidence
+        self._cheap = [self._in_cube(constraint) for constraint in problem.constraints if constraint.cheap]
+        self._costly = [i for i, constraint in enumerate(problem.constraints) if not constraint.cheap]
+        self._tuners = [
+            Tuner(len(problem.bounds), problem.groups, False) for _ in range(len(self._costly) + 1)
+        ]
+        self._models: list[Process] = []
+        self._failure: Process | None = None
+        self._seen = self._due = 0
+
+    def current(self) -> list[Constraint]:
+        """Constraints on the unit cube, from all the evidence so far."""
+        self._learn()
+        caution = 1.0 if self._evidence.any_feasible else 0.0
+        limits = [_below(model, 0.0, caution) for model in self._models]
+        if self._failure:
+            # Failures that strike anywhere alike lift the risk at the best design too, and rule nothing out.
+            usual = self._failure.bounds(self._evidence.U[[self._evidence.best]], 0.0)[0]
+            limits.append(_below(self._failure, 0.2, 0.0, slack=max(usual, 0)))
+        return self._cheap + limits
+
+    def _learn(self) -> None:
+        evidence = self._evidence
+        U, levels, failed = evidence.U, evidence.levels[:, self._costly].T, evidence.failed
+        if len(evidence) >= self._due or (failed.any() and not self._failure):
+            self._due = next_refit(len(evidence))
+            rows = evidence.nearest(MOST_POINTS)
+            self._models = [self._fit(i, rows, level) for i, level in enumerate(levels)]
+            if failed.any():
+                self._failure = self._fit(-1, evidence.nearest(MOST_POINTS, failures=True), 1.0 * failed)
+        else:
+            for row in range(self._seen, len(evidence)):
+                if self._failure:
+                    self._failure.add(U[row], failed[row])
+                for model, level in zip(self._models, levels, strict=True):
+                    if not failed[row]:
+                        model.add(U[row], level[row])
+        self._seen = len(evidence)
+
+    def _fit(self, index: int, rows: NDArray[np.intp], y: Array) -> Process:
+        U = self._evidence.U[rows]
+        return Process(U, y[rows], prior_for(self._tuners[index], U, y[rows]), ROOM)
+
+    def _in_cube(self, constraint: Constraint) -> Constraint:
+        cube, slope = self._evidence.cube, constraint.gradient
+        gradient = slope and (lambda u: _guarded(slope, cube.raw(u)) * cube.span)
+        return Constraint(constraint.name, lambda u: _guarded(constraint.function, cube.raw(u)), gradient)
+
+
+class _Undefined(Exception):
+    """A cheap constraint failed at a design that was only being considered."""
+
+
+def _guarded(function: Callable[[Array], Array], x: Array) -> Array:
+    try:
+        return np.asarray_chkfinite(function(x), dtype=float)
+    except Exception as error:
+        raise _Undefined from error
+
+
+def _below(model: Process, level: float, caution: float, slack: float = 0.0) -> Constraint:
+    bound, limit = partial(model.bound, weight=caution), model.compress(level) + slack
+    return Constraint("model", lambda u: bound(u)[0] - limit, lambda u: bound(u)[1])
+
+
+def box_about(centre: Array, radius: Array | float) -> Array:
+    return np.clip(np.c_[centre - radius, centre + radius], 0, 1)
+
+
+def propose(
+    values: Callable[[Array], Array],
+    smooth: Smooth,
+    centre: Array,
+    box: Array,
+    limits: list[Constraint],
+    rng: np.random.Generator,
+) -> Array:
+    """A low point of a model within `box`, by descent from the best of a few changes to `centre`."""
+    size = len(centre)
+    changed = rng.random((_CANDIDATES, size)) < size ** -rng.random((_CANDIDATES, 1))
+    changed[np.arange(_CANDIDATES), rng.integers(size, size=_CANDIDATES)] = True
+    candidates = np.where(changed, rng.uniform(*box.T, changed.shape), centre)
+    descent = Descent(smooth, candidates[values(candidates).argmin()], box, limits)
+    try:
+        return descent.run(_STEPS)
+    except _Undefined:
+        return descent.best
+
+
+def unseen(u: Array, seen: Array, rng: np.random.Generator) -> Array:
+    """`u`, or a random neighbour if evaluating it would teach nothing."""
+    reach = 10 ** rng.uniform(-4, 0)
+    while abs(seen - u).max(axis=1).min() < _SAME:
+        u, reach = rng.uniform(*box_about(u, reach).T), 2 * reach
+    return u
