@@ -1,7 +1,7 @@
 """A covariance that is a sum of terms weight / (1 + (distance / length)²), each over some of the variables.
 
 Term t holds the variables `members[starts[t]:starts[t + 1]]`, and `scales` has 1 / length² for each entry of
-`members`. Known points are the first `n` columns of `known`, so that the inner loops run over adjacent memory.
+`members`. Known points are the first columns of `known`, so that the inner loops run over adjacent memory.
 """
 
 import numpy as np
