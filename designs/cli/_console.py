@@ -1,0 +1,94 @@
+"""What the subcommands share: options, tables on standard output and progress on standard error."""
+
+import json
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ..studies.result import Progress
+
+ModelFile = Annotated[Path, typer.Argument(help="A model file, in TOML or JSON.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Evaluate on this many local workers.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Evaluate on this Dask scheduler.")]
+AllowCommand = Annotated[
+    bool, typer.Option("--allow-command", help="Run the external command that the study file names.")
+]
+INTERRUPTED = 130  # The shells' exit status for Ctrl-C.
+SI_NOTE = "Units are named for a model in SI."
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, allow_nan=False))
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Aligned columns after an empty line, without those that hold nothing."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    columns = [column for column in zip(header, *cells, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    if columns:
+        print()
+    for row in zip(*columns, strict=True):
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def plain_warnings() -> Iterator[list[str]]:
+    """Prints warnings as notes, without their source lines, and collects their texts."""
+    texts: list[str] = []
+
+    def show(message: Warning | str, *place: Any, **options: Any) -> None:
+        texts.append(str(message))
+        note(f"note: {message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield texts
+
+
+@contextmanager
+def progress_display(unit: str = "") -> Iterator[Callable[["Progress"], None]]:
+    """A bar on a terminal; in a log, a line for each stage and each tenth of the budget."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    console, shown = Console(stderr=True), set()
+    columns = bars.BarColumn(), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False)
+    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("starting; the first run also compiles the solver", total=None)
+
+        def show(progress: "Progress") -> None:
+            best = "" if progress.best is None else f", best {progress.best:.4g} {unit}".rstrip()
+            text = f"{progress.stage}: {progress.spent:,} of {progress.budget:,} evaluations{best}"
+            mark = progress.stage, 10 * progress.spent // progress.budget
+            if console.is_terminal:
+                bar.update(task, description=text, completed=progress.spent, total=progress.budget)
+            elif mark not in shown:
+                shown.add(mark)
+                note(text)
+
+        yield show
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Interrupted. The same command resumes.")
+        raise typer.Exit(INTERRUPTED) from None

@@ -1,0 +1,1 @@
+"""Whole model files, and the design problems that they state."""

@@ -1,0 +1,43 @@
+"""Kinds of value that several design tables share."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from truss.errors import ModelError, unknown
+from truss.model.frame import Frame
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ModelError(f"{name!r} is listed twice")
+    return names
+
+
+#: One item stands for a list of one.
+listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int | Mapping) else value)
+Names = Annotated[tuple[str, ...], listed, Field(min_length=1), AfterValidator(_distinct)]
+Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+def members_of(frame: Frame, names: tuple[str, ...]) -> list[str]:
+    """The members named, where "all" stands for every one."""
+    if names == ("all",) and "all" not in frame.members:
+        return list(frame.members)
+    for name in names:
+        if name not in frame.members:
+            raise unknown("member", name, frame.members)
+    return list(names)
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Says where in the model an error lies."""
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"{place}: {error}") from None

@@ -1,0 +1,127 @@
+"""The one adapter from a frame to what optimisers see."""
+
+import copy
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from math import isfinite, log, log10
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from truss.errors import ModelError
+from truss.model.frame import Frame
+
+from ..problem import Array, Fidelity, Problem
+from .constraints import bounds_of
+from .groups import variable_groups
+from .keys import within
+from .model import Model, by_name
+from .quantities import DEFAULT_RTOL
+from .variables import Values
+
+# Each cheaper level's rtol, and its classical elements a member.
+FIDELITIES = {"coarse mesh": (0.5, 2), "fewer frequencies": (0.05, None)}
+TIGHTER = 100
+FINEST_RTOL = 1e-12
+
+
+class FrameProblem(Problem):
+    """A model's objective, in dB against the frame as written, over the model's variables."""
+
+    vectorised = True
+
+    def __init__(self, model: Model) -> None:
+        if model.objective is None:
+            raise ModelError("the model has no [objective] to minimise")
+        if not model.variables:
+            raise ModelError("the model has no [[variables]], so there is nothing to change")
+        self.model, self.space, self.objective = model, model.space, model.objective
+        with within("objective"):
+            self.measure = self.objective.measure(model.frame)
+            self.reference = abs(self.measure())
+            if not self.reference:
+                raise ModelError(f"the {self.objective.label} is zero as written: no load reaches it")
+        self.limits = bounds_of(by_name(model.constraints), self.space)
+        self.has_gradient = not self.objective.is_modal_sum(model.frame)
+        self._decibels, self._rtol = self.objective.decibels, self.objective.rtol or DEFAULT_RTOL
+        self._cheaper: dict[str, Any] = {}
+        super().__init__(
+            self.space.bounds,
+            groups=variable_groups(self.space),
+            names=[variable.name for variable in self.space.variables],
+            constraints=[limit.constraint() for limit in self.limits],
+            # A level costs its share of the frequencies, whose number goes as ln(4 / rtol).
+            fidelities=[
+                Fidelity(name, round(log(4 / rtol) / log(4 / self._rtol), 2))
+                for name, (rtol, elements) in FIDELITIES.items()
+                if self.objective.band_hz and rtol > self._rtol and (self.has_gradient or not elements)
+            ],
+            start=np.clip(self.space.start, *self.space.bounds.T),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        tables = self.model.to_dict()
+        identity = [tables.get(key) for key in ("frame", "objective", "variables", "constraints")]
+        return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+
+    def frame_at(self, x: ArrayLike) -> Frame:
+        return self.model.frame_at(x)
+
+    def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
+        values = [self.space.values(x) for x in X] if self.space.parameters else []
+        return self.levels(self.space.coordinates(X), values, fidelity)
+
+    def value_and_gradient(self, x: Array) -> tuple[float, Array]:
+        x = np.asarray(x, float)
+        level, factor, by_coordinate, by_value = self.sensitivities(
+            self.space.coordinates(x), self.space.values(x)
+        )
+        return level, factor * self.space.gradient(x, by_coordinate, by_value)
+
+    def levels(self, xy: Array, values: Sequence[Values], fidelity: str | None = None) -> Array:
+        """The objective of several frames, given by their coordinates and, if any vary, their values."""
+        measure = self.measure if fidelity is None else self._measure_at(fidelity)
+        measured = [measure(*frame) for frame in zip(xy, values, strict=True)] if values else measure(xy)
+        return np.array([self._level(each) for each in measured])
+
+    def sensitivities(self, xy: Array, values: Values) -> tuple[float, float, Array, Values]:
+        """A frame's objective, its slope by the measure, and the measure's by coordinates and values."""
+        if not self.has_gradient:
+            raise ModelError(
+                "a modal sum has no gradient; give a loss_factor of twice the modal_ratio instead"
+            )
+        measured, by_coordinate, by_value = self.measure.sensitivities(xy, values)
+        return self._level(measured), self._decibels / log(10) / measured, by_coordinate, by_value
+
+    def frozen_at(self, x: Array) -> Self:
+        if not self.objective.band_hz:
+            return self
+        frozen = copy.copy(self)
+        frozen.measure = self.measure.held(self.space.coordinates(x), self.space.values(x))
+        return frozen
+
+    def check(self, x: Array, executor: Any = None) -> dict[str, Any]:
+        """The design's `accuracy`, from a tighter rtol, and its `spread` under the model's tolerance."""
+        checks: dict[str, Any] = {}
+        if self.objective.band_hz:
+            rtol = max(self._rtol / TIGHTER, FINEST_RTOL)
+            tight = self.measure.with_rtol(rtol)
+            level = self._level(tight(self.space.coordinates(x), self.space.values(x))) - self._level(tight())
+            checks["accuracy"] = {"rtol": rtol, "change_db": level, "difference_db": level - self(x)}
+        return checks
+
+    def _measure_at(self, fidelity: str) -> Any:
+        if fidelity not in self._cheaper:
+            self.cost_of(fidelity)
+            rtol, elements = FIDELITIES[fidelity]
+            self._cheaper[fidelity] = self.objective.replace(rtol=rtol).measure(self.model.frame, elements)
+        return self._cheaper[fidelity]
+
+    def _level(self, measured: float) -> float:
+        if not (measured and isfinite(measured)):
+            raise ModelError(f"the {self.objective.label} of this design is {measured}, which has no level")
+        return self._decibels * log10(abs(measured) / self.reference)
