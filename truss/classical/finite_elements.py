@@ -88,8 +88,10 @@ class FiniteElements:
         )
 
     def _modal_solver(self, case: str | None) -> ModalSolver:
-        told = self.frame.damping.modes
-        return ModalSolver(self._spectrum, case, told or self._spectrum.size, depth=0 if told else 1)
+        spectrum, told = self._spectrum, self.frame.damping.modes
+        return ModalSolver(
+            spectrum, case, spectrum.lowest_whole(told) if told else spectrum.lowest(spectrum.size)
+        )
 
     @cached_property
     def _spectrum(self) -> Spectrum:

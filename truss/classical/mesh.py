@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -282,19 +282,19 @@ def _nodes(frame: Frame, division: Division, limit: int) -> list[NDArray]:
     for name in division:
         if name not in frame.members:
             raise unknown("member", name, frame.members)
-    choices = {name: division.get(name, 1) for name in frame.members}
-    total = sum(np.size(choice) + 1 if np.ndim(choice) else choice for choice in choices.values())
-    if total > limit:
-        raise ModelError(f"{total:,} elements are more than the limit of {limit:,}")
-    meshes = []
-    for name, choice in choices.items():
-        if isinstance(choice, int | np.integer) and choice > 0:
-            meshes.append(np.arange(choice + 1) / choice)
-        elif np.ndim(choice) == 1 and np.all(np.diff(choice, prepend=0, append=1) > 0):
-            meshes.append(np.r_[0.0, choice, 1.0])
-        else:
+    meshes: list[Any] = []
+    for name in frame.members:
+        choice = division.get(name, 1)
+        counted = isinstance(choice, int | np.integer) and choice > 0
+        if not (counted or (np.ndim(choice) == 1 and np.all(np.diff(choice, prepend=0, append=1) > 0))):
             raise ModelError(
                 f"member {name!r} needs a whole number of elements, or rising fractions between 0 and 1, "
                 f"not {choice!r}"
             )
-    return meshes
+        meshes.append(choice)
+    total = sum(len(choice) + 1 if np.ndim(choice) else choice for choice in meshes)
+    if total > limit:
+        raise ModelError(f"{total:,} elements are more than the limit of {limit:,}")
+    return [
+        np.r_[0.0, choice, 1.0] if np.ndim(choice) else np.arange(choice + 1) / choice for choice in meshes
+    ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from math import ceil, pi
+from math import ceil, pi, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +17,6 @@ from truss.model.frame import Frame
 
 # Each level's bubbles, and the radians of the shortest wave that one element spans.
 LEVELS = ((4, 4.0), (6, 4.0), (8, 4.0), (8, 2.0), (8, 1.0), (8, 0.5))
-RESIDUAL_DEPTH = 8
 SHORTEST_PIECE = 1e-3  # A load closer than this fraction to a node gets no node of its own.
 NEGLIGIBLE = 1e-7  # Rounding keeps a motion this much below the largest from settling further.
 
@@ -81,14 +80,19 @@ def refine(
 def modal_solvers(frame: Frame, cases: list[str], highest_hz: float, level: int) -> list[Solver]:
     bubbles, span = LEVELS[level]
     spectrum = Spectrum(Mesh(frame, _division(frame, highest_hz, span, level), bubbles))
+    proportional, anchors_hz = spectrum.mesh.has_proportional_damping, np.empty(0)
     if frame.damping.modes:
-        count, depth = frame.damping.modes, 0
-    elif spectrum.size <= DENSE_SIZE and spectrum.mesh.has_proportional_damping:
-        count, depth = spectrum.size, 1
+        modes = spectrum.lowest_whole(frame.damping.modes)
+    elif proportional and spectrum.size <= DENSE_SIZE:
+        modes = spectrum.lowest(spectrum.size)
     else:
-        in_reach = spectrum.count_below((4 * pi * highest_hz) ** 2 + spectrum.shift)
-        count, depth = ceil((in_reach + 8) * 1.6**level), RESIDUAL_DEPTH + 2 * level
-    return [ModalSolver(spectrum, case, count, depth) for case in cases]
+        top = max(2 * pi * highest_hz, sqrt(spectrum.shift))
+        in_reach = spectrum.count_below((2 * top) ** 2)
+        modes = spectrum.lowest(ceil((in_reach + 8) * 1.6**level))
+        # What the other modes add is smooth in frequency, unless local damping couples them to each resonance.
+        anchors = 8 + 2 * level + (0 if proportional else in_reach)
+        anchors_hz = top / (2 * pi) * np.sin(pi / 2 * (np.arange(anchors) + 0.5) / anchors)
+    return [ModalSolver(spectrum, case, modes, anchors_hz) for case in cases]
 
 
 def _division(frame: Frame, highest_hz: float, span: float, level: int) -> dict[str, list[float]]:

@@ -38,14 +38,7 @@ class Solver:
         """The coordinates, and all forces that the mesh's matrices do not account for."""
         raise NotImplementedError
 
-    def _resistance(self, omega: NDArray, values: NDArray, rows: NDArray) -> NDArray:
-        """Some rows of the dynamic stiffness times `values`."""
-        pairs = zip(_factors(omega), _matrices(self.mesh), strict=True)
-        return np.sum([factor * (matrix[rows] @ values.T) for factor, matrix in pairs], axis=0).T
-
-
-class DirectSolver(Solver):
-    def _solve(self, omega: NDArray, forces: NDArray) -> tuple[NDArray, NDArray]:
+    def _solve_directly(self, omega: NDArray, forces: NDArray) -> NDArray:
         mesh = self.mesh
         matrices = [mesh.restricted(matrix) for matrix in _matrices(mesh)]
         if not omega.all():
@@ -64,24 +57,36 @@ class DirectSolver(Solver):
             ):
                 raise _resonance(omega[row])
             values[row, mesh.free] = solution
-        return values, forces
+        return values
+
+    def _resistance(self, omega: NDArray, values: NDArray, rows: NDArray) -> NDArray:
+        """Some rows of the dynamic stiffness times `values`."""
+        pairs = zip(_factors(omega), _matrices(self.mesh), strict=True)
+        return np.sum([factor * (matrix[rows] @ values.T) for factor, matrix in pairs], axis=0).T
+
+
+class DirectSolver(Solver):
+    def _solve(self, omega: NDArray, forces: NDArray) -> tuple[NDArray, NDArray]:
+        return self._solve_directly(omega, forces), forces
 
 
 class ModalSolver(Solver):
-    """Sums `count` modes and, with `depth`, that many residual shapes a load for those that are left out.
+    """Sums the given modes. Direct solutions at `anchors_hz` add residual shapes for those that are left out.
 
-    Under base motion the modes, and so the modal ratio, describe the motion relative to the static shape.
+    Under base motion the modal ratio acts on the motion relative to the static shape.
     """
 
-    def __init__(self, spectrum: Spectrum, case: str | None, count: int, depth: int) -> None:
+    def __init__(
+        self, spectrum: Spectrum, case: str | None, modes: Basis, anchors_hz: ArrayLike = ()
+    ) -> None:
         super().__init__(spectrum.mesh, case)
-        mesh = self.mesh
-        modes = spectrum.lowest(count) if depth else _whole_clusters(spectrum, count)
-        self._motions = {
-            power: _static_shape(spectrum, motion) for power, motion in self.excitation.motions.items()
-        }
-        if depth and count < spectrum.size:
-            modes = spectrum.with_residuals(modes, self._load_patterns(), depth)
+        mesh, loads = self.mesh, self.excitation
+        self._motions = {power: _static_shape(spectrum, motion) for power, motion in loads.motions.items()}
+        if np.size(anchors_hz):
+            omega = 2 * np.pi * np.asarray(anchors_hz) * (1 - 0.02j)  # Off the real axis nothing resonates.
+            shapes = self._solve_directly(omega, loads.evaluate(loads.forces, omega))
+            shapes = (shapes - loads.evaluate(self._motions, omega))[:, mesh.free]
+            modes = spectrum.with_residuals(modes, np.vstack([shapes.real, shapes.imag]).T)
         self.basis = modes
         self._modal_damping = (
             2 * (mesh.frame.damping.modal_ratio or 0) * np.sqrt(modes.stiffnesses * modes.masses)
@@ -100,15 +105,6 @@ class ModalSolver(Solver):
             )
             viscous += np.diag(self._modal_damping)
             self._reduced = np.array([np.diag(modes.stiffnesses), hysteretic, viscous, np.diag(modes.masses)])
-
-    def _load_patterns(self) -> NDArray:
-        """Real columns that span every force on the unknowns, those of the dashpots included."""
-        mesh = self.mesh
-        patterns = [*self.excitation.forces.values(), *mesh.stretch[len(mesh.frame.springs) :].toarray()]
-        acting = [mesh.mass] if mesh.has_proportional_damping else [mesh.mass, mesh.hysteretic]
-        patterns += [matrix @ motion for motion in self._motions.values() for matrix in acting]
-        columns = np.array(patterns)[:, mesh.free].T
-        return np.hstack([columns.real, columns.imag])
 
     def _solve(self, omega: NDArray, forces: NDArray) -> tuple[NDArray, NDArray]:
         mesh, basis = self.mesh, self.basis
@@ -153,7 +149,7 @@ def _matrices(mesh: Mesh) -> tuple:
 
 def _factors(omega: NDArray) -> NDArray:
     """What multiplies each of the matrices in the dynamic stiffness."""
-    return np.array([np.ones_like(omega), 1j * (omega > 0), 1j * omega, -(omega**2)])
+    return np.array([np.ones_like(omega), 1j * (omega != 0), 1j * omega, -(omega**2)])
 
 
 def _times(complex_matrix: NDArray, real_matrix: NDArray) -> NDArray:
@@ -163,17 +159,8 @@ def _times(complex_matrix: NDArray, real_matrix: NDArray) -> NDArray:
 
 def _resonance(omega: float) -> ModelError:
     return ModelError(
-        f"the response at {omega / (2 * np.pi):.6g} Hz is unbounded: an undamped resonance or a mechanism"
+        f"the response at {abs(omega) / (2 * np.pi):.6g} Hz is unbounded: an undamped resonance or a mechanism"
     )
-
-
-def _whole_clusters(spectrum: Spectrum, count: int) -> Basis:
-    """The lowest modes with every copy of the last root, since any few of its copies would be arbitrary."""
-    modes = spectrum.lowest(count)
-    modes = modes.take(modes.masses > 0)
-    last = (modes.stiffnesses / modes.masses).max(initial=0)
-    whole = spectrum.count_below((1 + 1e-6) * last + 1e-4 * spectrum.shift)
-    return spectrum.lowest(whole) if whole > count else modes
 
 
 def _static_shape(spectrum: Spectrum, motion: NDArray) -> NDArray:

@@ -98,18 +98,23 @@ class Spectrum:
             asked *= 2
         return self._basis(*linalg.eigh(self.mass.toarray(), self.shifted.toarray())).take(slice(count))
 
-    def with_residuals(self, modes: Basis, loads: NDArray, depth: int) -> Basis:
-        """Add what the other modes make of each column of `loads`: the static shape, and `depth` - 1 corrections."""
+    def lowest_whole(self, count: int) -> Basis:
+        """The lowest modes with every copy of the last root, since any few of its copies would be arbitrary."""
+        modes = self.lowest(count)
+        modes = modes.take(modes.masses > 0)
+        last = (modes.stiffnesses / modes.masses).max(initial=0)
+        whole = self.count_below((1 + 1e-6) * last + 1e-4 * self.shift)
+        return self.lowest(whole) if whole > count else modes
+
+    def with_residuals(self, modes: Basis, shapes: NDArray) -> Basis:
+        """Add, as pseudo-modes, the parts of the columns of `shapes` that the modes cannot make."""
         known = modes.vectors
-        for _ in range(depth):
-            found = known.shape[1]
-            for vector in self.factors.solve(loads).T:
-                length = self._length(vector)
-                for _ in range(2):  # Once is not enough when most of the vector cancels.
-                    vector = vector - known @ (known.T @ (self.shifted @ vector))
-                if self._length(vector) > 1e-10 * length:
-                    known = np.column_stack([known, vector / self._length(vector)])
-            loads = self.mass @ known[:, found:]
+        for vector in shapes.T:
+            length = self._length(vector)
+            for _ in range(2):  # Once is not enough when most of the vector cancels.
+                vector = vector - known @ (known.T @ (self.shifted @ vector))
+            if self._length(vector) > 1e-11 * length:
+                known = np.column_stack([known, vector / self._length(vector)])
         extra = known[:, len(modes.masses) :]
         flexibilities, mixes = linalg.eigh(extra.T @ (self.mass @ extra), extra.T @ (self.shifted @ extra))
         residuals = self._basis(flexibilities, extra @ mixes, modes.masses.max(initial=0))

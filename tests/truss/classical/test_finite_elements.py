@@ -1,0 +1,101 @@
+from math import pi, sqrt
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import truss
+from tests.truss.beams import CANTILEVER_HZ, EA, EI, MASS, PLANE, beam
+from tests.truss.random_frames import random_frame
+from tests.truss.verification.published import chains
+
+TIP = [{"joint": "B", "fy": 1}]
+
+
+def test_one_element_has_the_textbook_matrices():
+    mesh = truss.FiniteElements(beam((2, 0)), elements=1)
+    assert mesh.unknowns == [truss.Unknown(dof, "B") for dof in ("ux", "uy", "rz")]
+    stiffness = [[EA / 2, 0, 0], [0, 1.5 * EI, -1.5 * EI], [0, -1.5 * EI, 2 * EI]]
+    np.testing.assert_allclose(mesh.stiffness.toarray(), stiffness)
+    mass = 2 * MASS / 420 * np.array([[140, 0, 0], [0, 156, -44], [0, -44, 16]])
+    np.testing.assert_allclose(mesh.mass.toarray(), mass)
+
+
+def test_damping_matrices():
+    damping = {"mass_proportional": 2, "stiffness_proportional": 1e-3, "loss_factor": 0.1}
+    mesh = truss.FiniteElements(
+        beam(damping=damping, dashpots=[{"joint": "B", "dof": "uy", "coefficient": 5}]), 1
+    )
+    viscous = (2 * mesh.mass + 1e-3 * mesh.stiffness).toarray() + np.diag([0, 5, 0])
+    np.testing.assert_allclose(mesh.viscous_damping.toarray(), viscous)
+    np.testing.assert_allclose(mesh.hysteretic_damping.toarray(), 0.1 * mesh.stiffness.toarray())
+
+
+def test_nodes_can_be_placed_and_are_named():
+    mesh = truss.FiniteElements(beam(forces=[{"member": "AB", "at": 0.3, "fy": 1}]), {"AB": [0.3]})
+    assert truss.Unknown("uy", member="AB", at=0.3) in mesh.unknowns
+    static = mesh.static_response()
+    assert static.displacement(member="AB", at=0.3)[1] == pytest.approx(0.3**3 / (3 * EI), rel=1e-9, abs=0)
+    assert static.reaction("A") == pytest.approx([0, -1, -0.3])
+
+
+@given(st.integers(0, 10_000), st.sampled_from([2, 3]))
+def test_frequencies_fall_as_the_mesh_is_refined(seed, dimension):
+    frame = random_frame(seed, dimension)
+    coarse, fine = (truss.FiniteElements(frame, 1, bubbles).natural_frequencies(6) for bubbles in (0, 1))
+    assert np.all(fine <= coarse * (1 + 1e-8))
+
+
+def test_the_sparse_route_finds_every_copy_of_a_root():
+    count = 12
+    frame = beam(
+        joints={f"{end}{n}": (x, n) for n in range(count) for end, x in (("A", 0), ("B", 1))},
+        members=chains(*(f"A{n} B{n}" for n in range(count))),
+        supports={f"A{n}": "clamped" for n in range(count)},
+    )
+    frequencies = truss.FiniteElements(frame, 20).natural_frequencies(count + 1)
+    assert frequencies == pytest.approx([CANTILEVER_HZ] * count + [6.26689 * CANTILEVER_HZ], rel=1e-5)
+
+
+def test_a_joint_may_be_untouched_about_a_skew_axis():
+    frame = beam((0.6, 0.8, 0), member={"release_end": ["rx"]}, forces=[{"joint": "B", "fz": 1}])
+    mesh = truss.FiniteElements(frame, 1, bubbles=4)
+    assert mesh.natural_frequencies(2) == pytest.approx([CANTILEVER_HZ] * 2)
+    assert mesh.static_response().displacement("B")[2:] == pytest.approx(np.array([1 / 3, 0.4, -0.3, 0]) / EI)
+    with pytest.raises(truss.ModelError, match=r"joint 'B' is loaded in r., which nothing resists"):
+        truss.FiniteElements(frame.replace(forces=[{"joint": "B", "mx": 1}])).static_response()
+
+
+def test_what_cannot_be_solved_is_named():
+    with pytest.raises(truss.ModelError, match=r"mechanism.*(joint|member)"):
+        truss.FiniteElements(beam(supports={"A": "pinned"}, forces=TIP)).static_response()
+    with pytest.raises(truss.ModelError, match="without mass is a mechanism"):
+        truss.FiniteElements(beam(section=PLANE | {"mass_per_length": 0}, supports={})).natural_modes()
+    mesh = truss.FiniteElements(beam(forces=TIP), 2)
+    for solve in (mesh.harmonic_response, mesh.sweeper()):
+        with pytest.raises(truss.ModelError, match="undamped resonance"):
+            solve(mesh.natural_frequencies(1))
+
+
+@pytest.mark.parametrize(
+    ("elements", "cause"),
+    [
+        (0, "whole number"),
+        (2.5, "whole number"),
+        ("many", "whole number"),
+        ({"AB": [0.5, 0.2]}, "rising"),
+        ({"Ab": 2}, "did you mean 'AB'"),
+        (10**12, "limit"),
+    ],
+)
+def test_bad_meshes_are_refused(elements, cause):
+    with pytest.raises(truss.ModelError, match=cause):
+        truss.FiniteElements(beam(), elements)
+
+
+def test_linear_stretch_has_its_known_discrete_frequency():
+    count, frame = 5, beam(section=PLANE | {"EI": 1e9})
+    angle = pi / (2 * count)
+    expected = count * sqrt(6 * EA / MASS * (1 - np.cos(angle)) / (2 + np.cos(angle))) / (2 * pi)
+    assert truss.FiniteElements(frame, count).natural_frequencies(1) == pytest.approx([expected])

@@ -1,0 +1,55 @@
+import pytest
+
+import truss
+from tests.truss.beams import CANTILEVER_HZ, PLANE, beam
+from tests.truss.verification.published import chains
+
+ENDS = {"A": (0, 0), "B": (1, 0)}
+
+
+def found(frame, **options):
+    return [finding[:2] for finding in truss.check_frame(frame, **options).findings]
+
+
+def test_sound_frames_have_no_findings():
+    check = truss.check_frame(beam(), count=2)
+    assert check.findings == ()
+    assert check.total_mass == pytest.approx(2.74)
+    assert check.frequencies_hz == pytest.approx([CANTILEVER_HZ, 6.26689 * CANTILEVER_HZ], rel=1e-5)
+    assert found(truss.boom(), band_hz=[150, 250]) == []
+
+
+def test_a_mechanism_is_named():
+    assert found(beam(supports={"A": "pinned"})) == [("mechanism", ("B",))]
+
+
+def test_a_loose_joint_is_named():
+    assert ("loose joint", ("C",)) in found(beam(joints=ENDS | {"C": (5, 5)}))
+
+
+def test_nearly_coincident_joints_are_named_unless_connected():
+    frame = beam(
+        joints=ENDS | {"C": (1, 1e-6), "D": (1, 1)},
+        members=chains("A B", "C D"),
+        supports={"A": "clamped", "D": "clamped"},
+    )
+    assert found(frame) == [("coincident joints", ("B", "C"))]
+    assert found(frame.replace(ties=[{"joints": ["B", "C"], "dofs": "uy"}])) == []
+    assert found(frame.replace(springs=[{"joints": ["B", "C"], "dof": "uy", "stiffness": 1}])) == []
+
+
+def test_a_joint_on_a_member_and_doubled_members_are_named():
+    joints, supports = ENDS | {"C": (0.3, 0), "D": (0.3, 1)}, {"A": "clamped", "D": "clamped"}
+    frame = beam(joints=joints, members=chains("A B A", "C D"), supports=supports)
+    assert ("joint on a member", ("C", "A-B")) in found(frame)
+    assert ("doubled members", ("A-B", "B-A")) in found(frame)
+
+
+def test_stockiness_is_judged_in_the_band_and_matches_timoshenko_theory():
+    frame = beam(supports={"A": "pinned", "B": "pinned"})
+    thick = frame.replace(sections={"s": PLANE | {"theory": "timoshenko", "kGA": PLANE["EA"] / 3.1}})
+    thin_hz, thick_hz = (truss.natural_frequencies(one, 4)[-1] for one in (frame, thick))
+    (finding,) = truss.check_frame(frame, band_hz=[10, thin_hz]).findings
+    assert finding.names == ("AB",)
+    assert f"about {1 - thick_hz / thin_hz:.0%}" in finding.message
+    assert found(frame, band_hz=[10, 250]) == found(thick, band_hz=[10, thin_hz]) == []
