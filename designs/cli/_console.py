@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..reports.tables import cell
+
 if TYPE_CHECKING:
     from ..studies.result import Progress
 
@@ -34,17 +36,13 @@ def note(text: str) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Aligned columns after an empty line, without those that hold nothing."""
-    cells = [[_cell(value) for value in row] for row in rows]
+    cells = [[cell(value) for value in row] for row in rows]
     columns = [column for column in zip(header, *cells, strict=True) if any(column[1:])]
     widths = [max(map(len, column)) for column in columns]
     if columns:
         print()
     for row in zip(*columns, strict=True):
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-
-
-def _cell(value: Any) -> str:
-    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+        print("  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip())
 
 
 @contextmanager
@@ -90,5 +88,9 @@ def resumable() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        note("Interrupted. The same command resumes.")
-        raise typer.Exit(INTERRUPTED) from None
+        raise interruption() from None
+
+
+def interruption() -> typer.Exit:
+    note("Interrupted. The same command resumes.")
+    return typer.Exit(INTERRUPTED)

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..reports.tables import constraint_listing
 from ._console import SI_NOTE, AsJson, ModelFile, plain_warnings, print_json, print_table
 
 COLUMNS = ("place", "dof", "frequency_hz", "value", "unit", "phase_deg")
@@ -47,18 +48,6 @@ def _print(found: dict[str, Any]) -> None:
     print(f"total mass: {found['total_mass']:.6g} kg")
     rows = [[name, *map(row.get, COLUMNS)] for name, rows in found["results"].items() for row in rows]
     print_table(["result", "place", "dof", "Hz", "value", "unit", "phase (deg)"], rows)
-    print_constraints(found["constraints"])
+    print_table(*constraint_listing(found["constraints"])[1:])
     peaks = " Harmonic values are peak amplitudes under the given loads." if any(r[3] for r in rows) else ""
     print(f"\n{SI_NOTE}{peaks}")
-
-
-def print_constraints(constraints: dict[str, dict[str, Any]]) -> None:
-    rows = [
-        [name, c["value"], f"{c['side']} {c['limit']:.6g}", c["unit"], f"{c['margin']:.1%}", _verdict(c)]
-        for name, c in constraints.items()
-    ]
-    print_table(["constraint", "value", "limit", "unit", "margin", ""], rows)
-
-
-def _verdict(constraint: dict[str, Any]) -> str:
-    return "met" if constraint["margin"] >= 0 else "BROKEN"

@@ -42,7 +42,7 @@ class Region(Table):
 
 
 class Limit(Quantity):
-    """Holds a quantity, or members' `length`, within `min` and `max`; or keeps members apart or out of a region.
+    """Holds a quantity or members' `length` within `min` and `max`, or keeps members apart or away.
 
     `min_ratio` and `max_ratio` are multiples of the value for the frame as written.
     """

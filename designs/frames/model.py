@@ -41,7 +41,7 @@ class Tolerance(Table):
     joints: NonNegative | None = None
     values: Annotated[Number, Field(ge=0, lt=1)] = 0.01
     robust: Annotated[Literal["mean"] | float, PlainValidator(_statistic)] | None = None
-    samples: Annotated[Count, Field(le=100_000)] = 32
+    samples: Annotated[Count, Field(ge=2, le=100_000)] = 32
 
 
 class Pareto(Quantity):
@@ -87,11 +87,11 @@ class Model(Table):
         return tables.pop("frame") | tables
 
     def problem(self) -> "Problem":
-        """The design problem, for `minimize`: a `FrameProblem`, made robust if the tolerance asks for that."""
+        """The problem for `minimize`: a `FrameProblem`, made robust if the tolerance asks for that."""
         from .problem import FrameProblem
 
-        problem = FrameProblem(self)
-        return problem if self.tolerance.robust is None else problem.robust()
+        problem, tolerance = FrameProblem(self), self.tolerance
+        return problem if tolerance.robust is None else problem.robust(tolerance.robust, tolerance.samples)
 
     def frame_at(self, x: ArrayLike) -> Frame:
         """The frame of a design."""

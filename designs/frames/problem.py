@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from functools import cached_property
 from math import isfinite, log, log10
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +14,10 @@ from numpy.typing import ArrayLike
 from truss.errors import ModelError
 from truss.model.frame import Frame
 
+from ..pareto import Objective
 from ..problem import Array, Fidelity, Problem
-from .constraints import bounds_of
+from ..robust import RobustProblem, Spread, tolerance_spread
+from .constraints import Bound, Measured, bounds_of
 from .groups import variable_groups
 from .keys import within
 from .model import Model, by_name
@@ -26,6 +28,9 @@ from .variables import Values
 FIDELITIES = {"coarse mesh": (0.5, 2), "fewer frequencies": (0.05, None)}
 TIGHTER = 100
 FINEST_RTOL = 1e-12
+CHECKED_BUILDS, FEWEST_BUILDS = 1000, 50
+# Work is counted in plane members times frequencies.
+BOOM_WORK, SPACE_WORK, STATIC_WORK, MODE_WORK = 40 * 160, 6, 16, 2000
 
 
 class FrameProblem(Problem):
@@ -65,8 +70,22 @@ class FrameProblem(Problem):
     @cached_property
     def fingerprint(self) -> str:
         tables = self.model.to_dict()
-        identity = [tables.get(key) for key in ("frame", "objective", "variables", "constraints")]
+        identity = [tables.get(key) for key in ("frame", "objective", "variables", "constraints", "pareto")]
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+
+    @cached_property
+    def effort(self) -> float:
+        """What default budgets are divided by: the root of an evaluation's work over the boom's.
+
+        A larger frame so gets fewer evaluations, but more time.
+        """
+        frame, work = self.model.frame, 0
+        for quantity in (self.objective, *self.model.constraints):
+            work += len(self.measure.frequencies_hz) if quantity.band_hz and self.objective.band_hz else 0
+            work += MODE_WORK if quantity.natural_frequency else STATIC_WORK if quantity.static else 0
+        return (
+            max(work * len(frame.members) * (SPACE_WORK if frame.dimension == 3 else 1) / BOOM_WORK, 1) ** 0.5
+        )
 
     def frame_at(self, x: ArrayLike) -> Frame:
         return self.model.frame_at(x)
@@ -106,13 +125,39 @@ class FrameProblem(Problem):
 
     def check(self, x: Array, executor: Any = None) -> dict[str, Any]:
         """The design's `accuracy`, from a tighter rtol, and its `spread` under the model's tolerance."""
-        checks: dict[str, Any] = {}
+        samples = max(int(CHECKED_BUILDS / self.effort), FEWEST_BUILDS)
+        checks: dict[str, Any] = {"spread": self.spread(x, samples, executor=executor)}
         if self.objective.band_hz:
             rtol = max(self._rtol / TIGHTER, FINEST_RTOL)
             tight = self.measure.with_rtol(rtol)
             level = self._level(tight(self.space.coordinates(x), self.space.values(x))) - self._level(tight())
             checks["accuracy"] = {"rtol": rtol, "change_db": level, "difference_db": level - self(x)}
         return checks
+
+    def spread(self, x: ArrayLike, samples: int = 1000, seed: int = 0, executor: Any = None) -> Spread:
+        """How a design degrades under the model's tolerance, on builds that no search has seen."""
+        from .builds import Builds
+
+        builds = Builds(self)
+        return tolerance_spread(self, x, builds.tolerance, samples, seed, executor, built=builds)
+
+    def robust(self, statistic: Literal["mean"] | float = "mean", samples: int = 32) -> RobustProblem:
+        """The problem of minimising the mean or a percentile under the model's tolerance."""
+        from .builds import Builds
+
+        builds = Builds(self)
+        return RobustProblem(self, builds.tolerance, statistic, samples, built=builds)
+
+    def second_objective(self) -> Objective:
+        """The model's `pareto` quantity, for `pareto_front`. A natural frequency has a minus sign."""
+        quantity = self.model.pareto
+        if quantity is None:
+            raise ModelError("the model has no [pareto] quantity")
+        with within("pareto"):
+            gauge = Measured(quantity, quantity.measure(self.model.frame), self.space)
+        side = "max" if quantity.decibels > 0 else "min"
+        signed = Bound(f"{quantity.label} (second)", quantity.unit, gauge, side, 0.0, 1.0).constraint()
+        return Objective(signed.name, signed.function, signed.gradient, signed.cheap)
 
     def _measure_at(self, fidelity: str) -> Any:
         if fidelity not in self._cheaper:

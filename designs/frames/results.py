@@ -28,7 +28,7 @@ class Output(Quantity):
     frequencies_hz: Frequencies | None = None
 
     def report(self, frame: Frame) -> list[dict[str, Any]]:
-        """Rows with a `value` and its SI `unit`, and where they apply `place`, `dof`, `frequency_hz`, `phase_deg`."""
+        """Rows of `value` and SI `unit`; where they apply, `place`, `dof`, `frequency_hz` and `phase_deg`."""
         if not self.frequencies_hz and not (self.static and self.points):
             return [{"value": self.value(frame), "unit": self.unit}]
         case = self.case[0] if self.case else None

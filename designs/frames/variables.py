@@ -32,8 +32,18 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 Range = Annotated[tuple[Number, Number], AfterValidator(_rising)]
+
+
+class _Listed(Table):
+    joints: Names | None = None
+    sections: Names | None = None
+    masses: Indices | None = None
+    springs: Indices | None = None
+    dashpots: Indices | None = None
+
+
 _RANGE_FIELDS: dict[str, Any] = dict.fromkeys(RANGES, (Range | None, None))
-_Ranges: Any = create_model("_Ranges", __base__=Table, **_RANGE_FIELDS)
+_Ranges: Any = create_model("_Ranges", __base__=_Listed, **_RANGE_FIELDS)
 
 
 class Variables(_Ranges):
@@ -43,11 +53,6 @@ class Variables(_Ranges):
     in the plane x = 5 follows it.
     """
 
-    joints: Names | None = None
-    sections: Names | None = None
-    masses: Indices | None = None
-    springs: Indices | None = None
-    dashpots: Indices | None = None
     together: bool = False
     mirror: dict[Literal["x", "y", "z"], Number] = Field(default={})
     scale: Literal["linear", "log"] = "linear"

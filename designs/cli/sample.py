@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import _console as console
+
+
+def sample(
+    model: console.ModelFile,
+    out: Annotated[Path, typer.Option(help="The CSV file to write.", show_default=False)],
+    count: Annotated[int, typer.Option(min=1, help="How many designs to evaluate.")] = 100,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the plan.")] = 0,
+    workers: console.Workers = None,
+    scheduler: console.Scheduler = None,
+    allow_command: console.AllowCommand = False,
+    as_json: console.AsJson = False,
+) -> None:
+    """Evaluate designs that fill the variables' ranges. The same command resumes."""
+    from ..frames.model import Model
+    from ..frames.problem import FrameProblem
+    from ..samples import write_samples
+    from ..studies.executors import open_executor
+    from ..studies.external import CommandProblem
+    from ._study import load_study
+
+    if out.suffix.lower() != ".csv" or out.is_dir():
+        raise ValueError(f"--out must name a .csv file, not {out}")
+    study = load_study(model, allow_command)
+    is_frame = isinstance(study, Model)
+    problem = (
+        FrameProblem(study)
+        if isinstance(study, Model)
+        else CommandProblem(study.command, out.with_name(f"{out.stem}-runs"), model.parent)
+    )
+    with (
+        console.resumable(),
+        open_executor(workers, scheduler, threads=not is_frame) as executor,
+        console.progress_display() as progress,
+    ):
+        failures = write_samples(problem, count, out, seed=seed, executor=executor, progress=progress)
+    if as_json:
+        console.print_json({"written": str(out), "evaluations": count, "failures": failures})
+    else:
+        print(f"Wrote {count:,} designs to {out}" + (f"; {failures:,} of them failed." if failures else "."))

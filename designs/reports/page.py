@@ -1,0 +1,113 @@
+"""The report: one HTML file that needs nothing else."""
+
+import base64
+import io
+import os
+import shlex
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+import surrogates
+
+from ..frames.files import load
+from ..frames.model import Model
+from ..pareto import Front
+from ..plots import plot_convergence, plot_front, plot_spread
+from ..robust import Spread
+from ..studies.files import atomic_path, write_text
+from ..studies.store import load_history
+from . import figures, tables
+from .folder import FORMULA, PICTURE, REPORT, START, STORE, SUMMARY, cut_list, read_summary
+from .summary import Summary
+from .tables import Listing
+
+
+def write_report(folder: str | os.PathLike[str]) -> Path:
+    """Draw a study's picture and write its report, from the files that `quietframe optimize` left."""
+    folder = Path(folder)
+    summary = read_summary(folder)
+    try:
+        page = _page(folder, summary)
+    except KeyError as error:
+        raise ValueError(f"{folder / SUMMARY} is damaged: it lacks {error}") from None
+    write_text(folder / REPORT, page)
+    return folder / REPORT
+
+
+def _page(folder: Path, summary: Summary) -> str:
+    model = load(folder / START) if "change_db" in summary else None
+    label, x = "Change (dB)" if model else "Objective", np.array(list(summary["variables"].values()))
+    pictures = {"search": _png(_search_figure(folder, summary, label))}
+    if model:
+        pictures["designs"] = _png(figures.designs_figure(model, x))
+        with atomic_path(folder / PICTURE) as temporary:
+            temporary.write_bytes(pictures["designs"])
+    if summary["builds"]:
+        spread = Spread(summary["change_db"], np.array(summary["builds"]), np.zeros(0))
+        pictures["spread"] = _png(figures.chart(lambda ax: plot_spread(spread, ax, label)))
+    formula = surrogates.Formula.load(folder / FORMULA) if (folder / FORMULA).exists() else None
+    if formula:
+        units = {variable.name: "m" for variable in model.space.variables if variable.moves} if model else {}
+        formula = formula.renamed(formula.names, "change" if model else "value")
+        if figure := figures.variables_figure(formula, units, "dB" if model else ""):
+            pictures["variables"] = _png(figure)
+
+    settings = summary["settings"]
+    options = [
+        f"--{key.replace('_', '-')}={settings[key]}"
+        for key in ("method", "budget", "seed", "batch_size")
+        if settings[key] is not None
+    ]
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters |= {"cell": tables.cell, "base64": lambda data: base64.b64encode(data).decode()}
+    template = environment.from_string((files("designs") / "templates" / "report.html").read_text("utf-8"))
+    return template.render(
+        title=settings["title"],
+        headline=tables.headline(summary),
+        findings=tables.findings(summary),
+        listings=tables.listings(summary),
+        details=_details(model, x, summary),
+        pictures=pictures,
+        formula=formula and formula.text(digits=5),
+        command=shlex.join(
+            ["quietframe", "optimize", START if model else settings["file"], "--out=again", *options]
+        ),
+        versions=summary["versions"],
+        is_frame=model is not None,
+    )
+
+
+def _search_figure(folder: Path, summary: Summary, label: str) -> Figure:
+    if front := summary.get("front"):
+        values = np.array([[design["value"], design["second"]] for design in front["designs"]])
+        names = label, f"{front['name']} ({front['unit']})"
+        return figures.chart(lambda ax: plot_front(Front(np.zeros(0), values, names, (), 0, ()), ax))
+    return figures.chart(lambda ax: plot_convergence(load_history(folder / STORE), ax, label))
+
+
+def _details(model: Model | None, x: np.ndarray, summary: Summary) -> list[Listing]:
+    found = [Listing("The first failures", ["reason"], [[reason] for reason in summary["first_failures"]])]
+    if model is None:
+        found.append(Listing("The best design", ["variable", "value"], list(summary["variables"].items())))
+    else:
+        before, after = model.frame, model.frame_at(x)
+        axes = "xyz"[: before.dimension]
+        values = [[*p, before.value(p), after.value(p)] for p in model.space.parameters]
+        places = np.hstack([after.xy, after.xy - before.xy]).round(12).tolist()
+        joints = [[name, *place] for name, place in zip(after.joints, places, strict=True)]
+        found += [
+            Listing("New values", ["table", "entry", "key", "before", "after"], values),
+            Listing("New coordinates (m)", ["joint", *axes, *(f"moved in {axis}" for axis in axes)], joints),
+            cut_list(before, after)._replace(title="Cut list (m, between the joints' centres)"),
+        ]
+    return [listing for listing in found if listing.rows]
+
+
+def _png(figure: Figure) -> bytes:
+    data = io.BytesIO()
+    figure.savefig(data, format="png", dpi=figures.DPI)
+    return data.getvalue()
