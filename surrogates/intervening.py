@@ -12,14 +12,15 @@ from sklearn.base import TransformerMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from surrogates.evolution.criterion import Criterion
 from surrogates.evolution.front import Front
-from surrogates.evolution.model import Criterion, Model, best
+from surrogates.evolution.model import Model, best
 from surrogates.evolution.paper import coevolve
-from surrogates.evolution.population import OPERATORS, Grammar, check_operators
+from surrogates.evolution.polynomials import ShrunkPolynomial
+from surrogates.evolution.population import OPERATORS, PAPER_OPERATORS, Grammar, check_operators
+from surrogates.evolution.regressor import FormulaRegressor
 from surrogates.evolution.sample import Sample
 from surrogates.evolution.search import Search
-from surrogates.formulas.formula import Formula
-from surrogates.formulas.regressor import FormulaRegressor
 from surrogates.validation import prediction_data, training_data
 
 _POWERS = {"none": 1.0, "log": 0.0, "reciprocal": -1.0}
@@ -46,18 +47,21 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         Whether a term may read several inputs.
     response
         ``"none"``, ``"log"``, ``"reciprocal"`` or a power. ``"auto"`` chooses, if y is positive.
+    fallback
+        Whether a shrunk polynomial is returned when the data support no evolved formula better. It needs
+        ``*`` among the operators, and neither `repair` nor `ridge`.
     repair
         Whether every candidate is multiplied by its input.
     algorithm
         ``"grow"`` adds and drops terms and tunes their constants. ``"paper"`` evolves exactly one for
-        each input, with whole constants; it ignores `parsimony`, `interactions`, `sweeps`, `starts`,
-        `max_terms` and `warm_start`. See `paper`.
+        each input, with whole constants; it ignores `parsimony`, `interactions`, `fallback`,
+        `sweeps`, `starts`, `max_terms` and `warm_start`. See `paper`.
     population_size, generations
         The effort spent on one term.
     sweeps, starts
         The most passes over all inputs, and the number of independent searches.
     max_terms
-        By default eight, and four more for each input.
+        By default twelve, and four more for each input.
     bounds
         (low, high) for each input. The formula has no pole or overflow there, nor in the training box.
         By default, the training box with a margin.
@@ -75,6 +79,8 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
     training_mse_, held_out_mse_ : float
         Weighted, in the response's units. The second cross-validates the weights, but not the choice
         of terms: for an honest error, cross-validate the whole estimator.
+    shrunk_ : bool
+        Whether `formula_` is the fallback.
     candidates_ : int
         How many expressions were scored.
     """
@@ -89,7 +95,7 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         "max_terms": [_COUNT, None],
         **{name: [_NOT_NEGATIVE] for name in ("ridge", "parsimony")},
         **{name: [_COUNT] for name in ("generations", "sweeps", "starts")},
-        **{name: ["boolean"] for name in ("interactions", "repair", "warm_start")},
+        **{name: ["boolean"] for name in ("interactions", "fallback", "repair", "warm_start")},
     }
 
     def __init__(
@@ -102,6 +108,7 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         parsimony: float = 1.0,
         interactions: bool = True,
         response: str | float = "auto",
+        fallback: bool = True,
         repair: bool = False,
         algorithm: str = "grow",
         population_size: int = 200,
@@ -120,6 +127,7 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         self.parsimony = parsimony
         self.interactions = interactions
         self.response = response
+        self.fallback = fallback
         self.repair = repair
         self.algorithm = algorithm
         self.population_size = population_size
@@ -134,17 +142,16 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
     @classmethod
     def quick(cls, **settings: Any) -> Self:
         """A purely additive model of small effort, for refitting inside an optimiser."""
+        method = {"interactions": False, "response": "none", "fallback": False, "warm_start": True}
         effort = {"population_size": 40, "generations": 3, "sweeps": 1, "starts": 1}
-        return cls(**{"interactions": False, "response": "none", "warm_start": True, **effort, **settings})
+        return cls(**{**method, **effort, **settings})
 
     @classmethod
     def paper(cls, **settings: Any) -> Self:
         """The algorithm of Sóbester, Nair and Keane, with their dictionary and budget."""
         method = {"algorithm": "paper", "fitness": "training", "repair": True, "response": "none"}
-        dictionary = ("+", "-", "*", "/", "exp", "sin", "cos")
-        return cls(
-            **{"operators": dictionary, "population_size": 2500, "generations": 10, **method, **settings}
-        )
+        budget = {"population_size": 2500, "generations": 10}
+        return cls(**{"operators": PAPER_OPERATORS, **method, **budget, **settings})
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         self._validate_params()
@@ -154,50 +161,34 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         rng, front = np.random.default_rng(self.random_state), Front(self._names())
         criteria = [self._criterion(sample, power) for power in self._powers(sample, warm)]
         if self.algorithm == "paper":
-            model = best(self._coevolve(criterion, rng) for criterion in criteria)
-            self.candidates_ = self.population_size * self.generations * len(sample.varying) * len(criteria)
+            model = self._coevolve(criteria, rng)
         else:
-            search = Search(
-                operators=self.operators,
-                interactions=self.interactions,
-                repair=self.repair,
-                population_size=self.population_size,
-                generations=self.generations,
-                max_terms=self.max_terms or 8 + 4 * len(sample.varying),
-                rng=rng,
-                front=front,
-            )
-            if warm:
-                starts = [search.prune(criteria[0].model(self.formula_.terms).made_finite())]
-            else:
-                starts = [model for criterion in criteria for model in search.starts(criterion)]
-            model = search.run(starts, self.sweeps, self.starts)
-            self.candidates_ = search.candidates
+            model = self._grow(criteria, warm, front, rng)
+        self._evolved = model.expressions
         front.offer_with_parts(model)
+        polynomial = self._polynomial(criteria)
+        self.shrunk_ = polynomial is not None and polynomial.beats(model)
+        if polynomial and self.shrunk_:
+            front.offer(polynomial)
         self.front_ = front.tradeoffs()
-        return self._adopt(model)
+        return self._adopt(polynomial if polynomial and self.shrunk_ else model)
 
     def refit_weights(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the present terms to other data by least squares alone. `front_` is left as it was.
+        """Fit the present terms to other data, without evolving. `front_` is left as it was.
 
         A term is dropped if it has a pole within the new bounds, or if the data cannot determine it.
         """
         check_is_fitted(self)
         sample = Sample.of(*training_data(self, X, y, sample_weight, reset=False), self.bounds)
         criterion = self._criterion(sample, self._powers(sample, warm=True)[0])
-        return self._adopt(criterion.model(self.formula_.terms).made_finite())
+        polynomial = self._polynomial([criterion]) if self.shrunk_ else None
+        self.shrunk_ = polynomial is not None
+        return self._adopt(polynomial or Model.of(criterion, self._evolved).made_finite())
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The weighted intervening variables: one column for each input, then for each interaction."""
         inputs = prediction_data(self, X)
         return self.formula_.transform(inputs)
-
-    def _adopt(self, model: Model) -> Self:
-        sample = model.criterion.sample
-        self.formula_ = model.formula(self._names())
-        self.training_mse_ = float(sample.weights @ (self.formula_.predict(sample.X) - sample.y) ** 2)
-        self.held_out_mse_ = model.held_out_mse()
-        return self
 
     def _powers(self, sample: Sample, warm: bool) -> Sequence[float]:
         """The response's transforms that are to be tried."""
@@ -218,7 +209,45 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         parsimony = None if self.algorithm == "paper" else self.parsimony
         return Criterion(sample, power, self.fitness, folds, self.ridge, parsimony)
 
-    def _coevolve(self, criterion: Criterion, rng: np.random.Generator) -> Model:
-        sample = criterion.sample
+    def _most_terms(self, sample: Sample) -> int:
+        return self.max_terms or 12 + 4 * len(sample.varying)
+
+    def _grow(self, criteria: list[Criterion], warm: bool, front: Front, rng: np.random.Generator) -> Model:
+        search = Search(
+            operators=self.operators,
+            interactions=self.interactions,
+            repair=self.repair,
+            population_size=self.population_size,
+            generations=self.generations,
+            max_terms=self._most_terms(criteria[0].sample),
+            rng=rng,
+            front=front,
+        )
+        if warm:
+            model = search.improve(
+                search.prune(Model.of(criteria[0], self._evolved).made_finite()), self.sweeps
+            )
+        else:
+            model = search.run(criteria, self.sweeps, self.starts)
+        self.candidates_ = search.candidates
+        return model
+
+    def _coevolve(self, criteria: list[Criterion], rng: np.random.Generator) -> Model:
+        sample, size = criteria[0].sample, self.population_size
         grammars = [Grammar.plain(sample.box, [j], self.operators, self.repair) for j in sample.varying]
-        return coevolve(criterion, grammars, self.population_size, self.generations, rng).made_finite()
+        self.candidates_ = size * self.generations * len(grammars) * len(criteria)
+        return best(coevolve(c, grammars, size, self.generations, rng).made_finite() for c in criteria)
+
+    def _polynomial(self, criteria: list[Criterion]) -> ShrunkPolynomial | None:
+        sample = criteria[0].sample
+        allowed = self.fallback and self.algorithm == "grow" and "*" in self.operators
+        if (
+            not allowed
+            or self.repair
+            or self.ridge
+            or not 0 < len(sample.varying) <= self._most_terms(sample)
+        ):
+            return None
+        fits = [ShrunkPolynomial.fit(c, self._most_terms(sample), self.interactions) for c in criteria]
+        finite = [fit for fit in fits if fit.formula(self._names()).is_finite()]
+        return min(finite, key=lambda fit: fit.score, default=None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from surrogates.evolution.model import Model
+from surrogates.evolution.polynomials import ShrunkPolynomial
 from surrogates.formulas.formula import Formula
 
 
@@ -18,7 +19,7 @@ class Front:
     names: tuple[str, ...]
     _by_size: dict[int, Tradeoff] = field(default_factory=dict)
 
-    def offer(self, model: Model) -> None:
+    def offer(self, model: Model | ShrunkPolynomial) -> None:
         size, error = sum(expression.size for expression in model.expressions), model.held_out_mse()
         if size not in self._by_size or error < self._by_size[size].held_out_mse:
             self._by_size[size] = Tradeoff(size, error, model.formula(self.names))

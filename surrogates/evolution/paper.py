@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surrogates.evolution.model import Criterion, Model, best
+from surrogates.evolution.criterion import Criterion
+from surrogates.evolution.model import Model, best
 from surrogates.evolution.population import Grammar, Population, leaders
 
 SHORTLIST = 8
@@ -15,11 +16,10 @@ def coevolve(
 ) -> Model:
     """Score each population beside the others' representatives: at first random, then their fittest."""
     populations = [Population(grammar, size, rng) for grammar in grammars]
-    model = criterion.model(population[0] for population in populations)
+    model = Model.of(criterion, (population[0] for population in populations))
     for _ in range(generations):
         for j, population in zip(criterion.sample.varying, populations, strict=True):
-            slot = [i for i, expression in enumerate(model.expressions) if expression.inputs == (j,)]
-            others = model.without(slot[0]) if slot else model
+            others = model.without_input(j)
             scores = population.score(others.screen((j,), rng))
             model = best([model, *(others.plus(population[i]) for i in leaders(scores, SHORTLIST))])
             population.breed(scores)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from surrogates.formulas.expression import OPCODES, Expression, node
+from surrogates.formulas.expression import OPCODES, Expression, node, run
 from surrogates.kernels import breeding, scoring
 from surrogates.kernels.programs import CONSTANT, INPUT, LOG, MULTIPLY, NODE, POWER
 
 OPERATORS = ("+", "-", "*", "/", "sqrt", "pow", "exp", "log", "sin", "cos")
+PAPER_OPERATORS = ("+", "-", "*", "/", "exp", "sin", "cos")
 _BINARY = OPERATORS[:4]
+_BLOCK = 2**21  # Numbers held at once by `Population.values`.
 _GENES = 240  # How many nodes of each kind a grammar draws in advance.
 
 
@@ -22,15 +24,23 @@ def check_operators(operators: Sequence[str]) -> None:
         raise ValueError(f"Unknown operator {unknown[0]!r}. Choose from {' '.join(OPERATORS)}.")
 
 
-def origin_below(low: float, high: float, gap: float) -> float:
-    """Zero, or where the range holds zero, an origin `gap` below it."""
-    return low - gap if low <= 0 <= high else 0.0
-
-
 def positive_input(column: int, low: float, high: float) -> Expression:
     """An input moved away from zero and scaled to about one. Power laws survive where they can."""
-    origin = origin_below(low, high, (high - low) or 1.0)
+    origin = 2 * low - high if low <= 0 <= high else 0.0
     return Expression.input(column, origin, 1 / (high - origin if high > origin else low))
+
+
+def round_unit(size: float) -> float:
+    """The power of ten at or below a size."""
+    return 10 ** np.floor(np.log10(size) + 0.05)
+
+
+def round_input(column: int, low: float, high: float) -> Expression:
+    """An input in round units, shifted by a round number if its range holds zero or nearly does."""
+    width = high - low
+    unit = round_unit(width)
+    origin = unit * (np.floor(low / unit) - 1) if low - width / 4 <= 0 <= high + width / 4 else 0.0
+    return Expression.input(column, origin, 1 / round_unit(max(abs(low - origin), abs(high - origin))))
 
 
 def centred_input(column: int, low: float, high: float) -> Expression:
@@ -90,13 +100,13 @@ class Grammar:
         cls, bounds: np.ndarray, inputs: Sequence[int], operators: Sequence[str], repair: bool
     ) -> Grammar:
         """The paper's dictionary: inputs shifted away from zero, whole constants, bare operators."""
-        shifted = [(INPUT, False, j, origin_below(*bounds[j], gap=1.0), 1.0) for j in inputs]
+        shifted = [round_input(j, *bounds[j]).nodes.item() for j in inputs]
         leaves = shifted * 9 + [(CONSTANT, False, 0, value, 1.0) for value in range(1, 10)] * len(inputs)
         exponents = {"sqrt": (0.5,), "pow": (-1, 2, 3)}
         unary = [(POWER, False, 0, p, 1.0) for name in operators for p in exponents.get(name, ())]
         unary += [(OPCODES[name], False, 0, 1.0, 1.0) for name in operators if name in OPERATORS[-4:]]
         tail = _repair(Expression(np.array(shifted[:1], NODE)), repair)
-        return cls(np.array(leaves, NODE), _binary(operators), np.array(unary, NODE), tail, 13, 31)
+        return cls(np.array(leaves, NODE), _binary(operators), np.array(unary, NODE), tail, 15, 25)
 
     def draw_genes(self, rng: np.random.Generator) -> np.ndarray:
         genes = np.zeros((3, _GENES), NODE)
@@ -145,11 +155,25 @@ class Population:
     def __getitem__(self, index: int) -> Expression:
         return Expression(self.programs[index, : self.sizes[index]].copy())
 
+    def values(self, X: np.ndarray) -> Iterator[np.ndarray]:
+        """The individuals' values at X, as blocks of (individuals, rows)."""
+        block = 1 + _BLOCK // (len(X) * self.programs.shape[1])
+        used = self._used()
+        for start in range(0, len(self), block):
+            part = slice(start, start + block)
+            yield run(self.programs[part][used[part]], X)[np.cumsum(self.sizes[part]) - 1]
+
+    def _used(self) -> np.ndarray:
+        return np.arange(self.programs.shape[1]) < self.sizes[:, None]
+
     def breed(self, scores: np.ndarray) -> None:
         """Replace the population by its offspring, but keep the individual with the lowest score."""
         scores = np.asarray(scores, float)
         if scores.shape != self.sizes.shape:
             raise ValueError(f"Give one score for each of the {len(self)} individuals, not {scores.shape}.")
+        # Copies of one function, in whatever form, get one chance between them.
+        distinct, scores, given = leaders(scores, len(scores)), np.full(len(scores), np.inf), scores
+        scores[distinct] = given[distinct]
         parents, (children, sizes) = (self.programs, self.sizes), self._spare
         breeding.breed(
             self._genes, self._repair, *parents, scores, children, sizes, self._scratch, self._state
@@ -165,8 +189,9 @@ class Population:
         work, scores = np.empty((longest + 2, rows)), np.empty(len(self))
         scoring.score(self.programs, self.sizes, screen, out, work, ranges, scores)
         if tuned:
-            used = np.arange(longest) < self.sizes[:, None]
-            chosen = leaders(np.where((self.programs["free"] & used).any(axis=1), scores, np.inf), tuned)
+            chosen = leaders(
+                np.where((self.programs["free"] & self._used()).any(axis=1), scores, np.inf), tuned
+            )
             programs, sizes, better = self.programs[chosen], self.sizes[chosen], scores[chosen]
             slopes, system = np.empty((longest, rows)), np.empty((longest + 1, longest + 2))
             scoring.tune(programs, sizes, screen, steps, out, slopes, work, ranges, system, self._scratch)

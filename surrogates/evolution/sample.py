@@ -50,20 +50,20 @@ class Sample:
     @cached_property
     def probes(self) -> np.ndarray:
         """Points in and just around the box, crowded towards its faces."""
-        low, high = _widen(self.box, 0.5 / len(self.y)).clip(self.bounds[:, :1], self.bounds[:, 1:]).T
+        low, high = _widen(self.box, 0.7 / len(self.y)).clip(self.bounds[:, :1], self.bounds[:, 1:]).T
         steps = np.tile(np.linspace(0, np.pi, _PROBES)[:, None], len(low))
         unit = (1 - np.cos(np.random.default_rng(0).permuted(steps, axis=0))) / 2
         return np.asfortranarray((low + unit * (high - low)).clip(low, high))
 
 
 def _widen(box: np.ndarray, share: float) -> np.ndarray:
-    """Add a share of each range at both ends, but go no more than halfway to a zero outside it."""
+    """Add a share of each range at both ends, but stop short of a zero that lies outside it."""
     low, high = box.T
     margin = share * (high - low)
     return np.column_stack(
         [
-            np.where(low >= 0, np.maximum(low - margin, low / 2), low - margin),
-            np.where(high <= 0, np.minimum(high + margin, high / 2), high + margin),
+            np.where(low >= 0, np.maximum(low - margin, low / 4), low - margin),
+            np.where(high <= 0, np.minimum(high + margin, high / 4), high + margin),
         ]
     )
 

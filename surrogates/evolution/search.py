@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import combinations
+from itertools import cycle, islice
 
 import numpy as np
 
+from surrogates.evolution.criterion import FLOOR, Criterion
 from surrogates.evolution.front import Front
-from surrogates.evolution.model import FLOOR, Criterion, Model, best
-from surrogates.evolution.population import Grammar, Population, centred_input, leaders
+from surrogates.evolution.model import Model, best
+from surrogates.evolution.polynomials import expression_of, monomial_layers
+from surrogates.evolution.population import Grammar, Population, leaders
 from surrogates.evolution.tuning import tune_constants
 from surrogates.formulas.expression import Expression
 
 SHORTLIST = 4
-PILOT_SWEEPS = 2
 PATIENCE = 3
-HIGHEST_DEGREE = 6
 
 
 @dataclass
@@ -34,35 +34,27 @@ class Search:
     candidates: int = 0
     _grammars: dict[tuple[int, ...], Grammar] = field(default_factory=dict)
 
-    def starts(self, criterion: Criterion) -> list[Model]:
-        """Nothing, and the best polynomial: one term at a time would often never reach that."""
-        sample, model = criterion.sample, criterion.model()
-        if self.repair:
-            return [model]
-        linear = [centred_input(j, *sample.box[j]) for j in sample.varying]
-        layers = [linear]
-        if "*" in self.operators:
-            layers += [[x.power(degree) for x in linear] for degree in range(2, HIGHEST_DEGREE + 1)]
-            if self.interactions and len(linear) <= 12:
-                layers.insert(2, [a.join("*", b) for a, b in combinations(linear, 2)])
-        polynomials = [model]
-        for layer in layers:
-            if len(model.terms) + len(layer) > min(0.9 * sample.count - 1, 2 * self.max_terms):
-                continue
-            model = reduce(lambda model, term: model.plus(term) or model, layer, model)
-            polynomials.append(self.prune(model.made_finite()))
-        return [best(polynomials), polynomials[0]]
+    def run(self, criteria: Sequence[Criterion], sweeps: int, starts: int) -> Model:
+        """Try each transform of the response briefly, then search in earnest from the best.
 
-    def run(self, models: Sequence[Model], sweeps: int, survivors: int) -> Model:
-        """Give every start a few sweeps, and the best `survivors` the rest."""
-        pilot = min(PILOT_SWEEPS, sweeps) if len(models) > survivors else 0
-        models = sorted((self.improve(model, pilot) for model in models), key=lambda model: model.score)
-        finished = []
-        for model in models[:survivors]:
-            finished.append(self.improve(model, sweeps - pilot))
-            if finished[-1].error < FLOOR:
-                break
-        return best(finished)
+        Searches start by turns from a polynomial and from nothing.
+        """
+        pilots = _ranked(map(self.polynomial, criteria))
+        if len(pilots) > 1:
+            pilots = _ranked(_until_exact(self.sweep(model) for model in pilots))
+        origins = [pilots[0], Model.of(pilots[0].criterion), *pilots[1:2]]
+        return best(_until_exact(self.improve(model, sweeps) for model in islice(cycle(origins), starts)))
+
+    def polynomial(self, criterion: Criterion) -> Model:
+        """A pruned polynomial. Adding one term at a time would often never reach it."""
+        sample, models = criterion.sample, [Model.of(criterion)]
+        layers = monomial_layers(
+            sample.varying, min(0.9 * sample.count - 1, 1.5 * self.max_terms), self.interactions
+        )
+        for layer in islice(layers, 0 if self.repair else None if "*" in self.operators else 1):
+            models.append(models[-1].plus_usable(expression_of(monomial, sample) for monomial in layer))
+        pruned = [self.prune(model.made_finite()) for model in (best(models), models[-1])]
+        return best([models[0], *pruned])
 
     def improve(self, model: Model, sweeps: int) -> Model:
         idle = 0
@@ -147,3 +139,14 @@ class Search:
             return model
         self.front.offer(rival)
         return rival
+
+
+def _ranked(models: Iterable[Model]) -> list[Model]:
+    return sorted(models, key=lambda model: model.score)
+
+
+def _until_exact(models: Iterable[Model]) -> Iterator[Model]:
+    for model in models:
+        yield model
+        if model.error < FLOOR:
+            return

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surrogates.formulas.expression import Expression, chain, ranges_of, run, slopes_of
-from surrogates.kernels.programs import INPUT
+from surrogates.kernels.programs import INPUT, enclose
 
 if TYPE_CHECKING:
     import sympy
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from surrogates.formulas.uncertainty import Propagation
 
 _BLOCK = 1024  # Rows evaluated at once, so that memory does not grow with nodes × rows.
-_SLICES = 256  # Pieces of each input's range when the sum's limits are sought.
+_LARGEST_LOG = 700
+_SLICES = (8, 128)  # Pieces of each input's range when the sum's limits are sought.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +51,24 @@ class Formula:
             raise ValueError(f"The formula needs {len(self.names)} different names, not {list(names)}.")
         return replace(self, names=tuple(names), target=target)
 
+    def rows(self, X: ArrayLike) -> np.ndarray:
+        """X as a checked array. A DataFrame's columns are picked by name."""
+        labels = getattr(X, "columns", ())
+        if set(self.names) <= set(labels):
+            X = X[list(self.names)]  # type: ignore[index, call-overload]
+        elif set(self.names) & set(labels):
+            raise ValueError(f"X lacks the columns {[name for name in self.names if name not in labels]}.")
+        rows = np.asarray(X, float)
+        if rows.ndim != 2 or rows.shape[1] != len(self.names):
+            raise ValueError(f"X must have the shape (rows, {len(self.names)}), not {rows.shape}.")
+        if not np.isfinite(rows).all():
+            row, column = np.argwhere(~np.isfinite(rows))[0]
+            raise ValueError(f"X holds {rows[row, column]} in row {row}, column {self.names[column]!r}.")
+        return rows
+
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Where a row outside `bounds` leaves the formula undefined, warn and use the nearest point inside."""
-        X = self._rows(X)
+        X = self.rows(X)
         with np.errstate(all="ignore"):
             y = self._response(self._combine(X, self.weights))
         undefined = ~np.isfinite(y)
@@ -68,7 +84,7 @@ class Formula:
 
     def value_and_gradient(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The predictions (rows,), and their derivatives by the inputs (rows, inputs)."""
-        X = self._rows(X)
+        X = self.rows(X)
         nodes, roots = self._program
         total, gradient = np.empty(len(X)), np.empty(X.shape)
         reading, shares = self._input_nodes
@@ -91,32 +107,34 @@ class Formula:
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The intervening variables (rows, variables): each is the weighted sum of its terms."""
-        return self._combine(self._rows(X), self._membership)
+        return self._combine(self.rows(X), self._membership)
 
     def outside(self, X: ArrayLike) -> np.ndarray:
         """Whether each row lies outside the box that the training data spanned."""
-        X = self._rows(X)
+        X = self.rows(X)
         return np.any((self.training_box[:, 0] > X) | (self.training_box[:, 1] < X), axis=1)
 
     def is_finite(self) -> bool:
         """Whether interval arithmetic proves the whole formula finite throughout `bounds`."""
-        nodes, roots = self._program
-        whole = ranges_of(nodes, self.bounds)
-        if whole is None:
+        if ranges_of(self._program[0], self.bounds) is None:
             return False
         if self.power > 0 and (1 / self.power).is_integer():
             return True
-        # Terms of one input often cancel, so their sum is enclosed slice by slice.
-        edges = np.linspace(*self.bounds.T, _SLICES + 1)
-        ranges = np.tile(whole[roots], (_SLICES, 1, 1))
+        limits = map(self._limits, _SLICES)
+        return any(high < _LARGEST_LOG if self.power == 0 else low > 0 for low, high in limits)
+
+    def _limits(self, slices: int) -> tuple[float, float]:
+        """Limits on the sum. Terms of one input often cancel, so they are enclosed slice by slice."""
+        nodes, roots = self._program
+        edges = np.linspace(*self.bounds.T, slices + 1)
+        boxes = [self.bounds, *np.stack([edges[:-1], edges[1:]], axis=2)]
+        ranges = np.full((len(boxes), len(nodes), 2), np.nan)
+        for box, out in zip(boxes, ranges, strict=True):
+            enclose(nodes, box.copy(), out)
         single = np.array([len(term.inputs) == 1 for term in self.terms], bool)
-        for i in range(_SLICES):
-            if (piece := ranges_of(nodes, edges[i : i + 2].T)) is not None:
-                ranges[i, single] = piece[roots[single]]
-        ranges = np.sort(ranges * self.weights[:, None], axis=2)
-        sums = ranges.transpose(0, 2, 1) @ (self._membership != 0)
-        low, high = sums[:, 0].min(axis=0).sum(), sums[:, 1].max(axis=0).sum()
-        return bool(high + self.intercept < 700 if self.power == 0 else low + self.intercept > 0)
+        terms = np.where(single[:, None], ranges[1:, roots], ranges[0, roots]) * self.weights[:, None]
+        low, high = np.sort(terms, axis=2).transpose(2, 0, 1) @ (self._membership != 0)
+        return self.intercept + low.min(axis=0).sum(), self.intercept + high.max(axis=0).sum()
 
     @cached_property
     def expression(self) -> sympy.Expr:
@@ -219,20 +237,6 @@ class Formula:
     def _response(self, total: np.ndarray) -> np.ndarray:
         total = total + self.intercept
         return np.exp(total) if self.power == 0 else total ** (1 / self.power)
-
-    def _rows(self, X: ArrayLike) -> np.ndarray:
-        labels = getattr(X, "columns", ())
-        if set(self.names) <= set(labels):
-            X = X[list(self.names)]  # type: ignore[index, call-overload]
-        elif set(self.names) & set(labels):
-            raise ValueError(f"X lacks the columns {[name for name in self.names if name not in labels]}.")
-        rows = np.asarray(X, float)
-        if rows.ndim != 2 or rows.shape[1] != len(self.names):
-            raise ValueError(f"X must have the shape (rows, {len(self.names)}), not {rows.shape}.")
-        if not np.isfinite(rows).all():
-            row, column = np.argwhere(~np.isfinite(rows))[0]
-            raise ValueError(f"X holds {rows[row, column]} in row {row}, column {self.names[column]!r}.")
-        return rows
 
 
 def _blocks(count: int) -> list[slice]:

@@ -1,6 +1,9 @@
 """Compiled loops. They take bare arrays and return statuses; Python raises."""
 
+import inspect
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -11,6 +14,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and cache on disk wherever a folder can be written."""
+    # numba would miss a change to a callee in another file, so the cache is named after the whole folder.
+    sources = sorted(Path(inspect.getfile(function)).parent.glob("*.py"))
+    function.__qualname__ += f"_{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:

@@ -11,7 +11,6 @@ from surrogates.kernels.programs import ADD, INPUT, POWER, subtree_start
 
 LEAVES, BINARY, UNARY = range(3)
 ABSENT = -1  # The opcode that fills a row of `genes` when the grammar has no such operator.
-TOURNAMENT = 4
 
 
 @kernel
@@ -58,8 +57,9 @@ def _grow(genes: np.ndarray, most: int, target: np.ndarray, at: int, state: np.n
 
 @kernel
 def _select(scores: np.ndarray, state: np.ndarray) -> int:
+    """A tournament's winner. Large populations can bear harder selection."""
     winner = int(_uniform(state) * len(scores))
-    for _ in range(TOURNAMENT - 1):
+    for _ in range(max(2, int(len(scores) ** 0.5 / 4))):
         rival = int(_uniform(state) * len(scores))
         if scores[rival] < scores[winner]:
             winner = rival

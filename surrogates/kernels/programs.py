@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from surrogates.kernels import kernel
+from surrogates.kernels import elementary, kernel
 
 NODE = np.dtype(
     [("op", np.int8), ("free", np.bool_), ("column", np.int32), ("value", float), ("scale", float)],
@@ -23,6 +23,7 @@ NODE = np.dtype(
 INPUT, CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, EXP, LOG, SIN, COS = range(11)
 
 LARGEST = 1e100  # Anything beyond is an overflow: its square must still be summable.
+MOST_HALF_TURNS = 1e4  # The sine of a larger argument would magnify its rounding.
 ROUNDING = 1e-12  # Ranges are widened by this, so they also hold for the rearranged, printed formula.
 
 
@@ -73,21 +74,24 @@ def evaluate(program: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
                 for _ in range(int(value) - 2):
                     for r in range(rows):
                         out[i, r] *= out[a, r]
-            else:
+            elif value == np.floor(value):
                 for r in range(rows):
                     out[i, r] = out[a, r] ** value
+            else:
+                for r in range(rows):
+                    out[i, r] = elementary.log(out[a, r])
+                for r in range(rows):
+                    out[i, r] = elementary.exp(value * out[i, r])
         elif op == EXP:
             for r in range(rows):
-                out[i, r] = math.exp(value * out[a, r])
+                out[i, r] = elementary.exp(value * out[a, r])
         elif op == LOG:
             for r in range(rows):
-                out[i, r] = math.log(out[a, r])
-        elif op == SIN:
-            for r in range(rows):
-                out[i, r] = math.sin(value * out[a, r])
+                out[i, r] = elementary.log(out[a, r])
         else:
+            lead = 0.5 if op == COS else 0.0
             for r in range(rows):
-                out[i, r] = math.cos(value * out[a, r])
+                out[i, r] = elementary.sin(value * out[a, r], lead)
 
 
 @kernel
@@ -128,7 +132,7 @@ def differentiate(program: np.ndarray, out: np.ndarray, slopes: np.ndarray) -> N
                 elif op == LOG:
                     by_argument, by_value = 1 / x, 0.0
                 else:
-                    slope = result if op == EXP else math.cos(value * x + (op - SIN) * math.pi / 2)
+                    slope = result if op == EXP else elementary.sin(value * x, 1.0 if op == COS else 0.5)
                     by_argument, by_value = slope * value, slope * x
                 slopes[a, r] = slopes[i, r] * by_argument
                 slopes[i, r] *= by_value
@@ -178,6 +182,8 @@ def enclose(program: np.ndarray, bounds: np.ndarray, ranges: np.ndarray) -> bool
                 lag = 0.5 if op == SIN else 0.0
                 a = min(value * low, value * high) / math.pi - lag
                 b = max(value * low, value * high) / math.pi - lag
+                if max(-a, b) > MOST_HALF_TURNS:
+                    return False
                 low, high = math.cos(math.pi * a), math.cos(math.pi * b)
                 p = (-1.0 if 2 * np.floor((b - 1) / 2) + 1 >= a else min(low, high)) - ROUNDING
                 q = (1.0 if 2 * np.floor(b / 2) >= a else max(low, high)) + ROUNDING
