@@ -63,7 +63,7 @@ def pareto_front(
     progress: Callable[[Progress], None] | None = None,
     **settings: Any,
 ) -> Front:
-    """Up to `points` designs, evenly spread in `second`. Parts of the front that are not convex are found too.
+    """Up to `points` designs, evenly spread in `second`. The front need not be convex.
 
     `budget` covers all the searches, and is by default twice that of one. `store` is a folder, with a file
     for each search. The other settings are those of `minimize`.
@@ -129,7 +129,8 @@ def _second_alone(problem: Problem, second: Objective, start: Array) -> Problem:
 
 def _limit(second: Objective, limit: float, span: float) -> Constraint:
     gradient = second.gradient and partial(_excess, second.gradient, 0.0, span)
-    return Constraint(second.name, partial(_excess, second.function, limit, span), gradient, second.cheap)
+    excess = partial(_excess, second.function, limit, span)
+    return Constraint(f"{second.name} above this point's", excess, gradient, second.cheap)
 
 
 def _excess(function: Callable[[Array], Any], limit: float, span: float, x: Array) -> Any:

@@ -49,7 +49,7 @@ def plot_landscape(
         raise ValueError(f"give two different variables of the problem, by name or index; got {variables}")
     shown = [int(each) for each in pair]
     centre = problem.bounds.mean(axis=1) if x is None else np.asarray(x, dtype=float)
-    grid = np.meshgrid(*(np.linspace(*problem.bounds[i], points) for i in shown))
+    grid = np.meshgrid(*(np.linspace(low, high, points) for low, high in problem.bounds[shown]))
     designs = np.tile(centre, (points**2, 1))
     designs[:, shown] = np.reshape(grid, (2, -1)).T
     outcomes = evaluate_designs(problem, designs)
@@ -76,7 +76,7 @@ def plot_front(front: Front, ax: Axes | None = None, labels: tuple[str, str] | N
 def plot_spread(
     spreads: Spread | Mapping[str, Spread], ax: Axes | None = None, label: str = "Objective"
 ) -> Axes:
-    """Histograms of the builds of one design or of several, each with its nominal value and 95th percentile."""
+    """Histograms of one design's builds or of several, with each nominal value and 95th percentile."""
     named = spreads if isinstance(spreads, Mapping) else {"builds": spreads}
     ax = _axes(ax, label, "Share of builds (%)")
     edges = np.histogram_bin_edges(np.concatenate([spread.values for spread in named.values()]), 50)

@@ -60,9 +60,7 @@ class _Builds:
         count = len(self.problem.bounds) - self._appends * len(problem.bounds)
         widths = np.asarray(tolerance, dtype=float)
         if widths.shape not in ((), (count,)) or not (np.isfinite(widths) & (widths >= 0)).all():
-            raise ValueError(
-                f"the tolerance must be one half-width or {count}, none negative; got {tolerance}"
-            )
+            raise ValueError(f"the tolerance must be one half-width or {count}, none negative; got {widths}")
         self.tolerance = np.full(count, widths)
 
     def rows(self, x: Array, errors: Array) -> Array:

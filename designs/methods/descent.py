@@ -12,8 +12,8 @@ from ..problem import Array, Constraint
 
 Smooth = Callable[[Array], tuple[float, Array]]
 
-# A dense Hessian gains 4 dB a search on the boom, but its algebra grows with the cube of the variables.
-_MOST_DENSE = 100
+# A dense Hessian gains 4 dB a search on the boom, but it learns slowly, and its algebra grows as a cube.
+_DENSE_ITERATIONS, _DENSE_VARIABLES = 40, 100
 _FIRST_STEP = 0.1
 _STRETCH = 10.0  # SLSQP's tolerances are absolute; this gives it steps of about one.
 _MARGIN = 1e-7  # Aim this far inside the constraints, so that rounding leaves the end feasible.
@@ -33,7 +33,7 @@ class Descent:
         self._function, self._constraints = function, constraints
         self._low, self._high = bounds.T
         self._unit = (self._high - self._low) / _STRETCH
-        self.best, self._rank = start, (math.inf, math.inf)
+        self.best, self.rank = start, (math.inf, math.inf)
         self._levels_at: tuple[bytes, Array] = b"", np.empty(0)
 
     def run(self, evaluations: int) -> Array:
@@ -65,7 +65,7 @@ class Descent:
 
     def _minimize(self, function: Smooth, start: Array, iterations: int) -> Array:
         settings: dict[str, Any] = {"method": "L-BFGS-B", "options": {"gtol": 0}}
-        if self._constraints or len(start) <= _MOST_DENSE:
+        if self._constraints or (iterations >= _DENSE_ITERATIONS and len(start) <= _DENSE_VARIABLES):
             settings = {"method": "SLSQP", "options": {}, "constraints": self._inequalities(start)}
         settings["options"] |= {"maxiter": iterations, "ftol": 1e-11}
         with contextlib.suppress(_Spent):
@@ -93,8 +93,8 @@ class Descent:
         x = self._design(z)
         value, gradient = self._function(x)
         rank = self._violation(x), value
-        if rank < self._rank:
-            self.best, self._rank = x, rank
+        if rank < self.rank:
+            self.best, self.rank = x, rank
         return value, gradient * self._unit
 
     def _design(self, z: Array) -> Array:

@@ -7,6 +7,8 @@ from ..plans.latin import latin_hypercube
 from ..problem import Array
 from ..studies.study import Steps, Study
 
+_HUGE = 1e100  # Solvers signal trouble with the largest float, whose square overflows.
+
 
 class Cube:
     """Maps between a box and the unit cube."""
@@ -51,8 +53,8 @@ class Evidence:
             if outcome.rank < self._rank:
                 self.best, self._rank = row, outcome.rank
         self.U = np.vstack([self.U, *(self.cube.unit(outcome.x) for outcome in new)])
-        self.values = np.append(self.values, [outcome.value for outcome in new])
-        self.levels = np.vstack([self.levels, *(outcome.constraints for outcome in new)])
+        self.values = np.append(self.values, np.clip([outcome.value for outcome in new], -_HUGE, _HUGE))
+        self.levels = np.vstack([self.levels, *(outcome.constraints.clip(-_HUGE, _HUGE) for outcome in new)])
 
     def nearest(self, count: int, failures: bool = False) -> NDArray[np.intp]:
         """The rows nearest to the best design, nearest first."""
@@ -63,8 +65,9 @@ class Evidence:
 def given_design(study: Study) -> Array:
     """The problem's own start as one row, or no rows if it has none within its bounds."""
     start, (low, high) = study.problem.start, study.problem.bounds.T
-    usable = start is not None and ((low <= start) & (start <= high)).all()
-    return np.reshape(start if usable else [], (-1, len(low)))
+    if start is None or not ((low <= start) & (start <= high)).all():
+        return np.empty((0, len(low)))
+    return start[None]
 
 
 def sample(study: Study, count: int) -> Steps:

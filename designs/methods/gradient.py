@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -115,13 +116,14 @@ class _Breeder:
         mother, father = rng.choice(parents, 2, replace=False)
         kind = rng.random()
         if kind < 0.55 and size > 1:
-            return np.where(self._patch(rng.integers(1, size // 2 + 1)), father, mother)
+            return np.where(self._patch(), father, mother)
         if kind < 0.85:
             return np.clip(mother + _JITTER * rng.normal(size=size), 0, 1)
         return np.where(rng.permutation(size) < min(4, (size + 1) // 2), rng.random(size), mother)
 
-    def _patch(self, least: int) -> Array:
-        """A mask of at least this many variables, connected through their groups."""
+    def _patch(self) -> NDArray[np.bool_]:
+        """A mask of up to about half the variables, connected through their groups."""
+        least = self._rng.integers(1, self._size // 2 + 1)
         source = self._rng.integers(self._size, self._links.shape[0])
         steps = dijkstra(self._links, directed=False, indices=source)[: self._size]
         patch = steps <= np.sort(steps)[least - 1]

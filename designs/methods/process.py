@@ -38,6 +38,7 @@ class Process:
         matrix = prior.covariance.between(X, self._known, n)[0] + prior.nugget * np.eye(n)
         self._inverse = np.zeros((n + room, n + room))
         self._inverse[:n, :n] = lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0]
+        self._weights: Array
         self._condition()
 
     def add(self, x: Array, y: float) -> None:
@@ -99,7 +100,9 @@ class Process:
 
     def _extend(self, x: Array) -> None:
         n, explained = self._count, self._whitener @ self._covariances(x[None])[0]
-        pivot = np.sqrt(self._deviation(explained) ** 2 + self.prior.nugget)
+        unexplained = self.prior.covariance.variance - explained @ explained
+        # A negative variance measures the rounding, which a small pivot would multiply at every step.
+        pivot = np.sqrt(max(unexplained, -100 * unexplained) + self.prior.nugget)
         self._inverse[n, : n + 1] = np.append(-explained @ self._whitener, 1) / pivot
         self._known[:, n] = x
         self._count += 1

@@ -1,5 +1,6 @@
 """Proposals near the best design, kept within the constraints and away from failures."""
 
+import contextlib
 from collections.abc import Callable
 from functools import partial
 
@@ -16,8 +17,8 @@ from .process import Process
 MOST_POINTS = 1000
 ROOM = 200
 _MOST_TUNING_POINTS = 250
-_CANDIDATES = 16
-_STEPS = 16
+_CANDIDATES = 32
+_STEPS = 20
 _SAME = 1e-6
 
 
@@ -49,11 +50,11 @@ class Limits:
         """Constraints on the unit cube, from all the evidence so far."""
         self._learn()
         caution = 1.0 if self._evidence.any_feasible else 0.0
-        limits = [_below(model, 0.0, caution) for model in self._models]
+        limits = [_below(model, model.compress(0.0), caution) for model in self._models]
         if self._failure:
             # Failures that strike anywhere alike lift the risk at the best design too, and rule nothing out.
-            usual = self._failure.bounds(self._evidence.U[[self._evidence.best]], 0.0)[0]
-            limits.append(_below(self._failure, 0.2, 0.0, slack=max(usual, 0)))
+            usual = self._failure.bounds(self._evidence.U[[self._evidence.best]], 1.0)[0]
+            limits.append(_below(self._failure, max(usual, 0) + 0.15 * self._failure.compress(1.0), 1.0))
         return self._cheap + limits
 
     def _learn(self) -> None:
@@ -64,7 +65,9 @@ class Limits:
             rows = evidence.nearest(MOST_POINTS)
             self._models = [self._fit(i, rows, level) for i, level in enumerate(levels)]
             if failed.any():
-                self._failure = self._fit(-1, evidence.nearest(MOST_POINTS, failures=True), 1.0 * failed)
+                self._failure = self._fit(
+                    -1, evidence.nearest(MOST_POINTS, failures=True), failed.astype(float)
+                )
         else:
             for row in range(self._seen, len(evidence)):
                 if self._failure:
@@ -95,9 +98,16 @@ def _guarded(function: Callable[[Array], Array], x: Array) -> Array:
         raise _Undefined from error
 
 
-def _below(model: Process, level: float, caution: float, slack: float = 0.0) -> Constraint:
-    bound, limit = partial(model.bound, weight=caution), model.compress(level) + slack
+def _below(model: Process, limit: Array, caution: float) -> Constraint:
+    bound = partial(model.bound, weight=caution)
     return Constraint("model", lambda u: bound(u)[0] - limit, lambda u: bound(u)[1])
+
+
+def admits(limits: list[Constraint], u: Array) -> bool:
+    try:
+        return all(limit(u) <= 0 for limit in limits)
+    except _Undefined:
+        return False
 
 
 def box_about(centre: Array, radius: Array | float) -> Array:
@@ -116,17 +126,21 @@ def propose(
     size = len(centre)
     changed = rng.random((_CANDIDATES, size)) < size ** -rng.random((_CANDIDATES, 1))
     changed[np.arange(_CANDIDATES), rng.integers(size, size=_CANDIDATES)] = True
-    candidates = np.where(changed, rng.uniform(*box.T, changed.shape), centre)
-    descent = Descent(smooth, candidates[values(candidates).argmin()], box, limits)
-    try:
-        return descent.run(_STEPS)
-    except _Undefined:
-        return descent.best
+    candidates = np.where(changed, rng.uniform(box[:, 0], box[:, 1], changed.shape), centre)
+    ends = []
+    for start in candidates[values(candidates).argmin()], centre:
+        ends.append(descent := Descent(smooth, start, box, limits))
+        with contextlib.suppress(_Undefined):
+            descent.run(_STEPS)
+        if descent.rank[0] == 0:
+            break
+    return min(ends, key=lambda descent: descent.rank).best
 
 
 def unseen(u: Array, seen: Array, rng: np.random.Generator) -> Array:
     """`u`, or a random neighbour if evaluating it would teach nothing."""
     reach = 10 ** rng.uniform(-4, 0)
     while abs(seen - u).max(axis=1).min() < _SAME:
-        u, reach = rng.uniform(*box_about(u, reach).T), 2 * reach
+        low, high = box_about(u, reach).T
+        u, reach = low + (high - low) * rng.random(len(u)), 2 * reach
     return u

@@ -12,7 +12,7 @@ from .evidence import Evidence, sample
 from .evolved import Evolution
 from .process import Process
 from .quadratic import quadratic_minimum
-from .region import MOST_POINTS, ROOM, Limits, box_about, next_refit, prior_for, propose, unseen
+from .region import MOST_POINTS, ROOM, Limits, admits, box_about, next_refit, prior_for, propose, unseen
 
 FEWEST_EVALUATIONS = 5
 
@@ -52,9 +52,9 @@ class _Planner:
         study, evidence = self._study, self._evidence
         count, points = min(study.batch_size, study.remaining), []
         promising = len(evidence) >= self._due or evidence.best == self._newton_row >= self._seen
-        if promising and not study.problem.constraints and (step := quadratic_minimum(evidence)) is not None:
-            points, self._newton_row = [step], len(evidence)
         model, limits, centre = self._updated_model(), self._limits.current(), evidence.U[evidence.best]
+        if promising and (step := quadratic_minimum(evidence)) is not None and admits(limits, step):
+            points, self._newton_row = [step], len(evidence)
 
         progress = len(evidence) / (len(evidence) + study.remaining)
         box = box_about(centre, 0.5 * 0.4**progress)

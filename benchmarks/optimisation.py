@@ -1,0 +1,89 @@
+"""The default optimisers beside their peers. DYCORS needs `pip install pySOT`.
+
+python benchmarks/optimisation.py boom --budget 500 surrogate no-trend no-groups lq-cma-es dycors
+python benchmarks/optimisation.py functions surrogate lq-cma-es dycors
+python benchmarks/optimisation.py robust
+"""
+
+import argparse
+import time
+from functools import partial
+
+import numpy as np
+from optimiser_peers import dycors, lq_cma_es, random_search
+from standard_functions import FUNCTIONS, moved
+
+import designs
+
+FIRST_SEED = 100  # Lower seeds were used for tuning.
+TOLERANCE = 0.01
+
+
+def ours(method, problem, bounds, budget, seed):
+    return designs.minimize(problem, bounds, method=method, budget=budget, seed=seed).fun
+
+
+def without_groups(problem, bounds, budget, seed):
+    return ours("surrogate", problem.__call__, bounds, budget, seed)
+
+
+SEARCHES = {
+    **{name: partial(ours, name) for name in ("intervening", "surrogate", "gradient", "auto")},
+    "no-trend": partial(ours, designs.SurrogateSearch(trend=False)),
+    "no-groups": without_groups,
+    "random": random_search,
+    "lq-cma-es": lq_cma_es,
+    "dycors": dycors,
+}
+
+
+def measure(title, name, case, budget, seeds):
+    """Print the median over the seeds. Times include the objective's, but no compilation."""
+    SEARCHES[name](*case(0), 80, 0)
+    cpu, wall = time.process_time(), time.perf_counter()
+    values = [SEARCHES[name](*case(seed), budget, seed) for seed in range(FIRST_SEED, FIRST_SEED + seeds)]
+    cpu, wall = (time.process_time() - cpu) / seeds, (time.perf_counter() - wall) / seeds
+    print(
+        f"{title:16} {name:12} median {np.median(values):9.3g}  from {min(values):9.3g} to {max(values):9.3g}"
+        f"  {cpu:5.1f} CPU s and {wall:5.1f} s a run",
+        flush=True,
+    )
+
+
+def unchecked_boom():
+    """The boom without the Monte Carlo after the search, which the peers do not pay for."""
+    problem = designs.boom_problem()
+    problem.check = lambda x, executor=None: {}
+    return problem
+
+
+def robust(budget):
+    problem = unchecked_boom()
+    nominal = designs.minimize(problem, method="gradient", budget=20_000, seed=FIRST_SEED).x
+    sturdy = designs.RobustProblem(problem, TOLERANCE, 95, start=nominal)
+    found = designs.minimize(sturdy, method="gradient", budget=budget, seed=FIRST_SEED).x
+    for name, x in ("nominal", nominal), ("robust", found):
+        summary = designs.tolerance_spread(problem, x, TOLERANCE, samples=4000).summary()
+        print(f"{name:8}", *(f"{key} {value:.1f}" for key, value in summary.items()), sep="  ")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("study", choices=["boom", "functions", "robust"])
+    parser.add_argument("searches", nargs="*", help=", ".join(SEARCHES))
+    parser.add_argument("--budget", type=int)
+    parser.add_argument("--seeds", type=int)
+    options = parser.parse_intermixed_args()
+    if options.study == "robust":
+        robust(options.budget or 64_000)
+    for name in options.searches:
+        if options.study == "boom":
+            boom, budget = unchecked_boom(), options.budget or 500
+            measure(f"boom, {budget}", name, lambda _, p=boom: (p, p.bounds), budget, options.seeds or 15)
+        else:
+            for title in FUNCTIONS:
+                measure(title, name, partial(moved, title), options.budget or 300, options.seeds or 7)
+
+
+if __name__ == "__main__":
+    main()
