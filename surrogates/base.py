@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from threadpoolctl import ThreadpoolController
 
+from surrogates.evolution.sample import Sample
 from surrogates.validation import prediction_data, training_data
 
 _thread_pools = cache(ThreadpoolController)
@@ -21,16 +22,14 @@ def one_thread() -> Any:
 
 
 class Surrogate(RegressorMixin, BaseEstimator):
-    """Subclasses fill `_fit` and `_predict`. They get distinct rows, sorted, with positive weights of mean 1."""
+    """Subclasses fill `_fit` and `_predict`. Rows come distinct and sorted, with positive weights of mean 1."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A weight of 2 counts as the row given twice, and a weight of 0 as the row left out."""
-        inputs, response, weights = training_data(self, X, y, sample_weight)
-        rows, index = np.unique(np.c_[inputs, response][weights > 0], axis=0, return_inverse=True)
-        weights = np.bincount(index.ravel(), weights[weights > 0])
-        self.box_ = np.c_[rows[:, :-1].min(axis=0), rows[:, :-1].max(axis=0)]
+        sample = Sample.of(*training_data(self, X, y, sample_weight))
+        self.box_ = sample.box
         with one_thread():
-            self._fit(rows[:, :-1], rows[:, -1], weights / weights.mean())
+            self._fit(np.ascontiguousarray(sample.X), sample.y, sample.weights / sample.weights.mean())
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -49,7 +48,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
 def to_unit_box(X: np.ndarray, box: np.ndarray) -> np.ndarray:
     """Map the box to [-1/2, 1/2]. An input that never varied becomes 0, so that no model depends on it."""
     span = box[:, 1] - box[:, 0]
-    return (X - box.mean(axis=1)) / np.where(span > 0, span, np.inf)
+    return (X - box.mean(axis=1)) / np.where(span > 1e-13 * abs(box).max(axis=1), span, np.inf)
 
 
 def blocks(X: np.ndarray, width: int) -> list[np.ndarray]:

@@ -30,7 +30,7 @@ class _Ensemble(Surrogate):
 
 
 class Bagging(_Ensemble):
-    """The mean of `members` copies of `estimator` (by default `RadialBasis`), each fitted to a bootstrap sample."""
+    """The mean of copies of `estimator` (by default `RadialBasis`), each fitted to a bootstrap sample."""
 
     _method = BaggingRegressor
 

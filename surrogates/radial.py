@@ -58,8 +58,9 @@ class RadialBasis(Surrogate):
     def _smooth(self, U: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         diagonal = np.sqrt(U.shape[1])
         fits = {}
-        for self._width in np.geomspace(0.5 * len(self._centres) ** (-1 / U.shape[1]), 2 * diagonal, 6):
-            fits[self._width] = ridge_fit(self._terms(U), y, weights)
+        for width in np.geomspace(0.5 * len(self._centres) ** (-1 / U.shape[1]), 2 * diagonal, 6):
+            self._width = width
+            fits[width] = ridge_fit(self._terms(U), y, weights)
         self._width = min(fits, key=lambda width: fits[width].left_out_error)
         self._coefficients, self._intercept, _ = fits[self._width]
 

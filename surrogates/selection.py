@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from surrogates.base import Surrogate, check_whole
-from surrogates.kriging.ordinary import Kriging
 from surrogates.folds import cross_validation_error, fitted_copy
+from surrogates.kriging.ordinary import Kriging
 from surrogates.learners import SupportVectors
 from surrogates.polynomial import Polynomial
 from surrogates.radial import RadialBasis
@@ -83,7 +83,7 @@ class Subset(Surrogate):
             if chosen.any() and not chosen.all():
                 so_far = fitted_copy(estimator, X[chosen], y[chosen], weights[chosen])
                 need = weights * (so_far.predict(X) - y) ** 2
-            # A new row will also mend its neighbours, so their need falls with their distance from a chosen row.
+            # A new row will also mend its neighbours, so their need falls as it comes near.
             before = np.maximum(gap, 1e-300)
             for _ in range(count - chosen.sum()):
                 if chosen.all():

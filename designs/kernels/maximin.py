@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designs.kernels import kernel
+from surrogates.kernels import kernel
 
 
 @kernel

@@ -63,10 +63,10 @@ def active_learning(
     criterion: Criterion = "error",
     seed: int | None = 0,
 ) -> Learned:
-    """Spend `budget` evaluations of `function` on making `model` (by default `Kriging`) accurate within `bounds`.
+    """Spend `budget` evaluations of `function` within `bounds` on improving `model` (by default `Kriging`).
 
-    Half go to a Latin hypercube, and the rest to `next_points`, with up to ten refits on the way. An evaluation
-    that gives NaN stays in `y` and is left out of the fits.
+    Half go to a Latin hypercube, and the rest to `next_points`, with up to ten refits on the way. An
+    evaluation that gives NaN stays in `y` and is left out of the fits.
     """
     low, high = _checked(bounds, criterion).T
     check_count("budget", budget, least=4)

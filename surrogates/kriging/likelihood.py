@@ -14,7 +14,6 @@ _LOG_THETA_BOUNDS = (-25.0, 9.0)
 _LOG_NUGGET_BOUNDS = (np.log(SMALLEST_NUGGET), np.log(100.0))
 # The optimiser sees log(nugget) in these steps, as the likelihood changes slowly with it.
 _NUGGET_STEP = 3.0
-SPREAD = [1.0, 2.0]
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,11 @@ class Settings:
     """Whether the nugget is to be tuned."""
     cost: float = np.inf
 
+    def stretched(self, U: np.ndarray) -> np.ndarray:
+        return U * np.exp(self.log_theta / 2)
+
     def process(self, data: Data) -> Process:
-        Z = data.U * np.exp(self.log_theta / 2)
+        Z = self.stretched(data.U)
         return Process(self.kernel, Z, data.Y, self.nugget / data.weights + SMALLEST_NUGGET / 10, data.trend)
 
 
@@ -79,13 +81,7 @@ def scored(settings: Settings, data: Data) -> Settings:
 def best_settings(
     data: Data, kernels: Sequence[str], nugget: float | None = None, log_theta: np.ndarray | None = None
 ) -> Settings:
-    """The likeliest settings. The nugget is tuned unless given, and the search starts from `log_theta` if given."""
-    return min(settings_by_kernel(data, kernels, nugget, log_theta), key=lambda settings: settings.cost)
-
-
-def settings_by_kernel(
-    data: Data, kernels: Sequence[str], nugget: float | None = None, log_theta: np.ndarray | None = None
-) -> list[Settings]:
+    """The likeliest settings. A given `nugget` is kept; a given `log_theta` is where the search starts."""
     data = data.thinned()
     d = data.U.shape[1]
     scales = (
@@ -101,7 +97,13 @@ def settings_by_kernel(
     # Noise and short length scales explain the same data, so the likelihood often has a peak for each.
     starts = map(start, (1e-7, 1e-2) if nugget is None else (nugget,))
     first = min((tune(settings, data) for settings in starts), key=lambda settings: settings.cost)
-    return [first, *(tune(replace(first, kernel=kernel), data) for kernel in kernels[1:])]
+    return min(for_each_kernel(first, data, kernels), key=lambda settings: settings.cost)
+
+
+def for_each_kernel(tuned: Settings, data: Data, kernels: Sequence[str]) -> list[Settings]:
+    return [
+        tuned if kernel == tuned.kernel else tune(replace(tuned, kernel=kernel), data) for kernel in kernels
+    ]
 
 
 def tune(settings: Settings, data: Data, steps: int = 100) -> Settings:
@@ -129,7 +131,7 @@ def tune_jointly(settings: Settings, reshape: Reshape, count: int, steps: int) -
         by_z, by_y, by_noise = process.gradients()
         by_theta = (by_z * process.Z).sum(axis=0) / 2 + prior_by_theta
         by_nugget = settings.noisy * _NUGGET_STEP * (nugget * by_noise @ (1 / data.weights) + prior_by_nugget)
-        by_rest = chain(by_z * np.exp(trial.log_theta / 2), by_y)
+        by_rest = chain(trial.stretched(by_z), by_y)
         return process.cost + prior, np.concatenate([by_theta, [by_nugget], by_rest])
 
     costs: list[float] = []
@@ -153,13 +155,11 @@ def tune_jointly(settings: Settings, reshape: Reshape, count: int, steps: int) -
 
 
 def _prior(settings: Settings) -> tuple[float, np.ndarray, float]:
-    """A weak preference for like length scales and for little noise, with its derivatives by their logarithms.
+    """A weak preference for like length scales and little noise, with derivatives by their logarithms.
 
     It decides only when the rows are few. Its tails are heavy, so that an idle input can still drop out.
     """
     offset = settings.log_theta - settings.log_theta.mean()
-    pull = SPREAD[0] * 2 * offset / (SPREAD[1] + offset**2)
-    cost = SPREAD[0] * np.log1p(offset**2 / SPREAD[1]).sum() + 0.1 * np.log(
-        max(settings.nugget, SMALLEST_NUGGET)
-    )
+    pull = 4 * offset / (3 + offset**2)
+    cost = 2 * np.log1p(offset**2 / 3).sum() + 0.1 * np.log(max(settings.nugget, SMALLEST_NUGGET))
     return float(cost), pull - pull.mean(), 0.1

@@ -8,6 +8,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from surrogates.base import Surrogate, check_option
 from surrogates.kriging.likelihood import (
+    TUNING_ROWS,
     Data,
     Settings,
     best_settings,
@@ -15,7 +16,6 @@ from surrogates.kriging.likelihood import (
     condition,
     scored,
     spread_rows,
-    TUNING_ROWS,
 )
 from surrogates.kriging.process import KERNELS
 from surrogates.validation import prediction_data
@@ -101,7 +101,7 @@ class Kriging(Surrogate):
         theta = np.asarray(self.theta, dtype=float)
         if theta.shape not in ((), (self.n_features_in_,)) or not (np.isfinite(theta) & (theta > 0)).all():
             raise ValueError(
-                f"theta must be one positive number, or one for each of the {self.n_features_in_} inputs"
+                f"theta must be one positive number, or one for each of {self.n_features_in_} inputs"
             )
         return np.log(theta) * np.ones(self.n_features_in_)
 

@@ -1,4 +1,4 @@
-"""A Gaussian process conditioned on data: its predictions, its likelihood and that likelihood's derivatives."""
+"""A Gaussian process conditioned on data: its predictions, and its likelihood with derivatives."""
 
 from collections.abc import Callable
 from functools import cached_property

@@ -1,0 +1,168 @@
+"""Kriging, the spectrum surrogate and Latin hypercubes beside their peers, in CPU seconds on one thread.
+
+python benchmarks/surrogates_and_plans.py [truss] [engineering] [others] [spectrum] [plans]
+
+SMT's columns need `pip install smt`. Every figure is the median over nine plans.
+"""
+
+import sys
+import time
+from importlib.util import find_spec
+
+import numpy as np
+from engineering_functions import ENGINEERING
+from scipy.interpolate import RBFInterpolator
+from scipy.spatial.distance import pdist
+from threadpoolctl import threadpool_limits
+
+import designs
+import surrogates
+import truss
+
+SEEDS = range(9)
+HAS_SMT = find_spec("smt") is not None
+
+
+class SmtKriging:
+    def fit(self, X, y):
+        from smt.surrogate_models import KRG
+
+        self.model = KRG(print_global=False)
+        self.model.set_training_values(X, y)
+        self.model.train()
+        return self
+
+    def predict(self, X):
+        return self.model.predict_values(X)[:, 0]
+
+
+def timed(function, *arguments):
+    start = time.process_time()
+    return function(*arguments), time.process_time() - start
+
+
+def compare(name, plans, test, against_linear=False):
+    """Test MSE over the test variance, or over linear regression's MSE, and the time to fit."""
+    models = {
+        "InterveningKriging": surrogates.InterveningKriging(random_state=0),
+        "Kriging": surrogates.Kriging(),
+    }
+    models |= {"SMT": SmtKriging()} if HAS_SMT else {}
+
+    def error(model):
+        return np.mean((model.predict(test[0]) - test[1]) ** 2)
+
+    units = [
+        error(surrogates.Polynomial(1).fit(*plan)) if against_linear else test[1].var() for plan in plans
+    ]
+    for label, model in models.items():
+        runs = [
+            (timed(model.fit, *plan)[1], error(model) / unit) for plan, unit in zip(plans, units, strict=True)
+        ]
+        seconds, errors = np.transpose(runs)
+        print(
+            f"{name:14} {label:19} {np.median(errors):9.3g} ({errors.min():.2g} to {errors.max():.2g})"
+            f" {np.median(seconds):6.2f} s",
+            flush=True,
+        )
+
+
+def compare_on(name, function, low, high, rows, noise=0.0):
+    def scaled(unit):
+        X = low + unit * np.subtract(high, low)
+        return X, function(*X.T)
+
+    rng = np.random.default_rng(0)
+    test = scaled(rng.random((5000, len(low))))
+    plans = [scaled(designs.latin_hypercube(rows, len(low), seed)) for seed in SEEDS]
+    compare(name, [(X, y + noise * rng.normal(size=rows)) for X, y in plans], test)
+
+
+def on_truss():
+    for name in ("f4", "f5"):
+        problem = designs.paper_problem(name)
+        points = [*map(problem.training_points, SEEDS), problem.test_points()]
+        *plans, test = [(X, problem(X)) for X in points]
+        compare(name, plans, test, against_linear=True)
+
+
+def on_engineering():
+    for name, (function, low, high) in ENGINEERING.items():
+        compare_on(name, function, low, high, rows=10 * len(low))
+
+
+def on_others():
+    """Functions that played no part in choosing the defaults."""
+
+    def welded_stress(h, length, t):
+        direct, radius = 6000 / (2**0.5 * h * length), np.hypot(length, h + t) / 2
+        twist = (
+            6000 * (14 + length / 2) * radius / (2**0.5 * h * length * (length**2 / 12 + (h + t) ** 2 / 4))
+        )
+        return np.sqrt(direct**2 + twist**2 + direct * twist * length / radius)
+
+    def camel(a, b):
+        return (4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + 4 * (b**2 - 1) * b**2
+
+    def currin(a, b):
+        return (
+            (1 - np.exp(-0.5 / b)) * np.polyval([2300, 1900, 2092, 60], a) / np.polyval([100, 500, 4, 20], a)
+        )
+
+    def kinked(*x):
+        return np.prod([(abs(4 * v - 2) + i) / (1 + i) for i, v in enumerate(x, 1)], axis=0)
+
+    def impedance(R, omega, L, C):
+        return np.hypot(R, omega * L - 1 / (omega * C))
+
+    compare_on("welded beam", welded_stress, [0.125, 5, 5], [1, 10, 10], 30)
+    compare_on("six-hump camel", camel, [-2, -1], [2, 1], 30)
+    compare_on("Currin", currin, [0, 0], [1, 1], 20)
+    compare_on("Sobol' g", kinked, [0] * 4, [1] * 4, 60)
+    compare_on("noisy RLC", impedance, [0, 125, 0.01, 1e-6], [100, 1760, 1, 1.1e-5], 60, noise=20)
+
+
+def on_spectrum():
+    """f5's designs, at every hertz of the band."""
+    energy, frequencies = truss.boom_energy(), np.linspace(150, 250, 101)
+
+    def levels(X):
+        xy = np.tile(energy.frame.xy, (len(X), 1, 1))
+        xy[:, [8, 9, 12, 13], 1] += 0.3 * (X - 0.5)
+        return 10 * np.log10([energy.spectrum(frequencies, one) for one in xy]), 10 * np.log10(energy(xy))
+
+    test = np.random.default_rng(0).random((1000, 4))
+    (true, band), ours, theirs, band_errors, seconds = levels(test), [], [], [], []
+    for seed in SEEDS:
+        X = designs.latin_hypercube(120, 4, seed)
+        y = levels(X)[0]
+        model, spent = timed(surrogates.SpectrumSurrogate(frequencies).fit, X, y)
+        ours.append(np.mean((model.predict(test) - true) ** 2, axis=0))
+        theirs.append(np.mean((RBFInterpolator(X, y)(test) - true) ** 2, axis=0))
+        band_errors.append(np.mean((model.band_average(test) - band) ** 2))
+        seconds.append(spent)
+    for label, errors in (("SpectrumSurrogate", ours), ("SciPy's RBF", theirs)):
+        print(f"{label}: {np.median(np.mean(errors, axis=1)) ** 0.5:.2f} dB RMS")
+    ratio = np.sqrt(np.median(ours, axis=0) / np.median(theirs, axis=0))
+    print(f"lower at {(ratio < 1).sum()} of {len(ratio)} frequencies; worst ratio {ratio.max():.3f}")
+    print(f"band average: {np.median(band_errors) ** 0.5:.2f} dB RMS, of a spread of {band.std():.2f} dB")
+    print(f"fit: {np.median(seconds):.1f} s")
+
+
+def on_plans():
+    def ese(n, k, seed):
+        from smt.sampling_methods import LHS
+
+        return LHS(xlimits=np.tile([0.0, 1.0], (k, 1)), criterion="ese", seed=seed)(n)
+
+    for n, k in ((16, 2), (120, 4), (360, 36)):
+        for plan in (designs.latin_hypercube, ese)[: 1 + HAS_SMT]:
+            runs = [timed(plan, n, k, seed) for seed in SEEDS]
+            distance, seconds = np.median([(pdist(X).min(), spent) for X, spent in runs], axis=0)
+            print(f"{n} x {k} {plan.__name__:16} smallest distance {distance:.3f} in {seconds:.4f} s")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["truss", "engineering", "others", "spectrum", "plans"]:
+        with threadpool_limits(1):
+            globals()[f"on_{part}"]()

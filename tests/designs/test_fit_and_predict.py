@@ -1,0 +1,82 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sympy
+
+import surrogates
+from designs.cli import main
+from designs.tables import read_table
+from designs.tables.fitting import fit_formula
+
+SPAN, LOAD = np.random.default_rng(0).uniform(1, 3, (2, 14)).round(2)
+SAG = 4 + 2 * SPAN**2 - LOAD
+FIT = ("--target", "sag", "--folds", "2", "--operators", "+ - *", "--json")
+
+
+@pytest.fixture(autouse=True)
+def tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [f"run {i},{a},{b},{c:.4f}" for i, (a, b, c) in enumerate(zip(SPAN, LOAD, SAG, strict=True))]
+    Path("clean.csv").write_text("\n".join(["name,span,load,sag", *rows]))
+    saved = "\r\n".join(["\ufeffTests in May", "", "name,span,load,SAG", "", *rows])
+    Path("saved.csv").write_text(saved.replace(",", ";").replace(".", ","), encoding="utf-8", newline="")
+
+
+def run(capsys, *arguments, status=0):
+    with pytest.raises(SystemExit) as stop:
+        main(arguments)
+    printed = capsys.readouterr()
+    assert stop.value.code == status, printed.err
+    return printed
+
+
+def test_fit_finds_the_law_and_predict_applies_it(capsys):
+    found = json.loads(run(capsys, "fit", "clean.csv", *FIT).out)
+    assert found["inputs"] == ["span", "load"]
+    assert found["cross_validation_rmse"] < 1e-6
+    assert float(sympy.sympify(found["formula"]).subs({"span": 2, "load": 2})) == pytest.approx(10)
+
+    Path("new.csv").write_text("LOAD;id;label;Span\n2;007;=A1;2\n\n2;008;b;3,1\n")
+    printed = run(capsys, "predict", found["model"], "new.csv")
+    rows = list(csv.DictReader(printed.out.splitlines()))
+    assert [float(row["predicted sag"]) for row in rows] == pytest.approx([10, 21.22])
+    assert [row["outside training box"] for row in rows] == ["False", "True"]
+    assert (rows[0]["id"], rows[0]["label"]) == ("007", "'=A1")
+    assert printed.err.endswith("file rows 4\n")
+    assert (
+        "would replace" in run(capsys, "predict", found["model"], "new.csv", "--out", "new.csv", status=2).err
+    )
+
+
+def test_a_table_as_people_save_it_gives_the_same_formula_and_replaces_no_model(capsys):
+    Path("saved.formula.json").write_text("an earlier model")
+    clean, saved = (json.loads(run(capsys, "fit", name, *FIT).out) for name in ("clean.csv", "saved.csv"))
+    assert saved["formula"] == clean["formula"]
+    assert Path("saved.formula.json").read_text() == "an earlier model"
+    assert surrogates.Formula.load(saved["model"]).target == "SAG"
+
+
+def test_noise_is_not_predicted_even_when_every_row_is_repeated():
+    noise = np.random.default_rng(1).normal(size=(12, 3))
+    np.savetxt("noise.csv", np.tile(noise, (4, 1)), delimiter=",", header="a,b,y")
+    eager = {"parsimony": 0, "fitness": "training", "starts": 1, "sweeps": 2, "population_size": 30}
+    found = fit_formula(read_table("noise.csv"), "y", ["a", "b"], 3, 0, print, **eager)
+    assert found.training_rmse < found.target_std < found.cross_validation_rmse
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["fit", "clean.csv", "--target", "sagg"], "did you mean 'sag'"),
+        (["fit", "clean.csv", "--target", "name"], "row 2, column 'name'"),
+        (["fit", "clean.csv", "--target", "sag", "--input", "Sag"], "both the target and an input"),
+        (["fit", "clean.csv", "--target", "sag", "--out", "clean.csv"], "would replace"),
+        (["fit", "missing.csv", "--target", "sag"], "missing.csv"),
+        (["predict", "clean.csv", "clean.csv"], "saved formula"),
+    ],
+)
+def test_bad_input_is_named(capsys, arguments, cause):
+    assert cause in run(capsys, *arguments, status=2).err
