@@ -12,7 +12,9 @@ from scipy.special import eval_legendre, roots_jacobi, roots_legendre
 from truss.errors import ModelError
 
 Band = tuple[float, float]
+WIDTH = 8  # The kernels solve this many frequencies for the price of one.
 MAX_NODES = 4_000_000
+MARGIN = 8  # A lone peak errs by up to 2·exp(−π · nodes per bandwidth); peaks that crowd together by more.
 PANEL_NODES = 512
 ADAPTIVE_NODES = 8
 MAX_HALVINGS = 60
@@ -69,7 +71,9 @@ def band_rule(
     for low, high, first, last in _stretches(bands_hz, bandwidth):
         count = density * _count(low, high, first, last, rtol)
         panels = ceil(count / PANEL_NODES)
-        t, dt = _panels(np.linspace(0, 1, panels + 1), *_gauss(ceil(count / panels)))
+        t, dt = _panels(
+            np.linspace(0, 1, panels + 1), *_even_gauss(WIDTH * ceil(count / panels / WIDTH), rtol)
+        )
         growth = log(last / first) or 1e-100  # The width grows by a factor exp(growth · t).
         nodes.append(low + (high - low) * np.expm1(growth * t.ravel()) / np.expm1(growth))
         weights.append((high - low) * (dt * growth * np.exp(growth * t)).ravel() / np.expm1(growth))
@@ -125,7 +129,7 @@ def _stretches(
 def _count(low: float, high: float, first: float, last: float, rtol: float) -> int:
     growth = log(last / first) or 1e-100
     bandwidths = (high - low) / first * growth / np.expm1(growth)
-    return ceil((bandwidths / pi + 1) * log(4 / rtol))
+    return ceil((bandwidths / pi + 1) * log(MARGIN / rtol))
 
 
 def _panels(edges: NDArray, nodes: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
@@ -138,6 +142,14 @@ def _panels(edges: NDArray, nodes: NDArray, weights: NDArray) -> tuple[NDArray, 
 @lru_cache
 def _gauss(count: int) -> tuple[NDArray, NDArray]:
     return roots_legendre(count)
+
+
+def _even_gauss(count: int, rtol: float) -> tuple[NDArray, NDArray]:
+    """Gauss's nodes crowd at the ends. Kosloff and Tal-Ezer's map evens them out, as far as `rtol` allows."""
+    nodes, weights = _gauss(count)
+    stretch = 1 / np.cosh(log(MARGIN / rtol) / count)
+    slope = stretch / np.sqrt(1 - (stretch * nodes) ** 2)
+    return np.arcsin(stretch * nodes) / np.arcsin(stretch), weights * slope / np.arcsin(stretch)
 
 
 def _lobatto(count: int) -> tuple[NDArray, NDArray]:

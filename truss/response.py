@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from truss.errors import ModelError, unknown
-from truss.kernels.arrays import END_ROW, KIND, MEDIUM, ROW
+from truss.kernels.arrays import KIND, MEDIUM, NEXT_ROW, ROW
 from truss.kernels.elements import MEDIUM_SLOTS
 from truss.kernels.waves import KINDS, medium
 from truss.measures.readings import STRESS_FORCES, check_grounded, stress_factors
@@ -44,7 +44,7 @@ class _Part(NamedTuple):
             wave = KINDS[row[KIND]](
                 self.parameters[index], medium(omega, loss, *topology.frame.damping.coefficients)
             )
-            yield which, wave, (self.g[row[ROW] : row[END_ROW]] @ self.x)[:, :, None]
+            yield which, wave, (self.g[row[ROW] : row[NEXT_ROW]] @ self.x)[:, :, None]
 
     def fields(self, member: str, at: NDArray) -> NDArray:
         """Local motions and forces: (frequencies, points, 2, 6)."""
@@ -273,10 +273,8 @@ def natural_modes(frame: Frame, count: int | None = None, *, below_hz: float | N
             g, parameters = placed[system] = placed.get(system) or system.place(
                 frame.xy, finder.properties.nominal
             )
-            omega, x = (
-                2 * np.pi * frequencies,
-                np.pad(shapes, ((0, system.columns - system.unknowns), (0, 0))),
-            )
+            omega, x = 2 * np.pi * frequencies, np.zeros((system.columns, len(frequencies)))
+            x[system.unknowns] = shapes
             reactions = g.T @ (system.dynamic_stiffness(parameters, omega[0], damped=False) @ (g @ x))
             indices = len(found) + np.arange(len(omega))
             parts.append(_Part(indices, 1.0, omega, system, g, parameters, x, reactions, damped=False))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from truss.kernels import elements, kernel
 from truss.kernels.accuracy import refine
-from truss.kernels.arrays import END_ROW, ROW, Geometry, Pattern, Task, Waves, Work
+from truss.kernels.arrays import NEXT_ROW, ROW, Geometry, Pattern, Task, Waves, Work
 from truss.kernels.factor import solve
 from truss.kernels.geometry import pull_back
 from truss.kernels.lanes import clear, conjugate, slots, total
@@ -46,7 +46,7 @@ def solve_adjoint(
     )
     for w in task.measured_waves:
         first = table[w, ROW]
-        row_start = waves.row_start[first : table[w, END_ROW] + 1]
+        row_start = waves.row_start[first : table[w, NEXT_ROW] + 1]
         elements.add_to_unknowns(row_start, waves.columns, work.g, by_q + first, reaction)
     solve(pattern, slots(work.Factor), adjoint, reaction)
     if careful:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from numpy.typing import NDArray
 
 # Columns of `Waves.table`.
-KIND, ROW, END_ROW, SLOT, MEDIUM, PROPERTY, LENGTH = range(7)
+# A wave with an ENDS_SLOT is assembled from its stiffness between its ends' own motions, in fewer products.
+KIND, ROW, NEXT_ROW, SLOT, MEDIUM, PROPERTY, LENGTH, ENDS_ROW, ENDS_SLOT = range(9)
+SPARE_SLOTS = 8  # D starts with room for values that nothing reads.
 # `Work.features` holds 1, each joint's three coordinates, then each member's length and its three axes.
 ONE, MEMBER_FEATURES = 0, 10
 # Columns of a sweep's summary of each geometry.
@@ -26,17 +28,18 @@ class Waves(NamedTuple):
 
     table: NDArray
     half_lengths: NDArray  # as fractions of their members
-    row_start: NDArray  # G in compressed rows
+    row_start: NDArray  # G in compressed rows, without the ends' rows, which only assembly uses
     columns: NDArray
 
 
 class Pattern(NamedTuple):
-    """The lower triangle of the equations: the factor in compressed columns, then the ports' entries."""
+    """The lower triangle of the equations: the factor in compressed columns of blocks, then the ports' entries."""
 
     column_start: NDArray  # Each column begins with its diagonal.
     rows: NDArray
-    update_start: NDArray  # For each unknown, the earlier columns that hold its row.
-    updates: NDArray  # (n, 2): that column, and the entry
+    padding: NDArray  # (columns, 3): 1 where a block has no unknown
+    update_start: NDArray  # For each column, the earlier columns that hold its row.
+    updates: NDArray  # (n, 2): that column, and the block
     border: NDArray  # (n, 2): the row and column of each entry after the factor's
     term_start: NDArray  # For each entry, the terms that assemble it.
     term_slots: NDArray  # the value of D in each term

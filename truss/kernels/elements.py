@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from truss.kernels import kernel
-from truss.kernels.arrays import KIND, MEDIUM, ROW, SLOT
+from truss.kernels.arrays import ENDS_SLOT, KIND, MEDIUM, ROW, SLOT
 from truss.kernels.lanes import lanes, size, slots, squared, traced_for_each
 from truss.kernels.tracing import derivatives
 from truss.kernels.waves import KINDS, PARAMETERS, Lump, Medium, Port, Wave
@@ -31,9 +31,11 @@ def _wave(kind: type[Wave], parameters: list[Any], medium: Any) -> Wave:
 
 
 @traced_for_each(KINDS)
-def _stiffness(kind: Any, parameters: Any, medium: Any, out: Any) -> None:
-    for slot, value in enumerate(_wave(kind, _read(parameters, PARAMETERS), medium).stiffness()):
-        out[slot] = value
+def _stiffness(kind: Any, parameters: Any, medium: Any, out: Any, out_ends: Any) -> None:
+    stiffness = _wave(kind, _read(parameters, PARAMETERS), medium).stiffness()
+    for memory, values in ((out, stiffness), (out_ends, kind.between_ends(stiffness))):
+        for slot, value in enumerate(values):
+            memory[slot] = value
 
 
 @traced_for_each(KINDS)
@@ -84,9 +86,10 @@ def _inspect(kind: Any, parameters: Any, medium: Any, stiffness: Any, q: Any, ou
 
 
 @kernel
-def fill_stiffness(table: NDArray, parameters: NDArray, media: Any, d: Any) -> None:
+def fill_stiffness(table: NDArray, parameters: NDArray, media: Any, d: Any, only_to_assemble: bool) -> None:
     for w in range(len(table)):
-        _stiffness(table[w, KIND], parameters[w], media + table[w, MEDIUM], d + table[w, SLOT])
+        slot = 0 if only_to_assemble and table[w, ENDS_SLOT] else table[w, SLOT]
+        _stiffness(table[w, KIND], parameters[w], media + table[w, MEDIUM], d + slot, d + table[w, ENDS_SLOT])
 
 
 @kernel

@@ -9,9 +9,9 @@ from truss.kernels import elements, kernel
 from truss.kernels.accuracy import EPSILON, refine, weighted_square, work_done
 from truss.kernels.adjoint import clear_derivatives, differentiate_equations, solve_adjoint
 from truss.kernels.arrays import (
-    END_ROW,
     ERROR,
     MEMBER_FEATURES,
+    NEXT_ROW,
     OVERREACH,
     PIVOT_ERROR,
     ROW,
@@ -104,7 +104,7 @@ def sweep(
             frequency = slots(setting.frequencies)[block]
             for i in range(len(damping) - 2):
                 _fill_medium(frequency, damping[2 + i], damping[0], damping[1], media + MEDIUM_SLOTS * i)
-            elements.fill_stiffness(table, work.parameters, media, d)
+            elements.fill_stiffness(table, work.parameters, media, d, gradient is None and not careful)
             pivot_error = EPSILON * factorise(pattern, work.term_weights, work.position, d, factor, pivots)
             worst_pivot = larger(worst_pivot, pivot_error)
 
@@ -133,7 +133,7 @@ def sweep(
                     for w in task.measured_waves:
                         first = table[w, ROW]
                         elements.to_coordinates(
-                            row_start[first : table[w, END_ROW] + 1], row_columns, g, x, q + first
+                            row_start[first : table[w, NEXT_ROW] + 1], row_columns, g, x, q + first
                         )
                 worst_error = larger(worst_error, error)
 

@@ -37,6 +37,7 @@ class Wave:
     coordinates: ClassVar[int]
     couplings: ClassVar[tuple[tuple[int, int], ...]]
     deformations: ClassVar[tuple[int, ...]] = ()
+    end_couplings: ClassVar[tuple[tuple[tuple[int, int], ...], ...]] = ()
 
     def __init__(self, parameters: Sequence[Any], medium: Medium) -> None:
         self.h, self.rigidity, self.mass, self.third, self.fourth = parameters
@@ -44,6 +45,11 @@ class Wave:
 
     def stiffness(self) -> tuple[Any, ...]:
         raise NotImplementedError
+
+    @staticmethod
+    def between_ends(stiffness: Sequence[Any]) -> tuple[Any, ...]:
+        """The same stiffness between the ends' own motions: a value for each group of `end_couplings`."""
+        return ()
 
     def static_stiffness(self) -> tuple[Any, ...]:
         """The undamped stiffness of each of the `deformations` at rest."""
@@ -80,21 +86,27 @@ class Rod(Wave):
     """Stretching or twisting. The coordinates are (u₁ + u₂)/2, (u₂ − u₁)/2 and the load."""
 
     coordinates, couplings, deformations = 3, ((0, 0), (1, 1), (0, 2)), (1,)
+    end_couplings = ((0, 0), (1, 1)), ((0, 1),)
     reach = 2.25  # The largest kh at which the series hold to rounding error.
 
     def __init__(self, parameters: Sequence[Any], medium: Medium) -> None:
         super().__init__(parameters, medium)
         self.compliance = self.h * self.h / self.rigidity
         self.z = self.compliance * self.mass * medium.softness
-        self.powers = _recurrence(-self.z, 0.0, 11)
+        self.powers = _powers(-self.z, 11)
 
     def static_stiffness(self) -> tuple[Any, ...]:
         return (2 * self.rigidity / self.h,)
 
     def stiffness(self) -> tuple[Any, ...]:
         cos, sinc = (_series(self.powers, 1.0, first) for first in (0, 1))
-        scale, tan = self.static_stiffness()[0] * self.medium.stiffness, sinc / cos
-        return -scale * self.z * tan, scale * cos / sinc, -2 * self.h * tan
+        scale, both = self.static_stiffness()[0] * self.medium.stiffness, 1 / (cos * sinc)
+        tan = sinc * sinc * both
+        return -scale * self.z * tan, scale * cos * cos * both, -2 * self.h * tan
+
+    @staticmethod
+    def between_ends(stiffness: Sequence[Any]) -> tuple[Any, ...]:
+        return stiffness[0] + stiffness[1], stiffness[0] - stiffness[1]  # on u₁/2 and u₂/2
 
     def centre(self, q: Sequence[Any]) -> tuple[Any, ...]:
         """The displacement and its first two derivatives at ξ = 0."""
@@ -129,6 +141,10 @@ class ThickBeam(Wave):
 
     coordinates, deformations = 5, (1, 2)
     couplings = (0, 0), (1, 1), (2, 2), (3, 3), (0, 1), (2, 3), (0, 4), (1, 4)
+    end_couplings = (
+        *(((0, 0), (2, 2)), ((0, 1), (2, 3)), ((1, 1), (3, 3))),
+        *(((0, 2),), ((0, 3), (1, 2)), ((1, 3),)),
+    )
     reach = 6.0
 
     def __init__(self, parameters: Sequence[Any], medium: Medium) -> None:
@@ -141,7 +157,7 @@ class ThickBeam(Wave):
         r = self.r = self.compliance * self.rotary_inertia * medium.softness
         # Every part of the state obeys y⁗ = trace·y″ + excess·y, but for the load.
         self.trace, self.excess = -(s * z + r), z * (1 - s * r)
-        self.powers = _recurrence(self.trace, self.excess, 17)
+        self.powers = self._recurrence(17)
 
         c1, s1, c2, s2 = (_series(self.powers, 1.0, first) for first in range(2, 6))
         c0, s0, sz = 1 + self.excess * c2, 1 + self.excess * s2, s * z
@@ -157,8 +173,14 @@ class ThickBeam(Wave):
             (z * (s1 - c1) - r * S22, sz * (s1 - c1) + r * s1 - lag),
         )
 
+    def _recurrence(self, count: int) -> list[Any]:
+        terms = [1.0, self.trace]
+        while len(terms) < count:
+            terms.append(self.trace * terms[-1] + self.excess * terms[-2])
+        return terms
+
     def static_stiffness(self) -> tuple[Any, ...]:
-        scale = 2 * self.rigidity / (self.h * self.h) / self.h
+        scale = 2 * self.rigidity / (self.h * self.h * self.h)
         return scale, 3 * scale / (1 + 3 * self.s)
 
     def stiffness(self) -> tuple[Any, ...]:
@@ -167,6 +189,12 @@ class ThickBeam(Wave):
         k = self.static_stiffness()[0] * self.medium.stiffness
         kz, length = k * self.z, 2 * self.h
         return kz * ww, k * tt, k * gg, k * aa, kz * wt, k * ga, length * ww, length * wt
+
+    @staticmethod
+    def between_ends(stiffness: Sequence[Any]) -> tuple[Any, ...]:
+        ww, tt, gg, aa, wt, ga = stiffness[:6]
+        halves = (ww, gg), (wt, ga - gg), (tt, aa - 2 * ga + gg)
+        return *(a + b for a, b in halves), *(a - b for a, b in halves)  # on W₁/2, −Θ₁/2, W₂/2 and Θ₂/2
 
     def taylor(self, q: Sequence[Any]) -> list[tuple[Any, ...]]:
         """For each of W, Θ, V and M, its factors on 1, ξ and the four series."""
@@ -208,15 +236,18 @@ class ThinBeam(ThickBeam):
     def __init__(self, parameters: Sequence[Any], medium: Medium) -> None:
         super().__init__((*parameters[:3], 0.0, 0.0), medium)
 
+    def _recurrence(self, count: int) -> list[Any]:
+        return [term for power in _powers(self.z, (count + 1) // 2) for term in (power, 0.0)]
+
 
 KINDS: tuple[type[Wave], ...] = (Port, Lump, Rod, ThinBeam, ThickBeam)
 
 
-def _recurrence(last: Any, before_last: Any, count: int) -> list[Any]:
-    terms = [1.0, last]
-    while len(terms) < count:
-        terms.append(last * terms[-1] + before_last * terms[-2])
-    return terms
+def _powers(z: Any, count: int) -> list[Any]:
+    powers = [1.0, z]
+    for n in range(2, count):
+        powers.append(powers[n // 2] * powers[n - n // 2])  # A shallow tree keeps the processor's pipes full.
+    return powers
 
 
 def _series(terms: Sequence[Any], xi: Any, first: int) -> Any:

@@ -73,7 +73,7 @@ def find_mechanisms(
     """Independent motions that strain nothing; or only those that move no mass either."""
     frame = system.topology.frame
     g, parameters = system.place(xy, properties)
-    g = g[:, : system.unknowns]
+    g = g[:, system.unknowns]
     rows = stiffness_rows(system, parameters)
     motions = null_space(g[np.union1d(rows, inertia_rows(system, parameters)) if massless else rows])
 

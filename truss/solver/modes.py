@@ -96,7 +96,7 @@ class Counter:
 
     def shapes(self, frequencies_hz: NDArray) -> Iterator[Cluster]:
         g, parameters = self.system.place(self.xy, self.properties)
-        g = g[:, : self.system.unknowns]
+        g = g[:, self.system.unknowns]
         gaps = np.flatnonzero(np.diff(frequencies_hz) > CLUSTER * frequencies_hz[1:])
         for close in np.split(frequencies_hz, gaps + 1) if len(frequencies_hz) else ():
             square = (2 * np.pi * close[0]) ** 2 * (1 - 10 * BRACKET)
@@ -186,9 +186,9 @@ class ModeFinder:
         setting = _lossless(system, mode.frequencies_hz[0], properties)
         work, by = system.borrow_work(), (np.empty_like(xy), np.zeros_like(properties))
         work.X[:] = 0
-        work.X[0, 0, : system.unknowns, 0, 0] = mode.shapes[:, 0]
+        work.X[0, 0, system.unknowns, 0, 0] = mode.shapes[:, 0]
         equations = system.geometry, system.waves, system.pattern, system.task
-        sweep(*equations, setting, work, False, xy[None], np.empty((1, 4)), NO_SPECTRUM, NO_STATES, None)
+        sweep(*equations, setting, work, True, xy[None], np.empty((1, 4)), NO_SPECTRUM, NO_STATES, None)
         differentiate_mode(system.geometry, system.waves, work, *by)
         system.return_work(work)
         slope = 1 / (8 * np.pi**2 * mode.frequencies_hz[0])  # of f by ω²
@@ -215,7 +215,7 @@ class ModeFinder:
     def _rigid(self, moved: Frame) -> Cluster:
         system = self._solver.system(moved, 0.0)
         g, parameters = system.place(moved.xy, PropertyTable(moved).nominal)
-        g = g[:, : system.unknowns]
+        g = g[:, system.unknowns]
         shapes = null_space(g[stiffness_rows(system, parameters)])
         q = g @ shapes
         masses, mix = np.linalg.eigh(q.T @ (_linearise(system, parameters, 0.0)[1] @ q))
@@ -228,7 +228,7 @@ class ModeFinder:
             return np.inf
         system = self._solver.system(moved, 0.0)
         g, parameters = system.place(moved.xy, properties)
-        g = g[inertia_rows(system, parameters)][:, : system.unknowns]
+        g = g[inertia_rows(system, parameters)][:, system.unknowns]
         count, groups = connected_components(abs(g) @ abs(g).T)
         blocks = (g[groups == group] for group in range(count))
         return sum(np.linalg.matrix_rank(b[:, np.unique(b.indices)].toarray()) for b in blocks if b.nnz)

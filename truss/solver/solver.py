@@ -110,9 +110,14 @@ class Solver:
         parents = mesh.parents(moved.lengths, self.properties.of_members(properties), springs, scope)
         system = self._systems.get((pieces, parents))
         if system is None or not (system.fits_any_geometry or system.topology.frame is moved):
-            topology = Topology(mesh, self.properties, self.cases, self.gauges)
-            if self.joint_rows:
-                topology.add_joint_rows()
+            topology = Topology(
+                mesh,
+                self.properties,
+                self.cases,
+                self.gauges,
+                joint_rows=self.joint_rows,
+                by_ends=not parents,
+            )
             system = System(topology, dict(parents), len(self.cases), self.members, self.products)
             self._systems = dict(list(self._systems.items())[1 - KEPT_SYSTEMS :]) | {
                 (pieces, parents): system
@@ -203,7 +208,7 @@ class Solver:
         """At an element's pole or a zero pivot the response is smooth, so it is the mean of its neighbours'."""
         nudged = np.outer([1 - NUDGE, 1 + NUDGE], frequencies_hz).ravel()
         both = self._solve(moved, np.tile(indices, 2), nudged, product_weights, keep_states=True, poles=False)
-        below, above = np.split(both.states[:, :, 0, : both.system.unknowns], 2)
+        below, above = np.split(both.states[:, :, 0, both.system.unknowns], 2)
         jump, size = (np.abs(x).max(axis=2, initial=0) for x in (above - below, above + below))
         smooth = (jump <= 1e-3 * size).all(axis=1) & (both.errors.reshape(2, -1) <= TOLERANCE).all(axis=0)
         if not smooth.all():

@@ -1,4 +1,4 @@
-"""The order of elimination, the factor's pattern and the recipe that assembles it: worked out once a topology."""
+"""The order of elimination, the factor's pattern and the recipe that assembles it, worked out once."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,11 +6,10 @@ from scipy import sparse
 from scipy.sparse.linalg import spilu
 
 from truss.errors import ModelError
-from truss.kernels.arrays import KIND, ROW, SLOT, Pattern
-from truss.kernels.waves import KINDS
+from truss.kernels.arrays import Pattern
 
 MAX_BYTES = 8e9
-BYTES_PER_ENTRY, BYTES_PER_TERM = 200, 100  # with the scratch arrays that build them
+BYTES_PER_BLOCK, BYTES_PER_TERM = 1400, 100  # with the scratch arrays that build them
 
 
 def check_memory(size: float, cause: str) -> None:
@@ -22,56 +21,51 @@ def indices(array: object) -> NDArray:
     return np.ascontiguousarray(array, np.uint32)
 
 
-def couplings(table: NDArray) -> NDArray:
-    """D as rows of (slot, row, column), both triangles."""
-    found = [np.empty((0, 3), np.int64)]
-    for number, kind in enumerate(KINDS):
-        local = {(slot, *pair) for slot, (i, j) in enumerate(kind.couplings) for pair in ((i, j), (j, i))}
-        first = table[table[:, KIND] == number][:, None, [SLOT, ROW, ROW]]
-        found.append((first + np.array(sorted(local))).reshape(-1, 3))
-    return np.concatenate(found)
-
-
-def elimination_order(table: NDArray, g: sparse.csr_array) -> NDArray:
+def elimination_order(couplings: NDArray, g: sparse.csr_array) -> NDArray:
     """Each column's place in a minimum-degree order, whatever order the joints were listed in."""
     if not g.shape[1]:
         return np.empty(0, int)
-    _, i, j = couplings(table).T
+    _, i, j = couplings.T
     graph = g.T @ sparse.csr_array((np.ones(len(i)), (i, j)), shape=(g.shape[0],) * 2) @ g
     dominant = sparse.csc_array(graph + sparse.diags_array(1 + graph.sum(axis=0)))
     # SciPy has no call for the ordering alone; an incomplete factor that drops everything is the nearest.
     return spilu(dominant, 1, 1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True}).perm_c
 
 
-def analyse(table: NDArray, row_start: NDArray, columns: NDArray, unknowns: int) -> Pattern:
-    slots, a, b = _terms(table, row_start.astype(np.int64), columns)
-    stride = int(columns.max(initial=0)) + 1
-    keys = columns[b].astype(np.int64) * stride + columns[a]
-    keys[columns[a] >= unknowns] += stride**2  # The ports' entries come after the factor's.
-    distinct = np.unique(keys)
-    inner, border = np.split(distinct, [np.searchsorted(distinct, stride**2)])
+def analyse(couplings: NDArray, row_start: NDArray, columns: NDArray, padding: NDArray) -> Pattern:
+    """`couplings` is D as rows of (slot, row, column). `padding` (blocks, 3) is 1 where no unknown stands."""
+    slots, a, b = _terms(couplings, row_start, columns)
+    row, column, blocks, stride = columns[a], columns[b], len(padding), columns.max(initial=0) + 1
+    inner = row < 3 * blocks
+    keys = column[inner] // 3 * blocks + row[inner] // 3
+    column_start, rows = _fill_in(*np.divmod(np.unique(keys), max(blocks, 1)), blocks)
+    owners = np.repeat(np.arange(blocks), np.diff(column_start))
 
-    column_start, rows = _fill_in(inner // stride, inner % stride, unknowns)
-    owners = np.repeat(np.arange(unknowns), np.diff(column_start))
-    entries = np.searchsorted(np.r_[owners * stride + rows, border], keys)
+    entries = np.empty(len(slots), int)
+    entries[inner] = (
+        9 * np.searchsorted(owners * blocks + rows, keys) + 3 * (row[inner] % 3) + column[inner] % 3
+    )
+    border, place = np.unique(row[~inner] * stride + column[~inner], return_inverse=True)
+    entries[~inner] = 9 * len(rows) + place
     by_entry = np.argsort(entries, kind="stable")
     below = np.flatnonzero(rows > owners)
     by_row = below[np.argsort(rows[below], kind="stable")]
     return Pattern(
         column_start=indices(column_start),
         rows=indices(rows),
-        update_start=indices(np.searchsorted(rows[by_row], np.arange(unknowns + 1))),
+        padding=padding,
+        update_start=indices(np.searchsorted(rows[by_row], np.arange(blocks + 1))),
         updates=indices(np.c_[owners[by_row], by_row]),
-        border=indices(np.c_[border % stride, border // stride - stride]),
-        term_start=indices(np.searchsorted(entries[by_entry], np.arange(len(rows) + len(border) + 1))),
+        border=indices(np.column_stack(np.divmod(border, stride))),
+        term_start=indices(np.searchsorted(entries[by_entry], np.arange(9 * len(rows) + len(border) + 1))),
         term_slots=indices(slots[by_entry]),
         term_factors=indices(np.c_[a[by_entry], b[by_entry]]),
     )
 
 
-def _terms(table: NDArray, row_start: NDArray, columns: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+def _terms(couplings: NDArray, row_start: NDArray, columns: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """Every product g[a]·D[slot]·g[b] that falls in the lower triangle."""
-    slots, i, j = couplings(table).T
+    slots, i, j = couplings.T
     lengths = np.diff(row_start)
     counts = lengths[i] * lengths[j]
     check_memory(BYTES_PER_TERM * counts.sum() / 2, "assembling this many elements")
@@ -80,19 +74,19 @@ def _terms(table: NDArray, row_start: NDArray, columns: NDArray) -> tuple[NDArra
     a += row_start[i][owner]
     b += row_start[j][owner]
     lower = columns[a] >= columns[b]
-    return slots[owner[lower]], indices(a[lower]), indices(b[lower])
+    return indices(slots[owner[lower]]), indices(a[lower]), indices(b[lower])
 
 
-def _fill_in(columns: NDArray, rows: NDArray, unknowns: int) -> tuple[NDArray, NDArray]:
+def _fill_in(columns: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:
     """The factor's pattern: eliminating a column hands its other rows on to the first of them."""
-    bounds = np.searchsorted(columns, np.arange(unknowns + 1))
+    bounds = np.searchsorted(columns, np.arange(count + 1))
     inherited: dict[int, set[int]] = {}
-    filled, count = [], 0
-    for j in range(unknowns):
+    filled, size = [], 0
+    for j in range(count):
         column = sorted(inherited.pop(j, {j}).union(rows[bounds[j] : bounds[j + 1]].tolist()))
         if len(column) > 1:
             inherited.setdefault(column[1], set()).update(column[1:])
         filled.append(np.array(column))
-        count += len(column)
-        check_memory(BYTES_PER_ENTRY * count, "factorising a frame with so many cross-connections")
+        size += len(column)
+        check_memory(BYTES_PER_BLOCK * size, "factorising a frame with so many cross-connections")
     return np.cumsum([0, *map(len, filled)]), np.concatenate([np.empty(0, int), *filled])

@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from truss.kernels.arrays import (
+    ENDS_ROW,
+    ENDS_SLOT,
     KIND,
     MEDIUM,
     MEMBER_FEATURES,
+    ROW,
     SLOT,
     Geometry,
     Pattern,
@@ -26,7 +29,7 @@ from truss.kernels.sweep import sweep
 from truss.kernels.tracing import WIDTH
 from truss.kernels.waves import KINDS, PARAMETERS, medium
 from truss.solver.mesh import longest_elements
-from truss.solver.sparsity import analyse, couplings, elimination_order, indices
+from truss.solver.sparsity import analyse, elimination_order, indices
 from truss.solver.topology import Topology
 from truss.solver.unknowns import Unknowns
 
@@ -64,8 +67,24 @@ def from_slots(slots: NDArray, count: int) -> NDArray:
 NO_SPECTRUM, NO_STATES = new_slots(0, 0), new_slots(0, 0, 0, 0)
 
 
+def _couplings(table: NDArray, *, to_assemble: bool) -> NDArray:
+    """D as rows of (slot, row, column), both triangles."""
+    found, by_ends = [], (table[:, ENDS_SLOT] > 0) & to_assemble
+    for number, kind in enumerate(KINDS):
+        for chosen, groups, origin in (
+            (by_ends, kind.end_couplings, [ENDS_SLOT, ENDS_ROW, ENDS_ROW]),
+            (~by_ends, [[pair] for pair in kind.couplings], [SLOT, ROW, ROW]),
+        ):
+            local = {
+                (slot, *pair[::way]) for slot, group in enumerate(groups) for pair in group for way in (1, -1)
+            }
+            origins = table[chosen & (table[:, KIND] == number)][:, None, origin]
+            found.append((origins + np.array(sorted(local), int).reshape(-1, 3)).reshape(-1, 3))
+    return np.concatenate(found)
+
+
 class System:
-    """Columns are the unknowns in their order of elimination, then the ports."""
+    """Columns are the `unknowns` in their order of elimination, padded to blocks of three, then the ports."""
 
     def __init__(
         self,
@@ -78,21 +97,27 @@ class System:
         self.topology, self.cases, mesh, frame = topology, cases, topology.mesh, topology.frame
         unknowns = Unknowns(topology, parents)
         self.fits_any_geometry = unknowns.fit_any_geometry
-        self.rows, table = len(topology.rows), np.reshape(topology.waves, (-1, 7)).astype(np.int64)
+        table, all_rows = np.reshape(topology.waves, (-1, 9)).astype(np.int64), len(topology.rows)
         topology.rows.clear()  # The largest part of it, and not needed again.
+        self.rows, recipe = topology.first_ends_row, _couplings(table, to_assemble=True)
 
         row, freedom = unknowns.terms[:, :2].T
         ports = np.array(sorted(topology.ports), int)
         is_free = ~np.isin(freedom, ports)
-        free, number = np.unique(freedom[is_free], return_inverse=True)
-        shape = sparse.csr_array((np.ones(len(number)), (row[is_free], number)), shape=(self.rows, len(free)))
-        self.unknowns, self.columns = len(free), len(free) + len(ports)
+        node, dof = np.divmod(freedom[is_free], 6)
+        block, place = np.divmod(len(topology.active) * node + np.searchsorted(topology.active, dof), 3)
+        blocks, block = np.unique(block, return_inverse=True)
+        shape = sparse.csr_array((np.ones(len(block)), (row[is_free], block)), shape=(all_rows, len(blocks)))
+        self.first_port, self.columns = 3 * len(blocks), 3 * len(blocks) + len(ports)
         self.column = column = np.full(topology.freedoms, -1)
-        column[free], column[ports] = elimination_order(table, shape), np.arange(len(free), self.columns)
+        column[freedom[is_free]] = 3 * elimination_order(recipe, shape)[block] + place
+        column[ports] = np.arange(self.first_port, self.columns)
+        self.unknowns = np.unique(column[freedom[is_free]])
+        padding = np.isin(np.arange(self.first_port), self.unknowns, invert=True).reshape(-1, 3).astype(float)
 
         stride = max(self.columns, 1)
         keys, entry = np.unique(row * stride + column[freedom], return_inverse=True)
-        row_start, columns = np.searchsorted(keys // stride, np.arange(self.rows + 1)), keys % stride
+        row_start, columns = np.searchsorted(keys // stride, np.arange(all_rows + 1)), keys % stride
         self.geometry = Geometry(
             ends=indices(frame.connectivity),
             y_axes=np.reshape([member.y_axis or (0.0,) * 3 for member in frame.members.values()], (-1, 3)),
@@ -100,9 +125,12 @@ class System:
             coefficients=unknowns.coefficients.copy(),
         )
         self.waves = Waves(
-            indices(table), np.array(topology.half_lengths), indices(row_start), indices(columns)
+            indices(table),
+            np.array(topology.half_lengths),
+            indices(row_start[: self.rows + 1]),
+            indices(columns),
         )
-        self.pattern: Pattern = analyse(table, row_start, indices(columns), self.unknowns)
+        self.pattern: Pattern = analyse(recipe, row_start, columns, padding)
 
         expanded = [
             (index, column[a], column[b], product.phase * share_a * share_b)
@@ -157,15 +185,15 @@ class System:
                 g=np.zeros(entries),
                 term_weights=np.zeros(len(self.pattern.term_slots)),
                 parameters=np.zeros((len(self.waves.table), PARAMETERS)),
-                position=indices(np.zeros(self.unknowns)),
+                position=indices(np.zeros(len(self.pattern.padding))),
                 product_means=np.zeros(len(self.product_of)),
                 feature_gradient=np.zeros(features),
                 g_gradient=np.zeros(entries),
                 parameter_gradient=np.zeros((len(self.waves.table), PARAMETERS)),
                 Media=new_slots(MEDIUM_SLOTS * len(self.topology.loss_factors)),
                 D=new_slots(self.topology.slots),
-                Factor=new_slots(len(self.pattern.term_start) - 1),
-                Pivots=new_slots(self.unknowns, 2),
+                Factor=new_slots(len(self.pattern.term_start) - 1 + 9),
+                Pivots=new_slots(self.first_port, 2),
                 X=new_slots(self.cases + 2, 2, self.columns),
                 Q=new_slots(6, self.rows),
                 Sums=new_slots(2),
@@ -217,5 +245,5 @@ class System:
                     air = medium(omega, 0.0, 0.0, 0.0)._replace(viscosity=0.0)
                 for slot, value in enumerate(kind(parameters[chosen].T, air).stiffness()):
                     values[table[chosen, SLOT] + slot] = value
-        slots, i, j = couplings(table.astype(np.int64)).T
+        slots, i, j = _couplings(table.astype(np.int64), to_assemble=False).T
         return sparse.csr_array((values[slots], (i, j)), shape=(self.rows, self.rows))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truss.errors import ModelError
-from truss.kernels.arrays import MEMBER_FEATURES, ONE
+from truss.kernels.arrays import ENDS_ROW, ENDS_SLOT, KIND, MEMBER_FEATURES, ONE, SPARE_SLOTS
 from truss.kernels.elements import MEDIUM_SLOTS
 from truss.kernels.waves import KINDS, Lump, Port, Rod, ThickBeam, ThinBeam, Wave
 from truss.model.attachments import Spring
@@ -30,7 +30,7 @@ from truss.solver.properties import (
     principal_inertia,
 )
 
-# A freedom is 6·node + dof in global axes; hinges and ports are numbered after the nodes'.
+# A freedom is 6·node + dof in global axes; hinges and ports are numbered after the nodes', also in sixes.
 # A term is a freedom, a coefficient and two features that multiply it.
 Term = tuple[int, float, int, int]
 Row = list[Term]
@@ -62,16 +62,25 @@ def scaled(factor: float, row: Row, feature: int = ONE) -> Row:
 
 class Topology:
     def __init__(
-        self, mesh: Mesh, properties: PropertyTable, cases: Sequence[str], gauges: Sequence[Gauge]
+        self,
+        mesh: Mesh,
+        properties: PropertyTable,
+        cases: Sequence[str],
+        gauges: Sequence[Gauge],
+        *,
+        joint_rows: bool,
+        by_ends: bool,
     ) -> None:
+        """`joint_rows` gives G a row for each motion of each joint. Only absolute coordinates allow `by_ends`."""
         self.mesh, self.frame, self.properties = mesh, mesh.frame, properties
         self.active = ACTIVE[self.frame.dimension]
         self.members = list(self.frame.members.values())
         self.freedoms = 6 * len(mesh.nodes)
         self.rows: list[Row] = []
-        self.waves: list[tuple[int, ...]] = []
+        self.waves: list[list[int]] = []
+        self._ends: dict[int, list[Row]] = {}
         self.half_lengths: list[float] = []
-        self.slots = 0
+        self.slots = SPARE_SLOTS
         self.loss_factors = {0.0: 0}
         self.ports: set[int] = set()
         self.drives: list[Drive] = []
@@ -101,19 +110,20 @@ class Topology:
             self._shake(index, case)
         self.readings = [self._read(gauge) for gauge in gauges]
         self.first_joint_row = len(self.rows)
+        for node in range(len(self.frame.joints)) if joint_rows else ():
+            self.rows += [self._motion(node, dof) for dof in self.active]
+        self.first_ends_row = len(self.rows)
+        for wave, rows in self._ends.items() if by_ends else ():
+            self.waves[wave][ENDS_ROW], self.waves[wave][ENDS_SLOT] = len(self.rows), self.slots
+            self.rows += rows
+            self.slots += len(KINDS[self.waves[wave][KIND]].end_couplings)
 
-    def add_joint_rows(self) -> None:
-        """End G with a row for each joint's motion in each direction."""
-        self.rows += [
-            self._motion(node, dof) for node in range(len(self.frame.joints)) for dof in self.active
-        ]
-
-    def _new_freedom(self) -> int:
-        self.freedoms += 1
-        return self.freedoms - 1
+    def _new_freedoms(self) -> int:
+        self.freedoms += 6
+        return self.freedoms - 6
 
     def _new_port(self) -> int:
-        self.ports.add(port := self._new_freedom())
+        self.ports.add(port := self._new_freedoms())
         return port
 
     def _length(self, member: int) -> int:
@@ -171,7 +181,7 @@ class Topology:
             length, half = self._length(member), (end - start) / 2
         self.rows += rows
         medium = MEDIUM_SLOTS * self.loss_factors.setdefault(loss, len(self.loss_factors))
-        self.waves.append((KINDS.index(kind), first, len(self.rows), self.slots, medium, block, length))
+        self.waves.append([KINDS.index(kind), first, len(self.rows), self.slots, medium, block, length, 0, 0])
         self.half_lengths.append(half)
         self.slots += len(kind.couplings)
         return len(self.waves) - 1
@@ -180,41 +190,41 @@ class Topology:
         for name, member in self.frame.members.items():
             elements = self.mesh.elements_of(name)
             for end, released in enumerate(member.released(self.frame.dimension)):
-                self.hinges |= {
-                    (elements[-end], end, DOF_INDEX[dof]): self._new_freedom() for dof in released
-                }
+                first = self._new_freedoms() if released else 0
+                self.hinges |= {(elements[-end], end, DOF_INDEX[d]): first + DOF_INDEX[d] for d in released}
             # With no torsion to hold it, a node inside the member turns about the member's own axes only.
             for element in elements[:-1] if member.spins(self.frame.dimension) else ():
+                first = self._new_freedoms()
                 for dof in (3, 4, 5):
-                    self.hinges[element, 1, dof] = self.hinges[element + 1, 0, dof] = self._new_freedom()
+                    self.hinges[element, 1, dof] = self.hinges[element + 1, 0, dof] = first + dof
 
     def _add_element(self, element: int) -> None:
         index, start, end, _ = self.mesh.elements[element]
         member = self.members[index]
         section = self.frame.sections[member.section]
         block, loss = self.properties.start["sections", member.section], self.frame.loss_factor(section)
-
-        def halves(dof: int, factor: float = 0.5, feature: int = ONE) -> tuple[Row, Row]:
-            first, second = (scaled(factor, self._local(element, end, dof), feature) for end in (0, 1))
-            return second + first, second + scaled(-1, first)
-
-        def load(dof: int) -> Row:
-            ports = self._line_loads[index] if dof < 3 else {}
-            return [(port, 1.0, self._axis(index, dof, axis), ONE) for axis, port in ports.items()]
-
         waves = {}
+
+        def ends(dof: int, factor: float = 0.5, feature: int = ONE) -> list[Row]:
+            return [scaled(factor, self._local(element, end, dof), feature) for end in (0, 1)]
+
+        def add(wave: int, kind: type[Wave], dof: int, rows: list[Row], end_rows: list[Row]) -> None:
+            ports = self._line_loads[index] if dof < 3 else {}
+            load = [(port, 1.0, self._axis(index, dof, axis), ONE) for axis, port in ports.items()]
+            waves[wave] = self._add_wave(kind, [*rows, load], block + BLOCK * wave, loss, element)
+            if not load:
+                self._ends[waves[wave]] = end_rows
+
         for wave, dof in ROD.items():
             if dof in self.active and not (wave == TORSION and member.spins(3)):
-                waves[wave] = self._add_wave(
-                    Rod, (*halves(dof), load(dof)), block + BLOCK * wave, loss, element
-                )
+                u1, u2 = ends(dof)
+                add(wave, Rod, dof, [u2 + u1, u2 + scaled(-1, u1)], [u1, u2])
         for wave, (dof, rotation, sign) in BENDING.items():
             if dof in self.active:
-                mean, rise = halves(dof)
-                tilt, bend = halves(rotation, sign * (end - start) / 4, self._length(index))
-                rows = mean, bend, rise + scaled(-1, tilt), tilt, load(dof)
+                (w1, w2), (t1, t2) = ends(dof), ends(rotation, sign * (end - start) / 4, self._length(index))
+                rows = [w2 + w1, t2 + scaled(-1, t1), w2 + scaled(-1, w1 + t1 + t2), t2 + t1]
                 kind = ThickBeam if section.theory == "timoshenko" else ThinBeam
-                waves[wave] = self._add_wave(kind, rows, block + BLOCK * wave, loss, element)
+                add(wave, kind, dof, rows, [w1, scaled(-1, t1), w2, t2])
         self.element_waves.append(waves)
 
     def _add_attachments(self) -> None:
