@@ -1,6 +1,7 @@
 """Intervening variables evolved during a search."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,12 +30,12 @@ class Trend:
 
 
 class Evolution:
-    """Evolves a formula for the objective, each time from the last, and keeps it in `study.formula`."""
+    """Evolves a formula for the objective, by default from the last, and keeps it in `study.formula`."""
 
-    def __init__(self, study: Study, parsimony: float = 1.0) -> None:
+    def __init__(self, study: Study, **settings: Any) -> None:
         self._study, self._cube = study, Cube(study.problem.bounds)
         self._model = surrogates.InterveningVariables.quick(
-            bounds=study.problem.bounds, parsimony=parsimony, random_state=study.rng.spawn(1)[0]
+            bounds=study.problem.bounds, random_state=study.rng.spawn(1)[0], **settings
         )
 
     def evolve(self, U: Array, y: Array) -> Trend:
@@ -51,7 +52,7 @@ class Evolution:
         rows = np.flatnonzero(~evidence.failed)
         if len(rows) > 1:
             rows = rows[:: -(-len(rows) // _MOST_ROWS)]
-            self._model.set_params(sweeps=3, parsimony=1.0)
+            self._model.set_params(warm_start=False, sweeps=3, parsimony=1.0)
             self.evolve(evidence.U[rows], evidence.values[rows])
 
     def _publish(self) -> Trend:

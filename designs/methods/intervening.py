@@ -11,8 +11,10 @@ from .evolved import Evolution
 from .region import Limits, box_about, propose, unseen
 from .surrogate import FEWEST_EVALUATIONS
 
-_PARSIMONY = 0.1  # A search needs a term for nearly every variable; a weak one costs only an evaluation.
-_BETWEEN_EVOLUTIONS = 25
+# A search needs a term for nearly every variable. Starting afresh rids it of terms that the first few
+# points happened to fit, which would otherwise steer it to points that never refute them.
+_SETTINGS = {"parsimony": 0.3, "warm_start": False, "sweeps": 2}
+_BETWEEN_EVOLUTIONS = 50
 _VARIABLES_A_STEP = 6
 
 
@@ -29,7 +31,7 @@ class InterveningSearch(Strategy):
     def run(self, study: Study) -> Steps:
         size, rng = len(study.problem.bounds), study.rng
         yield from sample(study, max(min(3 * size + 5, study.remaining // 5), 3))
-        evidence, evolution = Evidence(study), Evolution(study, parsimony=_PARSIMONY)
+        evidence, evolution = Evidence(study), Evolution(study, **_SETTINGS)
         limits, due = Limits(study, evidence), 0
         with study.stage("intervening"):
             while study.remaining:
@@ -46,7 +48,7 @@ class InterveningSearch(Strategy):
                 for _ in range(min(study.batch_size, study.remaining)):
                     box = box_about(centre, _radii(size, progress, rng))
                     point = propose(model.values, model.value_and_gradient, centre, box, within, rng)
-                    points = np.vstack([points, unseen(point, points, rng)])
+                    points = np.vstack([points, unseen(point, points, within, rng)])
                 yield from study.evaluate(evidence.cube.raw(points[len(evidence) :]))
                 evidence.update()
         evolution.conclude(evidence)

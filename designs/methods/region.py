@@ -137,10 +137,12 @@ def propose(
     return min(ends, key=lambda descent: descent.rank).best
 
 
-def unseen(u: Array, seen: Array, rng: np.random.Generator) -> Array:
-    """`u`, or a random neighbour if evaluating it would teach nothing."""
-    reach = 10 ** rng.uniform(-4, 0)
-    while abs(seen - u).max(axis=1).min() < _SAME:
-        low, high = box_about(u, reach).T
-        u, reach = low + (high - low) * rng.random(len(u)), 2 * reach
-    return u
+def unseen(u: Array, seen: Array, limits: list[Constraint], rng: np.random.Generator) -> Array:
+    """`u`, or if evaluating it would teach nothing, a random neighbour: within the limits if one is found."""
+    if abs(seen - u).max(axis=1).min() >= _SAME:
+        return u
+    for _ in range(_CANDIDATES):
+        low, high = box_about(u, 10 ** rng.uniform(-4, 0)).T
+        if admits(limits, neighbour := low + (high - low) * rng.random(len(u))):
+            break
+    return neighbour

@@ -67,7 +67,7 @@ class _Planner:
                 weight = -daring - len(points) / count
                 values, smooth = partial(model.bounds, weight=weight), partial(model.bound, weight=weight)
                 point = propose(values, smooth, centre, box, limits, study.rng)
-                points.append(unseen(point, np.vstack([evidence.U, *points]), study.rng))
+                points.append(unseen(point, np.vstack([evidence.U, *points]), limits, study.rng))
         return np.array(points)
 
     def _updated_model(self) -> Process:

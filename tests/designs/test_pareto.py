@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+import designs
+
+
+def concave(calls, **settings):
+    """Against x[0], its front is 1 - x[0]², which no weighted sum can trace."""
+
+    def first(x):
+        calls.append(x)
+        return 1 - x[0] ** 2 + (x[1] - 0.4) ** 2
+
+    return designs.FunctionProblem(first, [(0, 1)] * 2, **settings)
+
+
+@pytest.mark.parametrize("cheap", [True, False])
+def test_a_concave_front_is_traced_within_the_constraints_and_budget(cheap):
+    calls, steps = [], []
+    problem = concave(calls, constraints={"width": lambda x: x[0] - 0.8})
+    second = designs.Objective("width", lambda x: x[0], cheap=cheap)
+    front = designs.pareto_front(problem, second, points=4, budget=100, progress=steps.append)
+    np.testing.assert_allclose(front.values[:, 1], np.linspace(0, 0.8, 4), atol=0.01)
+    np.testing.assert_allclose(front.values[:, 0], 1 - front.values[:, 1] ** 2, atol=0.01)
+    assert front.x[:, 0].max() <= 0.8
+    assert len(calls) <= front.nfev == steps[-1].spent <= 100
+    assert list(front.table()) == ["value", "width", "x0", "x1"]
+
+
+def test_a_stored_front_is_not_evaluated_again(tmp_path):
+    calls = []
+    problem = concave(calls, gradient=lambda x: [-2 * x[0], 2 * (x[1] - 0.4)])
+    second = designs.Objective("width", lambda x: x[0], lambda x: [1, 0])
+    settings = {"points": 3, "budget": 200, "method": "gradient", "store": tmp_path / "front"}
+    first = designs.pareto_front(problem, second, **settings)
+    calls.clear()
+    np.testing.assert_array_equal(designs.pareto_front(problem, second, **settings).values, first.values)
+    assert len(first.x) == 3
+    assert not calls
+
+
+def test_objectives_that_agree_give_one_design():
+    problem = designs.FunctionProblem(lambda x: x[0], [(0, 1)])
+    assert designs.pareto_front(problem, lambda x: 2 * x[0], points=3, budget=60).x.tolist() == [[0]]
+
+
+@pytest.mark.parametrize(("settings", "message"), [({"points": 1}, "points"), ({"budget": 20}, "needs 45")])
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        designs.pareto_front(concave([]), np.sum, **settings)
