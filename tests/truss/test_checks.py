@@ -1,7 +1,7 @@
 import pytest
 
 import truss
-from tests.truss.beams import CANTILEVER_HZ, PLANE, beam
+from tests.truss.unit_beam import CANTILEVER_HZ, PLANE, beam
 from tests.truss.verification.published import chains
 
 ENDS = {"A": (0, 0), "B": (1, 0)}

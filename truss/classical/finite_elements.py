@@ -63,7 +63,9 @@ class FiniteElements:
             warnings.warn(f"only {len(modes.masses)} modes exist on this mesh, not {count}", stacklevel=2)
         modes = modes.take(np.argsort(modes.stiffnesses / modes.masses, kind="stable"))
         eigenvalues, values = modes.stiffnesses / modes.masses, np.zeros((mesh.size, len(modes.masses)))
-        values[mesh.free] = modes.vectors / np.sqrt(modes.masses)
+        # The modes are orthogonal in stiffness; on a fine mesh, rounding leaves them a little less so in mass.
+        products = np.linalg.cholesky(modes.vectors.T @ (self._spectrum.mass @ modes.vectors))
+        values[mesh.free] = np.linalg.solve(products, modes.vectors.T).T
         unbalanced = mesh.stiffness @ values - eigenvalues * (mesh.mass @ values)
         return MeshResponse(mesh, np.sqrt(eigenvalues) / (2 * np.pi), values.T, unbalanced.T)
 

@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import pi
 from typing import Any, Self
@@ -109,7 +109,9 @@ class ClassicalBandMeasure(Measure):
     def _solve(self, frame: Frame) -> tuple[list[Solver], NDArray]:
         """One solver a load case, and the candidates' means."""
         if self.elements is None:
-            return refine(frame, self.cases, self.bands_hz[-1][1], self.rtol, self._means, _change)
+            return refine(
+                frame, self.cases, self.bands_hz[-1][1], self.rtol, self._means, _change, self._floor
+            )
         solvers = self._on_mesh(frame, self.elements)
         return solvers, self._means(solvers)
 
@@ -129,19 +131,25 @@ class ClassicalBandMeasure(Measure):
             return float(np.max(np.abs(after - before) / np.maximum(around, 1e-300)))
 
         if self.elements is None:
-            return refine(frame, self.cases, hertz.max(), self.rtol, spectrum, change)[1]
+            return refine(frame, self.cases, hertz.max(), self.rtol, spectrum, change, self._floor)[1]
         return spectrum(self._on_mesh(frame, self.elements))
 
-    def _sweep(self, solvers: list[Solver], hertz: NDArray, width: float) -> NDArray:
+    def _sweep(
+        self, solvers: list[Solver], hertz: NDArray, width: float, view: Callable = lambda response: response
+    ) -> NDArray:
         """The candidates' spectra, summed over the cases; a random case's is multiplied by `width`."""
         chunks = np.array_split(
             hertz, min(len(hertz), 1 + len(hertz) * solvers[0].mesh.size // ENTRIES_AT_ONCE)
         )
         spectra = [
-            np.concatenate([self._candidates(solver(chunk)) for chunk in chunks]) for solver in solvers
+            np.concatenate([self._candidates(view(solver(chunk))) for chunk in chunks]) for solver in solvers
         ]
         factors = [self._random_factor * width * d(hertz)[:, None] if d else 1.0 for d in self._densities]
         return np.sum([factor * spectrum for factor, spectrum in zip(factors, spectra, strict=True)], axis=0)
+
+    def _floor(self, solvers: list[Solver]) -> NDArray:
+        hertz, weights = self._rule(solvers)
+        return weights @ self._sweep(solvers, hertz, 1.0, MeshResponse.rounding_error)
 
     def _integrand(self, solvers: list[Solver], hertz: NDArray) -> NDArray:
         return self._sweep(solvers, hertz, float(np.sum(np.diff(self.bands_hz))))

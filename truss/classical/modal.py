@@ -60,8 +60,12 @@ def refine(
     rtol: float,
     result: Callable[[list[Solver]], NDArray],
     change: Callable[[NDArray, NDArray], float],
+    floor: Callable[[list[Solver]], NDArray] | None = None,
 ) -> tuple[list[Solver], NDArray]:
-    """The solvers, one a case, of the first level whose `result` is within `rtol` of the last's; and that result."""
+    """The first level whose `result` is within `rtol` of the last one's: its solver for each case, and that result.
+
+    A result that should be zero never settles, so one below its `floor` of rounding error is accepted too.
+    """
     if not 0 < rtol < 1:
         raise ModelError(f"rtol must lie between 0 and 1, not {rtol}")
     before, changed = None, np.inf
@@ -69,6 +73,8 @@ def refine(
         solvers = modal_solvers(frame, cases, highest_hz, level)
         after = result(solvers)
         if before is not None and (changed := change(before, after)) <= rtol:
+            return solvers, after
+        if before is not None and floor and np.all(np.abs(after) <= np.abs(floor(solvers)).max()):
             return solvers, after
         before = after
     raise ModelError(

@@ -1,6 +1,7 @@
 """Motions, forces and energies recovered from a mesh's coordinates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from truss.classical.mesh import Mesh
 from truss.errors import ModelError
 from truss.model.frame import Frame
+
+ROUNDING = 1e-11  # As a share of the largest motion.
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +93,14 @@ class MeshResponse:
         """The mean power that passes `at`, towards the member's second joint."""
         velocity = self._scaled(1j * self._omega, self._local(self.mesh.elements.motion, member, at))
         return -np.sum(self.member_force(member, at) * velocity.conj(), axis=-1).real / 2
+
+    def rounding_error(self) -> Self:
+        """Noise of the size that rounding may have left in this response."""
+        noise = ROUNDING * np.random.default_rng(0).standard_normal(self.mesh.size)
+        values, unbalanced = (
+            np.abs(part).max(axis=-1, keepdims=True) * noise for part in (self.values, self.unbalanced)
+        )
+        return replace(self, values=values * (1 + 1j * np.roll(np.sign(noise), 1)), unbalanced=unbalanced)
 
     @property
     def _omega(self) -> NDArray:

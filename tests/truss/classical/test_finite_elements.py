@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import truss
-from tests.truss.beams import CANTILEVER_HZ, EA, EI, MASS, PLANE, beam
 from tests.truss.random_frames import random_frame
+from tests.truss.unit_beam import CANTILEVER_HZ, EA, EI, MASS, PLANE, beam
 from tests.truss.verification.published import chains
 
 TIP = [{"joint": "B", "fy": 1}]

@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import quad
 
 import truss
-from tests.truss.beams import CANTILEVER_HZ, MASS, PINNED_HZ, beam
+from tests.truss.unit_beam import CANTILEVER_HZ, MASS, PINNED_HZ, beam
 
 RATIO, AT = 0.03, 0.3
 HERTZ = np.array([0.0, 40.0, PINNED_HZ, 700.0])

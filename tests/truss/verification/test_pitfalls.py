@@ -7,8 +7,8 @@ import pytest
 from scipy import linalg
 
 import truss
-from tests.truss.beams import CANTILEVER_HZ, EA, EI, FREE_HZ, MASS, PINNED_HZ, PLANE, ROUND, beam
 from tests.truss.random_frames import random_frame
+from tests.truss.unit_beam import CANTILEVER_HZ, EA, EI, FREE_HZ, MASS, PINNED_HZ, PLANE, ROUND, beam
 from tests.truss.verification.published import chains
 
 TIP = [{"joint": "B", "fy": 1}]
@@ -72,7 +72,7 @@ def test_a_doubled_force(tmp_path):
     for force in (1, 2):
         frame = beam(damping={"loss_factor": 0.02}, forces=[{"joint": "B", "fy": force}])
         response = truss.harmonic_response(frame, [20, 50])
-        truss.write_uff(tmp_path / "tip.uff", response, joints=["B"])
+        truss.write_uff(frame, tmp_path / "tip.uff", modes=0, frequencies_hz=[20, 50], joints=["B"])
         function = next(s for s in pyuff.UFF(str(tmp_path / "tip.uff")).read_sets() if s.get("rsp_dir") == 2)
         assert (function["ordinate_axis_lab"], function["orddenom_axis_lab"]) == ("Displacement", "Force")
         found.append([response.displacement("B")[:, 1], response.energy("AB"), function["data"]])

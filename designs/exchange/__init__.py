@@ -1,0 +1,1 @@
+"""Whole models to and from spreadsheets and the formats of other programs."""

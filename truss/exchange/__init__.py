@@ -1,0 +1,1 @@
+"""Frames and results in the formats of other programs."""

@@ -1,0 +1,1 @@
+"""Nastran bulk data for beam models, in and out."""
