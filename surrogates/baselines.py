@@ -104,7 +104,8 @@ def _least(function: Callable[[float], float], grid: np.ndarray) -> float:
 class SymbolicRegression(FormulaRegressor):
     """One evolved expression in all the inputs, with whole constants and no fitted weights.
 
-    Inputs and response are only put in round units. The settings are those of `InterveningVariables`.
+    Inputs and response are only put in round units, from a round origin where zero would not do.
+     The settings are those of `InterveningVariables`.
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -135,7 +136,7 @@ class SymbolicRegression(FormulaRegressor):
         terms, unit, offset = [], 1.0, mean
         if sample.varying and np.ptp(sample.y):
             unit = round_unit(np.ptp(sample.y))
-            offset = unit * round(mean / unit)
+            offset = unit * round(mean / unit) if abs(mean) > 10 * unit else 0.0
             terms = self._evolve(sample, (sample.y - offset) / unit)
         weights = np.full(len(terms), unit)
         self.formula_ = Formula(

@@ -166,12 +166,12 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
             model = self._grow(criteria, warm, front, rng)
         self._evolved = model.expressions
         front.offer_with_parts(model)
-        polynomial = self._polynomial(criteria)
-        self.shrunk_ = polynomial is not None and polynomial.beats(model)
-        if polynomial and self.shrunk_:
-            front.offer(polynomial)
-        self.front_ = front.tradeoffs()
-        return self._adopt(polynomial if polynomial and self.shrunk_ else model)
+        rivals = (self._polynomial(c) for c in criteria if c.power in (1, model.criterion.power))
+        winners = [rival for rival in rivals if rival and rival.beats(model)]
+        chosen = min(winners, key=lambda rival: rival.score, default=model)
+        front.offer(chosen)
+        self.front_, self.shrunk_ = front.tradeoffs(), bool(winners)
+        return self._adopt(chosen)
 
     def refit_weights(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the present terms to other data, without evolving. `front_` is left as it was.
@@ -181,7 +181,7 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         check_is_fitted(self)
         sample = Sample.of(*training_data(self, X, y, sample_weight, reset=False), self.bounds)
         criterion = self._criterion(sample, self._powers(sample, warm=True)[0])
-        polynomial = self._polynomial([criterion]) if self.shrunk_ else None
+        polynomial = self._polynomial(criterion) if self.shrunk_ else None
         self.shrunk_ = polynomial is not None
         return self._adopt(polynomial or Model.of(criterion, self._evolved).made_finite())
 
@@ -238,16 +238,8 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         self.candidates_ = size * self.generations * len(grammars) * len(criteria)
         return best(coevolve(c, grammars, size, self.generations, rng).made_finite() for c in criteria)
 
-    def _polynomial(self, criteria: list[Criterion]) -> ShrunkPolynomial | None:
-        sample = criteria[0].sample
+    def _polynomial(self, criterion: Criterion) -> ShrunkPolynomial | None:
         allowed = self.fallback and self.algorithm == "grow" and "*" in self.operators
-        if (
-            not allowed
-            or self.repair
-            or self.ridge
-            or not 0 < len(sample.varying) <= self._most_terms(sample)
-        ):
+        if not allowed or self.repair or self.ridge:
             return None
-        fits = [ShrunkPolynomial.fit(c, self._most_terms(sample), self.interactions) for c in criteria]
-        finite = [fit for fit in fits if fit.formula(self._names()).is_finite()]
-        return min(finite, key=lambda fit: fit.score, default=None)
+        return ShrunkPolynomial.fit(criterion, self._most_terms(criterion.sample), self.interactions)

@@ -28,9 +28,8 @@ def plot_variable(
     formula = model if isinstance(model, Formula) else model.formula_
     index = formula.names.index(variable) if variable in formula.names else variable
     if isinstance(index, str) or not 0 <= index < len(formula.variables):
-        raise ValueError(
-            f"No variable {variable!r}: give one of {formula.names} or a number below {len(formula.variables)}."
-        )
+        last = len(formula.variables) - 1
+        raise ValueError(f"No variable {variable!r}: give one of {formula.names}, or a number up to {last}.")
     if (X is None) != (y is None):
         raise ValueError("Give both X and y, or neither.")
     ax, shown = _axes(ax), list(formula.variables[index][:2])

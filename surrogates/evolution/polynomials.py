@@ -26,9 +26,10 @@ from surrogates.formulas.formula import Formula
 Monomial = tuple[tuple[int, int], ...]  # (input, exponent) pairs.
 
 HIGHEST_DEGREE = 8
-# The prior's grid: the variance kept by each further degree, and by each further input in a term.
-DECAYS, COUPLINGS = (0.03, 0.07, 0.15, 0.3, 0.55), (0.02, 0.3, 1.5)
-NOISES = np.logspace(-6, 1, 15)
+MOST_TERMS = 200
+PRIORS = 32
+NEGLIGIBLE = 0.005  # A share of the squared error.
+NOISES = np.logspace(-6, 2, 17)  # The noise's variance over the signal's.
 
 
 def monomial_layers(inputs: list[int], most: float, interactions: bool) -> Iterator[list[Monomial]]:
@@ -56,7 +57,7 @@ def expression_of(monomial: Monomial, sample: Sample) -> Expression:
 
 @dataclass(frozen=True)
 class ShrunkPolynomial:
-    """Bayesian regression on Legendre polynomials, averaged over how smooth and noisy the data may be."""
+    """Bayesian regression on a polynomial, averaged over how smooth and noisy the data may be."""
 
     criterion: Criterion
     monomials: list[Monomial]
@@ -65,22 +66,24 @@ class ShrunkPolynomial:
     score: float  # Minus the log of the evidence, on the scale of `Model.score`.
 
     @classmethod
-    def fit(cls, criterion: Criterion, most: int, interactions: bool) -> ShrunkPolynomial:
+    def fit(cls, criterion: Criterion, most: int, interactions: bool) -> ShrunkPolynomial | None:
+        """None if not even the linear terms fit in `most`, or if the transform cannot safely be undone."""
         sample = criterion.sample
-        monomials = [m for layer in monomial_layers(sample.varying, most, interactions) for m in layer]
+        layers = monomial_layers(sample.varying, min(most, MOST_TERMS), interactions)
+        monomials = [m for layer in layers for m in layer]
+        if not monomials:
+            return None
         to_powers = _legendre_to_powers(monomials, stretch=1 + 1 / len(sample.y))
         columns = np.array([np.ones(len(sample.y)), *(expression_of(m, sample)(sample.X) for m in monomials)])
         columns = to_powers.T @ columns
         means, roots = columns @ sample.weights, np.sqrt(sample.weights)
         columns, target = (columns - means[:, None]) * roots, criterion.response[0] * roots
         gram, moments = columns @ columns.T, columns @ target
-        degrees, widths = np.array([(sum(p for _, p in m), len(m)) for m in monomials]).reshape(-1, 2).T
 
         spectra, costs = [], []
-        for decay, coupling in product(DECAYS, COUPLINGS if np.any(widths > 1) else (1.0,)):
-            scale = np.sqrt(decay ** (degrees - 1) * coupling ** (widths - 1))
-            values, vectors = np.linalg.eigh(gram * np.outer(scale, scale))
-            vectors, inverses = scale[:, None] * vectors, 1 / (values.clip(0) + NOISES[:, None])
+        for root in _prior_roots(monomials, sample.varying):
+            values, vectors = np.linalg.eigh(root.T @ gram @ root)
+            vectors, inverses = root @ vectors, 1 / (values.clip(0) + NOISES[:, None])
             misfit = np.maximum(1 - inverses @ (moments @ vectors) ** 2, 1e-15)
             costs.append((sample.count - 1) * np.log(misfit) - np.log(inverses * NOISES[:, None]).sum(axis=1))
             spectra.append((vectors, inverses))
@@ -89,11 +92,16 @@ class ShrunkPolynomial:
         covariance = sum(vectors * (odds @ inverses) @ vectors.T for odds, (vectors, inverses) in pairs)
 
         weights = covariance @ moments
-        coefficients = to_powers @ weights
+        slack = (1 - sample.weights - np.einsum("ij,ij->j", covariance @ columns, columns)).clip(1e-9)
+        # Leave out the last terms if together they are lost in the error.
+        error = np.sum(((target - weights @ columns) / slack) ** 2)
+        kept = np.count_nonzero(np.cumsum(weights[::-1] ** 2) > NEGLIGIBLE * error)
+        weights[kept:] = 0
+        coefficients = (to_powers @ weights)[: kept + 1]
         coefficients[0] -= means @ weights
-        slack = 1 - sample.weights - np.einsum("ij,ij->j", covariance @ columns, columns)
         score = math.log(evidence.size) - logsumexp(evidence) + criterion.handicap
-        return cls(criterion, monomials, coefficients, (target - weights @ columns) / slack.clip(1e-9), score)
+        fit = cls(criterion, monomials[:kept], coefficients, (target - weights @ columns) / slack, score)
+        return fit if fit.formula(("",) * len(sample.box)).is_finite() else None
 
     @property
     def expressions(self) -> list[Expression]:
@@ -106,9 +114,28 @@ class ShrunkPolynomial:
         return self.criterion.mse_in_own_units(self.held_out_residual)
 
     def beats(self, model: Model) -> bool:
-        """A plain formula wins a tie. An intricate one, picked from so many, must lead by four nats."""
+        """A formula that was picked from a multitude must lead, by up to six nats."""
         intricacy = sum(term.price for term in model.terms if term.expression.size > 1)
-        return self.score < model.score + min(intricacy - 2, 4)
+        return self.score < model.score + min(2 * intricacy, 6)
+
+
+def _prior_roots(monomials: list[Monomial], inputs: list[int]) -> Iterator[np.ndarray]:
+    """Cholesky factors of the covariance of a Matérn 5/2 process's Legendre coefficients.
+
+    Its lengths run from a fifth of an input's range to beyond the whole, and differ between inputs.
+    """
+    nodes, weights = legendre.leggauss(24)
+    project = legendre.legvander(nodes, HIGHEST_DEGREE).T * weights
+    project *= np.sqrt(2 * np.arange(HIGHEST_DEGREE + 1) + 1)[:, None]
+    degrees = np.array([[dict(monomial).get(j, 0) for monomial in monomials] for j in inputs])
+    strata = np.tile(np.linspace(0, 1, PRIORS)[:, None], len(inputs) + 1)
+    for common, *own in np.random.default_rng(0).permuted(strata, axis=0):
+        covariance = np.ones((len(monomials), len(monomials)))
+        for degree, share in zip(degrees, own, strict=True):
+            d = 5**0.5 * np.abs(nodes[:, None] - nodes) / (0.4 * 8**common * 3 ** (share - 0.5))
+            one = project @ ((1 + d + d * d / 3) * np.exp(-d)) @ project.T
+            covariance *= (one / one[0, 0])[degree][:, degree]
+        yield np.linalg.cholesky(covariance / covariance.trace() + 1e-14 * np.eye(len(monomials)))
 
 
 def _legendre_to_powers(monomials: list[Monomial], stretch: float) -> np.ndarray:

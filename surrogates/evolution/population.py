@@ -44,8 +44,9 @@ def round_input(column: int, low: float, high: float) -> Expression:
 
 
 def centred_input(column: int, low: float, high: float) -> Expression:
-    """An input mapped to [−1, 1]."""
-    return Expression.input(column, (low + high) / 2, 2 / (high - low))
+    """An input mapped to about [−1, 1], around a round number."""
+    centre = round(float(low + high) / 2, 2 - round(np.log10(round_unit(high - low))))
+    return Expression.input(column, centre, 2 / (high - low))
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Grammar:
         leaves = []
         for j in inputs:
             low, high = bounds[j]
-            centre, half = (low + high) / 2, (high - low) / 2
+            centre, half = centred_input(j, low, high).nodes["value"][0], (high - low) / 2
             leaves += [(INPUT, False, j, 0.0, 1 / max(abs(low), abs(high)))]
             leaves += positive_input(j, low, high).nodes.tolist()
             leaves += [(INPUT, free, j, centre, 1 / half) for free in (False, False, False, True, True)]
@@ -85,8 +86,10 @@ class Grammar:
         for name in operators:
             if name == "*":  # Whole powers are repeated products.
                 unary += [(POWER, False, 0, exponent, 1.0) for exponent in (2, 2, 2, 3, 3, 4, 5, 6)]
-            elif name in ("sqrt", "log"):
-                unary += [(POWER, False, 0, 0.5, 1.0) if name == "sqrt" else (LOG, False, 0, 1.0, 1.0)] * 2
+            elif name in ("/", "sqrt"):
+                unary += [(POWER, False, 0, -1.0 if name == "/" else 0.5, 1.0)] * 2
+            elif name == "log":
+                unary += [(LOG, False, 0, 1.0, 1.0)] * 2
             elif name in ("pow", "exp"):
                 unary += [(OPCODES[name], True, 0, 0.0, 4.0)] * 4
             elif name in ("sin", "cos"):

@@ -18,6 +18,7 @@ from surrogates.evolution.tuning import tune_constants
 from surrogates.formulas.expression import Expression
 
 SHORTLIST = 4
+WIDEST_CHANGE = 8  # Inputs.
 PATIENCE = 3
 
 
@@ -94,13 +95,15 @@ class Search:
         return self._keep(model, self._evolve(model, inputs, []))
 
     def _change(self, model: Model, choices: list[int]) -> Model:
-        """Evolve one term in the place of one, or sometimes of two."""
+        """Evolve one term in the place of one, or sometimes of two or all."""
         if not choices:
             return model
-        count = 2 if len(choices) > 1 and self.rng.random() < 0.3 else 1
+        count = min((1, 1, 2, len(choices))[self.rng.integers(4)], len(choices))
         chosen = sorted(self.rng.choice(choices, count, replace=False).tolist(), reverse=True)
         old = [model.terms[i].expression for i in chosen]
         inputs = {j for expression in old for j in expression.inputs}
+        if len(inputs) > WIDEST_CHANGE:
+            return model
         if len(inputs) > 1:
             inputs.add(int(self.rng.choice(model.criterion.sample.varying)))
         return self._keep(
@@ -146,7 +149,8 @@ def _ranked(models: Iterable[Model]) -> list[Model]:
 
 
 def _until_exact(models: Iterable[Model]) -> Iterator[Model]:
+    """Stop at an exact model, unless it is so long that it may only mimic a short one."""
     for model in models:
         yield model
-        if model.error < FLOOR:
+        if model.error < FLOOR and len(model.terms) <= len(model.criterion.sample.varying):
             return

@@ -67,7 +67,7 @@ class Formula:
         return rows
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Where a row outside `bounds` leaves the formula undefined, warn and use the nearest point inside."""
+        """If a row outside `bounds` leaves it undefined, warn and use the nearest point inside."""
         X = self.rows(X)
         with np.errstate(all="ignore"):
             y = self._response(self._combine(X, self.weights))
@@ -141,8 +141,7 @@ class Formula:
         """The SymPy expression that `predict` evaluates, in `symbols`."""
         from surrogates.formulas import symbolic
 
-        total = symbolic.weighted_sum(self.terms, self.weights.tolist(), self.intercept, self.symbols)
-        return symbolic.undo_power(total, self.power)
+        return symbolic.simplified(self)
 
     @property
     def symbols(self) -> list[sympy.Symbol]:

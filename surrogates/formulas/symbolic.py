@@ -10,10 +10,14 @@ from sympy.printing.numpy import NumPyPrinter
 from sympy.printing.str import StrPrinter
 
 from surrogates.formulas.expression import NAMES, Expression
+from surrogates.formulas.formula import Formula
 from surrogates.kernels.programs import ADD, CONSTANT, DIVIDE, INPUT, LOG, MULTIPLY, POWER, SUBTRACT
 
 Scaled = tuple[float, sympy.Expr]  # A factor, and what it multiplies.
 _MODEST = 1e60  # Factors beyond this or its inverse stay inside, where they cannot overflow.
+_ROUNDING = 1e-13
+_CANCELLATION = 100  # Multiplied out, a polynomial's parts may be this much larger than before.
+_EXPANDED_DEGREE = 6
 _LATEX_ESCAPES = str.maketrans(
     {**{c: "\\" + c for c in "#$%&_{} "}, "\\": r"\backslash{}", "^": r"\wedge{}", "~": r"\sim{}"}
 )
@@ -29,17 +33,60 @@ def weighted_sum(
     return sympy.Add(*parts)
 
 
-def undo_power(total: sympy.Expr, power: float) -> sympy.Expr:
-    if power == 0:
-        return sympy.exp(total, evaluate=False)
-    return total if power == 1 else _power(total, 1 / power)
+def simplified(formula: Formula) -> sympy.Expr:
+    """The whole formula, with its polynomial part multiplied out if that is shorter and as accurate."""
+    symbols = formula.symbols
+    total = weighted_sum(formula.terms, formula.weights.tolist(), formula.intercept, symbols)
+    sizes = [
+        abs(w) * np.abs(term(formula.training_box.T)).max()
+        for term, w in zip(formula.terms, formula.weights, strict=True)
+    ]
+    plain, other = sympy.sift(
+        sympy.Add.make_args(total), lambda part: _degree(part) <= _EXPANDED_DEGREE, binary=True
+    )
+    reach = {
+        x: sympy.Float(size) for x, size in zip(symbols, np.abs(formula.bounds).max(axis=1), strict=True)
+    }
+    monomials = {m: abs(float(m.xreplace(reach))) for m in sympy.Add.make_args(sympy.Add(*plain).expand())}
+    scale = abs(formula.intercept) + sum(sizes)
+    if sum(monomials.values()) < _CANCELLATION * scale:
+        kept = [m.as_coeff_Mul() for m, size in monomials.items() if size > _ROUNDING * scale]
+        expanded = [_number(float(factor)) * body for factor, body in kept]
+        total = sympy.Add(*min(expanded, plain, key=sympy.count_ops), *other)
+    if formula.power == 0:
+        return _exponential(total)
+    return total if formula.power == 1 else _power(total, 1 / formula.power)
+
+
+def _degree(part: sympy.Expr) -> float:
+    """An upper limit on a polynomial's degree; infinite for anything else."""
+    if part.is_Atom:
+        return int(part.is_Symbol)
+    if part.is_Pow and part.exp.is_Integer and part.exp > 0:
+        return _degree(part.base) * int(part.exp)
+    degrees = map(_degree, part.args)
+    return max(degrees) if part.is_Add else sum(degrees) if part.is_Mul else math.inf
+
+
+def _exponential(total: sympy.Expr) -> sympy.Expr:
+    """exp(total), with its logarithms as powers."""
+    factors, rest = [], []
+    for part in sympy.Add.make_args(total):
+        weight, body = part.as_coeff_Mul()
+        if body == 1 and abs(weight) < math.log(_MODEST):
+            factors.append(_number(math.exp(weight)))
+        elif isinstance(body, sympy.log) and body.args[0].is_Symbol and abs(weight) <= _EXPANDED_DEGREE:
+            factors.append(_power(body.args[0], float(weight)))
+        else:
+            rest.append(part)
+    return _product(sympy.Mul(*factors), sympy.exp(sympy.Add(*rest), evaluate=not rest))
 
 
 def _convert(term: Expression, symbols: Sequence[sympy.Symbol]) -> Scaled:
     stack: list[Scaled] = []
     for op, _, column, value, scale in term.nodes.tolist():
         if op == INPUT:
-            stack.append((scale, symbols[column] - _number(value)))
+            stack.append((scale, symbols[column] - _number(value if abs(value * scale) > _ROUNDING else 0)))
         elif op == CONSTANT:
             stack.append((value, sympy.S.One))
         elif op < POWER:
@@ -76,6 +123,9 @@ def _unary(op: int, value: float, factor: float, body: sympy.Expr) -> Scaled:
 
 
 def _number(value: float) -> sympy.Expr:
+    """A short decimal, if the value differs from one by rounding alone."""
+    short = float(f"{value:.6g}")
+    value = short if abs(value - short) <= _ROUNDING * abs(value) else value
     return sympy.Integer(int(value)) if abs(value) < 1e6 and value == int(value) else sympy.Float(value)
 
 
@@ -87,8 +137,11 @@ def _product(a: sympy.Expr, b: sympy.Expr, distribute: bool = True) -> sympy.Exp
         return sympy.Add(*(_product(a, part) for part in b.args))
     if not (a.has(sympy.exp) or b.has(sympy.exp) or (a.is_Number and b.is_Add)):
         return a * b
-    (p, first), (q, second) = a.as_coeff_mul(rational=False), b.as_coeff_mul(rational=False)
-    return sympy.Mul(*([] if p * q == 1 else [p * q]), *first, *second, evaluate=False)
+    numbers, rest = sympy.sift(
+        (*sympy.Mul.make_args(a), *sympy.Mul.make_args(b)), lambda x: x.is_Number, binary=True
+    )
+    factor = _number(math.prod(map(float, numbers)))
+    return sympy.Mul(*([] if factor == 1 else [factor]), *rest, evaluate=False)
 
 
 def _power(base: sympy.Expr, exponent: float, evaluate: bool = True) -> sympy.Expr:

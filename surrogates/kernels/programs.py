@@ -68,6 +68,9 @@ def evaluate(program: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
             if value == 0.5:
                 for r in range(rows):
                     out[i, r] = math.sqrt(out[a, r])
+            elif value == -1:
+                for r in range(rows):
+                    out[i, r] = 1 / out[a, r]
             elif 2 <= value <= 16 and value == int(value):
                 for r in range(rows):
                     out[i, r] = out[a, r] * out[a, r]

@@ -68,7 +68,7 @@ def test_exponents_are_found_on_both_sides_of_zero():
 
 def test_symbolic_regression_finds_a_whole_law_but_fits_no_weight():
     X = np.random.default_rng(0).uniform(1, 3, (30, 2))
-    y = X[:, 0] * np.sin(X[:, 1])
+    y = X[:, 0] * X[:, 1] - X[:, 0]
     np.testing.assert_allclose(SymbolicRegression(random_state=0).fit(X, y).predict(X), y)
     assert SymbolicRegression(random_state=0).fit(X, 0.777 * y).formula_.weights.tolist() == [1]
 

@@ -42,8 +42,14 @@ def test_values_and_derivatives_match_the_formula_written_by_hand(power):
 
 def test_scaling_is_gathered_into_raw_units():
     u = Expression.input(0, origin=10, scale=0.5)
-    model = formula([u, u.power(2), Expression.input(1, scale=4).apply("log")], [2, 8, 1], 1 - np.log(4))
-    assert model.text(6) == "a + 2*(a - 10)**2 + log(b) - 9"
+    model = formula([u, u.power(4), Expression.input(1, scale=4).apply("log")], [2, 32, 1], 1 - np.log(4))
+    assert model.text(6) == "a + 2*(a - 10)**4 + log(b) - 9"
+    assert str(formula([u, u.power(2)], [40, 4], 100.0)) == "a**2"
+
+
+def test_a_power_law_is_printed_as_one():
+    model = formula([a.apply("log"), b.apply("log")], [1.5, -2], np.log(5), power=0.0)
+    assert str(model) == "5*a**1.5/b**2"
 
 
 def test_an_exponential_far_from_the_origin_does_not_overflow_in_print():

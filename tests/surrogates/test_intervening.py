@@ -121,7 +121,7 @@ def test_a_model_is_finite_within_wider_bounds_even_after_a_warm_start(response)
 
 def test_beyond_its_bounds_an_undefined_formula_warns_and_gives_the_nearest_value():
     X = uniform(20, 1)
-    model = brief(bounds=[(1, 3)]).fit(X, np.log(X[:, 0]) - 1)
+    model = brief(operators=["log"], bounds=[(1, 3)]).fit(X, np.log(X[:, 0]) - 1)
     with pytest.warns(RuntimeWarning, match="undefined at row 1"):
         np.testing.assert_allclose(model.predict([[2], [-1]]), [np.log(2) - 1, -1])
 
