@@ -83,8 +83,10 @@ def plot_spread(
     for index, (name, spread) in enumerate(named.items()):
         shares, colour = np.histogram(spread.values, edges)[0] * 100 / len(spread.values), f"C{index}"
         ax.stairs(shares, edges, fill=True, alpha=0.5, color=colour, label=name)
-        ax.axvline(spread.nominal, color=colour, label=None if index else "as drawn")
-        ax.axvline(spread.percentile(95), color=colour, ls="--", label=None if index else "95th percentile")
+        ax.axvline(spread.nominal, color=colour)
+        ax.axvline(spread.percentile(95), color=colour, ls="--")
+    ax.plot([], "k-", label="as drawn")
+    ax.plot([], "k--", label="95th percentile")
     return _with_legend(ax)
 
 

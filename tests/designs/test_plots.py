@@ -39,5 +39,5 @@ def test_a_front_has_the_second_objective_across(ax):
 
 def test_a_spread_marks_its_nominal_value_and_percentile(ax):
     spread = designs.Spread(3.0, np.arange(101.0), np.ones(1))
-    assert [line.get_xdata()[0] for line in designs.plot_spread({NOT_MATHS: spread}, ax).lines] == [3, 95]
+    assert [line.get_xdata()[0] for line in designs.plot_spread({NOT_MATHS: spread}, ax).lines[:2]] == [3, 95]
     assert ax.patches[0].get_data().values.sum() == pytest.approx(100)
