@@ -103,11 +103,10 @@ def _search_front(
             store.claim(identity)
         options["progress"](step)
 
-    second, count = nominal.second_objective(), nominal.model.pareto.designs
-    front = pareto_front(
-        problem, second, count, store=out / folder.SEARCHES, **options | {"progress": progress}
-    )
-    return front.results[-1], summarise_front(problem, front, settings)
+    second = nominal.model.pareto
+    changes: dict[str, Any] = {"progress": progress, "store": out / folder.SEARCHES}
+    front = pareto_front(problem, nominal.second_objective(), second.designs, **options | changes)
+    return front.results[-1], summarise_front(problem, second, front, settings)
 
 
 def _front_history(out: Path) -> pd.DataFrame:

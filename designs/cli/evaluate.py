@@ -49,5 +49,5 @@ def _print(found: dict[str, Any]) -> None:
     rows = [[name, *map(row.get, COLUMNS)] for name, rows in found["results"].items() for row in rows]
     print_table(["result", "place", "dof", "Hz", "value", "unit", "phase (deg)"], rows)
     print_table(*constraint_listing(found["constraints"])[1:])
-    peaks = " Harmonic values are peak amplitudes under the given loads." if any(r[3] for r in rows) else ""
+    peaks = " Values at a frequency are peak amplitudes." if any(r[3] for r in rows) else ""
     print(f"\n{SI_NOTE}{peaks}")

@@ -11,11 +11,11 @@ from .problem import FrameProblem
 def boom_model(bays: int = 10) -> Model:
     """The plane boom, with the energy of its end member to minimise and its inner joints free by ±0.25 m."""
     frame = truss.boom(bays)
-    return Model(
-        frame=frame,
-        objective={"energy": list(frame.members)[-1:], "band_hz": (150, 250)},
-        variables=[{"joints": list(frame.joints)[2:-2], "dx": (-0.25, 0.25), "dy": (-0.25, 0.25)}],
-    )
+    tables = {
+        "objective": {"energy": list(frame.members)[-1:], "band_hz": (150, 250)},
+        "variables": [{"joints": list(frame.joints)[2:-2], "dx": (-0.25, 0.25), "dy": (-0.25, 0.25)}],
+    }
+    return Model.from_tables(dict(frame) | tables)
 
 
 def boom_problem() -> FrameProblem:
@@ -38,30 +38,20 @@ def space_boom_model(bays: int = 10) -> Model:
         ends += [(f"{a}{i}", f"{a}{i + 1}") for a in corners]
         ends += [(f"{a}{i}", f"{b}{i + 1}") for a, b in sides]
         ends += [(f"{a}{i + 1}", f"{b}{i + 1}") for a, b in sides]
-    frame = truss.Frame(
-        sections={
-            "rod": {"shape": "circle", "diameter": 0.00635, "E": 70e9, "poisson": 0.33, "density": 2700}
-        },
-        joints={name: [round(c, 12) for c in point] for name, point in joints.items()},
-        members={f"{a}-{b}": {"joints": (a, b), "section": "rod"} for a, b in ends},
-        supports={f"{corner}0": "clamped" for corner in corners},
-        damping={"loss_factor": 0.01},
-        forces=[{"joint": "A1", "fy": 1.0}],
-        gravity=[{"acceleration": (0, -9.81, 0)}],
-    )
-    tip, move = list(joints)[-3:], (-0.09, 0.09)
-    return Model(
-        frame=frame,
-        objective={"energy": list(frame.members)[-3:], "band_hz": (150, 250)},
-        variables=[{"joints": list(joints)[3:-3], "dx": move, "dy": move, "dz": move}],
-        constraints=[
-            {"mass": True, "max_ratio": 1.1},
-            {
-                "name": "tip deflection",
-                "displacement": tip,
-                "static": True,
-                "case": "static",
-                "max_ratio": 1.1,
-            },
-        ],
-    )
+    members = {f"{a}-{b}": {"joints": (a, b), "section": "rod"} for a, b in ends}
+    rod = {"shape": "circle", "diameter": 0.00635, "E": 70e9, "poisson": 0.33, "density": 2700}
+    sag = {"name": "tip deflection", "displacement": list(joints)[-3:], "static": True, "case": "static"}
+    move = (-0.09, 0.09)
+    tables = {
+        "sections": {"rod": rod},
+        "joints": {name: [round(coordinate, 12) for coordinate in point] for name, point in joints.items()},
+        "members": members,
+        "supports": {f"{corner}0": "clamped" for corner in corners},
+        "damping": {"loss_factor": 0.01},
+        "forces": [{"joint": "A1", "fy": 1.0}],
+        "gravity": [{"acceleration": (0, -9.81, 0)}],
+        "objective": {"energy": list(members)[-3:], "band_hz": (150, 250)},
+        "variables": [{"joints": list(joints)[3:-3], "dx": move, "dy": move, "dz": move}],
+        "constraints": [{"mass": True, "max_ratio": 1.1}, sag | {"max_ratio": 1.1}],
+    }
+    return Model.from_tables(tables)

@@ -39,5 +39,5 @@ def whole_response(frame: Frame, case: str | None = None, **analysis: Any) -> li
     }
     if not analysis.get("static"):
         places |= {"energy": list(frame.members), "power": ends}
-    case = frame.case(case)
-    return [Output(**{kind: listed}, **analysis, case=case) for kind, listed in places.items() if listed]
+    analysis["case"] = frame.case(case)
+    return [Output(**analysis | {kind: listed}) for kind, listed in places.items() if listed]

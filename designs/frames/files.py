@@ -52,7 +52,7 @@ def read_tables(path: FilePath) -> dict[str, Any]:
         tables = _parse(content, _is_json(path))
         if not isinstance(tables, dict) or not tables:
             raise ModelError("the file holds no tables, such as joints and members")
-        if (version := tables.pop("format", FORMAT)) != FORMAT:
+        if (version := tables.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
             raise ModelError(f"format {version!r} is not known to this release, which reads format {FORMAT}")
     return tables
 

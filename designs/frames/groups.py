@@ -42,9 +42,8 @@ def panels(frame: Frame) -> list[frozenset[str]]:
 
     A member's panels are the triangles on both its sides together, or else each quadrilateral through it.
     """
-    edges = [
-        part.joints for part in (*frame.members.values(), *frame.springs, *frame.dashpots) if part.joints
-    ]
+    edges = [member.joints for member in frame.members.values()]
+    edges += [link.joints for link in (*frame.springs, *frame.dashpots) if link.joints]
     neighbours = defaultdict(set)
     for a, b in edges:
         neighbours[a].add(b)

@@ -21,7 +21,9 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
 #: One item stands for a list of one.
 listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int | Mapping) else value)
 Names = Annotated[tuple[str, ...], listed, Field(min_length=1), AfterValidator(_distinct)]
-Count = Annotated[int, Field(gt=0, strict=True)]
+# As text, true is refused where a plain integer field would read it as 1.
+Whole = Annotated[int, BeforeValidator(lambda n: str(n).lower() if isinstance(n, bool) else n), Field(ge=0)]
+Count = Annotated[Whole, Field(gt=0)]
 
 
 def members_of(frame: Frame, names: tuple[str, ...]) -> list[str]:

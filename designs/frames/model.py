@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from truss.errors import ModelError, unknown
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, Number, Table
 
 from .constraints import Limit
-from .keys import Count, within
+from .keys import Count, Whole, within
 from .quantities import Quantity
 from .results import Output
 from .variables import Space, Variables
@@ -40,7 +40,7 @@ class Tolerance(Table):
 
     joints: NonNegative | None = None
     values: Annotated[Number, Field(ge=0, lt=1)] = 0.01
-    robust: Annotated[Literal["mean"] | float, PlainValidator(_statistic)] | None = None
+    robust: Annotated[Literal["mean"] | float, BeforeValidator(_statistic)] | None = None
     samples: Annotated[Count, Field(ge=2, le=100_000)] = 32
 
 
@@ -55,7 +55,7 @@ class Settings(Table):
 
     method: str = "auto"
     budget: Count | None = None
-    seed: Annotated[int, Field(ge=0, strict=True)] = 0
+    seed: Whole = 0
     batch_size: Count = 1
 
 
@@ -76,9 +76,12 @@ class Model(Table):
     def from_tables(cls, tables: Mapping[str, Any]) -> Self:
         """The model that a file's tables state, with the frame's tables at the top level."""
         own = [key for key in cls.model_fields if key != "frame"]
-        for key in tables:
-            if key not in own and key not in Frame.model_fields:
-                raise unknown("key", key, [*Frame.model_fields, *own])
+        fields = Frame.model_fields | {key: cls.model_fields[key] for key in own}
+        for key, table in tables.items():
+            if key not in fields:
+                raise unknown("key", key, fields)
+            if isinstance(table, Mapping) and fields[key].default == ():
+                raise ModelError(f"{key} is a list of tables: in TOML, head each with [[{key}]]")
         frame = Frame(**{key: table for key, table in tables.items() if key not in own})
         return cls(frame=frame, **{key: table for key, table in tables.items() if key in own})
 

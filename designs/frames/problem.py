@@ -141,12 +141,17 @@ class FrameProblem(Problem):
         builds = Builds(self)
         return tolerance_spread(self, x, builds.tolerance, samples, seed, executor, built=builds)
 
-    def robust(self, statistic: Literal["mean"] | float = "mean", samples: int = 32) -> RobustProblem:
-        """The problem of minimising the mean or a percentile under the model's tolerance."""
+    def robust(
+        self, statistic: Literal["mean"] | float = "mean", samples: int = 32, start: ArrayLike | None = None
+    ) -> RobustProblem:
+        """The problem of minimising the mean or a percentile under the model's tolerance.
+
+        `start` is a design to try first, such as the nominal optimum.
+        """
         from .builds import Builds
 
         builds = Builds(self)
-        return RobustProblem(self, builds.tolerance, statistic, samples, built=builds)
+        return RobustProblem(self, builds.tolerance, statistic, samples, start=start, built=builds)
 
     def second_objective(self) -> Objective:
         """The model's `pareto` quantity, for `pareto_front`. A natural frequency has a minus sign."""

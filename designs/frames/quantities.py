@@ -124,11 +124,11 @@ class Quantity(Table):
             return truss.TotalMass(frame)
         if self.natural_frequency:
             return truss.NaturalFrequency(frame, mode=self.natural_frequency)
-        case = self.case[0] if self.case and len(self.case) == 1 else self.case
+        kind: Any = self.kind
         if self.static:
-            return truss.StaticResponse(frame, self.kind, self.points or None, case=case)
-        band: dict[str, Any] = {"band_hz": self.band_hz, "rtol": self.rtol or DEFAULT_RTOL, "case": case}
-        subject: Any = (members_of(frame, self.energy),) if self.energy else (self.kind, self.points)
+            return truss.StaticResponse(frame, kind, self.points or None, self.case[0] if self.case else None)
+        band: dict[str, Any] = {"band_hz": self.band_hz, "rtol": self.rtol or DEFAULT_RTOL, "case": self.case}
+        subject: Any = (members_of(frame, self.energy),) if self.energy else (kind, self.points)
         if elements or self.is_modal_sum(frame):
             classical: Any = truss.ClassicalBandEnergy if self.energy else truss.ClassicalBandResponse
             return classical(frame, *subject, **band, elements=elements)

@@ -14,7 +14,7 @@ from truss.model.frame import VARIABLE_KEYS, Frame, Parameter
 from truss.model.table import Number, Table
 
 from ..problem import Array
-from .keys import Names, listed, within
+from .keys import Names, Whole, listed, within
 
 MOVES = ("dx", "dy", "dz")
 KEYS = {"joints": MOVES, **VARIABLE_KEYS}
@@ -22,7 +22,7 @@ RANGES = tuple(key for keys in KEYS.values() for key in keys)
 MIRROR_TOLERANCE = 1e-6  # of the frame's size
 
 Values = dict[Parameter, float]
-Indices = Annotated[tuple[Annotated[int, Field(strict=True)], ...], listed, Field(min_length=1)]
+Indices = Annotated[tuple[Whole, ...], listed, Field(min_length=1)]
 
 
 def _rising(pair: tuple[float, float]) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 import surrogates
 
 from ..frames.files import load
-from ..frames.model import Model
+from ..frames.model import Model, Settings
 from ..pareto import Front
 from ..plots import plot_convergence, plot_front, plot_spread
 from ..robust import Spread
@@ -56,29 +56,28 @@ def _page(folder: Path, summary: Summary) -> str:
         if figure := figures.variables_figure(formula, units, "dB" if model else ""):
             pictures["variables"] = _png(figure)
 
-    settings = summary["settings"]
-    options = [
-        f"--{key.replace('_', '-')}={settings[key]}"
-        for key in ("method", "budget", "seed", "batch_size")
-        if settings[key] is not None
-    ]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters |= {"cell": tables.cell, "base64": lambda data: base64.b64encode(data).decode()}
     template = environment.from_string((files("designs") / "templates" / "report.html").read_text("utf-8"))
     return template.render(
-        title=settings["title"],
+        title=summary["settings"]["title"],
         headline=tables.headline(summary),
         findings=tables.findings(summary),
         listings=tables.listings(summary),
         details=_details(model, x, summary),
         pictures=pictures,
         formula=formula and formula.text(digits=5),
-        command=shlex.join(
-            ["quietframe", "optimize", START if model else settings["file"], "--out=again", *options]
-        ),
+        command=_command(summary["settings"], is_frame=model is not None),
         versions=summary["versions"],
         is_frame=model is not None,
     )
+
+
+def _command(settings: Summary, is_frame: bool) -> str:
+    given = [key for key in Settings.model_fields if settings[key] is not None]
+    study = [START] if is_frame else [settings["file"], "--allow-command"]
+    options = [f"--{key.replace('_', '-')}={settings[key]}" for key in given]
+    return shlex.join(["quietframe", "optimize", *study, "--out=again", *options])
 
 
 def _search_figure(folder: Path, summary: Summary, label: str) -> Figure:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from ..frames.problem import FrameProblem
+from ..frames.quantities import Quantity
 from ..pareto import Front
 from ..problem import Problem
 from ..studies.result import Result
@@ -65,9 +66,8 @@ def _of_frame(problem: FrameProblem, result: Result, summary: Summary) -> Summar
     return found | {key: entry for key, entry in summary.items() if key not in found}
 
 
-def summarise_front(problem: Problem, front: Front, settings: Mapping[str, Any]) -> Summary:
+def summarise_front(problem: Problem, second: Quantity, front: Front, settings: Mapping[str, Any]) -> Summary:
     """That of the front's quietest design, with the whole front in place of its search's stages."""
-    second = getattr(problem, "nominal", problem).model.pareto
     designs = [
         {"value": level, "second": abs(other), "x": x.tolist(), "file": f"front-{number}.toml"}
         for number, ((level, other), x) in enumerate(zip(front.values.tolist(), front.x, strict=True), 1)

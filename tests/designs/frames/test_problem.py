@@ -1,0 +1,165 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import designs
+import truss
+from designs.frames.builds import Builds
+
+DATA = Path(__file__).parent / "data"
+BEAM = designs.load(DATA / "other_keys.json").frame.replace(damping={"loss_factor": 0.02})
+STRETCH = [{"joints": ["B"], "dx": (-0.5, 1)}]
+
+
+@pytest.fixture(scope="module")
+def everything():
+    problem = designs.FrameProblem(designs.load(DATA / "every_key.toml"))
+    low, high = problem.bounds.T
+    return problem, low + (high - low) * np.random.default_rng(0).uniform(0.2, 0.8, len(low))
+
+
+def assert_gradient(function, gradient, x, bounds):
+    """Against central differences, with each variable scaled by its range."""
+    spans = np.ptp(bounds, axis=1)
+    differences = np.transpose([(function(x + h) - function(x - h)) / 2e-5 for h in 1e-5 * np.diag(spans)])
+    assert np.linalg.norm(differences) > 0
+    assert np.linalg.norm(gradient * spans - differences) < 1e-6 * np.linalg.norm(differences)
+
+
+def test_the_boom_problem_is_the_change_in_decibels_over_36_offsets():
+    problem, energy = designs.boom_problem(), truss.boom_energy()
+    X = np.random.default_rng(0).uniform(-0.25, 0.25, (3, 36))
+    xy = truss.boom().xy + np.pad(X.reshape(3, 18, 2), ((0, 0), (2, 2), (0, 0)))
+    assert problem(np.zeros(36)) == 0
+    assert problem(X) == pytest.approx(10 * np.log10(energy(xy) / 3.15117e-7), abs=1e-3)
+    assert problem(X).tolist() == [pickle.loads(pickle.dumps(problem))(x) for x in X]
+    assert problem.bounds.tolist() == [[-0.25, 0.25]] * 36
+    assert problem.groups == [list(range(4 * bay, 4 * bay + 8)) for bay in range(8)]
+
+
+def test_cheaper_fidelities_are_near_the_exact_level_but_not_it():
+    problem, x = designs.boom_problem(), np.full((1, 36), 0.05)
+    errors = [abs(problem.evaluate(x, level.name) - problem(x))[0] for level in problem.fidelities]
+    assert [level.name for level in problem.fidelities] == ["coarse mesh", "fewer frequencies"]
+    assert 3 > errors[0] > errors[1] > 1e-6
+
+
+@pytest.mark.parametrize(
+    ("objective", "level"),
+    [
+        ({"mass": True}, 10 * np.log10(2)),
+        ({"displacement": ["B"], "static": True}, 20 * np.log10(8)),
+        ({"reaction": [{"joint": "A", "dof": "mz"}], "static": True}, 20 * np.log10(2)),
+        ({"displacement": ["B"], "band_hz": (0.01, 0.02)}, 20 * np.log10(8)),
+        ({"natural_frequency": 1}, 20 * np.log10(4)),
+    ],
+)
+def test_levels_of_a_cantilever_twice_as_long(objective, level):
+    problem = designs.Model(frame=BEAM, objective=objective, variables=STRETCH).problem()
+    assert problem([1.0]) == pytest.approx(level, abs=1e-3)
+    assert_gradient(problem, problem.value_and_gradient(np.array([0.3]))[1], np.array([0.3]), problem.bounds)
+
+
+def test_a_modal_ratio_goes_to_the_modal_sum_which_has_no_gradient():
+    tables = {"objective": {"energy": "AB", "band_hz": (30, 50)}, "variables": STRETCH}
+    modal = designs.Model(frame=BEAM.replace(damping={"modal_ratio": 0.01}), **tables).problem()
+    assert modal.reference == pytest.approx(designs.Model(frame=BEAM, **tables).problem().reference, rel=5e-3)
+    assert not modal.has_gradient
+
+
+def test_gradients_of_the_objective_and_every_kind_of_constraint(everything):
+    problem, x = everything
+    frozen = problem.frozen_at(x)
+    assert_gradient(frozen, frozen.value_and_gradient(x)[1], x, problem.bounds)
+    assert len(problem.constraints) == 9
+    for constraint in problem.constraints:
+        assert_gradient(constraint.function, constraint.gradient(x), x, problem.bounds)
+
+
+def test_the_gradient_of_a_build_by_its_design_and_its_errors(everything):
+    problem, x = everything
+    builds = Builds(problem)
+    built = np.r_[x, builds.tolerance * np.random.default_rng(1).uniform(-1, 1, len(builds.tolerance))]
+    frozen = builds.frozen_at(built)
+    assert_gradient(frozen, frozen.value_and_gradient(built)[1], built, builds.bounds)
+
+
+def test_the_model_of_a_design_has_its_level_and_the_same_limits(everything):
+    problem, x = everything
+    again = designs.FrameProblem(problem.model.at(x))
+    assert 10 * np.log10(again.reference / problem.reference) == pytest.approx(problem(x), abs=1e-3)
+    for old, new in zip(problem.limits, again.limits, strict=True):
+        assert new.reading(again.start)["value"] == pytest.approx(old.reading(x)["value"], rel=1e-4)
+        assert new.limit == old.limit
+    np.testing.assert_allclose(again.space.reach(), problem.space.reach(), atol=1e-14)
+
+
+def test_mirrored_joints_are_built_independently():
+    frame = BEAM.replace(
+        joints={"A": (0, 0), "B": (1, 0), "C": (-1, 0)},
+        members={name: {"joints": tuple(name), "section": "beam"} for name in ("AB", "AC")},
+    )
+    variables = [STRETCH[0] | {"mirror": {"x": 0}}]
+    model = designs.Model(
+        frame=frame, objective={"mass": True}, variables=variables, tolerance={"joints": 0.01}
+    )
+    lengths = 2 * 10 ** (model.problem().spread([0.0], 2000).values / 10)
+    assert lengths.std() == pytest.approx(0.01 * np.sqrt(2 / 3), rel=0.05)  # 0.01 √(4/3) if they were not
+
+
+def test_a_search_stops_at_a_closed_form_limit():
+    """The lightest cantilever whose tip deflects by at most 1 mm: δ = 4 F L³ / (E w h³)."""
+    bar = {"shape": "rectangle", "width": 0.02, "height": 0.05, "E": 70e9, "density": 2700}
+    model = designs.Model(
+        frame=BEAM.replace(sections={"beam": bar}, forces=[{"joint": "B", "fy": 10}]),
+        objective={"mass": True},
+        variables=[{"sections": "beam", "height": (0.01, 0.06)}],
+        constraints=[{"displacement": "B", "static": True, "max": 1e-3}],
+    )
+    result = designs.minimize(model.problem(), method="gradient", budget=60)
+    assert result.x[0] == pytest.approx((4 * 10 / (70e9 * 0.02 * 1e-3)) ** (1 / 3), rel=1e-3)
+    assert result.constraints["static displacement"] <= 0
+
+
+def test_crossing_is_refused_and_existing_bracing_can_be_exempt():
+    boom = truss.boom(2)
+    braced = boom.replace(members={**boom.members, "brace": {"joints": ("J0", "J3"), "section": "beam"}})
+
+    def excess(frame, x, **keys):
+        variables = [{"joints": "J3", "dx": (-0.5, 1.5)}]
+        limit = {"no_crossing": True} | keys
+        model = designs.Model(frame=frame, objective={"mass": True}, variables=variables, constraints=[limit])
+        return model.problem().constraints[0](np.array([x]))
+
+    assert excess(boom, 0.9) < 0 < excess(boom, 1.2)
+    assert excess(braced, 0, allow_existing=True) < 0 < excess(braced, 0)
+    assert excess(braced, 1.2, allow_existing=True) > 0
+
+
+def test_the_fingerprint_follows_the_problem_and_not_its_settings():
+    model = designs.boom_model(2)
+    fingerprint = model.problem().fingerprint
+    assert model.replace(title="Other", study={"budget": 9}).problem().fingerprint == fingerprint
+    assert model.replace(objective=model.objective.replace(rtol=1e-3)).problem().fingerprint != fingerprint
+    assert model.replace(tolerance={"robust": "mean"}).problem().fingerprint != fingerprint
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"objective": None}, r"no \[objective\]"),
+        ({"variables": []}, r"no \[\[variables\]\]"),
+        ({"frame": BEAM.replace(damping={})}, "objective: .*no damping"),
+        ({"frame": BEAM.replace(forces=[{"joint": "A", "fy": 1}])}, "zero as written"),
+        (
+            {"constraints": [{"reaction": {"joint": "A", "dof": "fx"}, "static": True, "max_ratio": 2}]},
+            "zero",
+        ),
+    ],
+)
+def test_problems_that_make_no_sense_are_refused(changes, message):
+    model = designs.Model(frame=BEAM, objective={"energy": "AB", "band_hz": (30, 50)}, variables=STRETCH)
+    with pytest.raises(truss.ModelError, match=message):
+        model.replace(**changes).problem()
