@@ -56,8 +56,8 @@ def band_rule(
 ) -> tuple[NDArray, NDArray]:
     """Gauss nodes spread evenly over half-power bandwidths, and weights that sum to one.
 
-    `bandwidth` holds b₀, b₁ and b₂, where no peak at f hertz is narrower than b₀ + b₁f + b₂f². The rule does not
-    depend on where the peaks lie, so its result is smooth in the design and no peak can hide between nodes.
+    No peak at f hertz is narrower than b₀ + b₁f + b₂f², the three numbers in `bandwidth`. The rule ignores
+    where the peaks lie, so its result is smooth in the design and no peak can hide between nodes.
     """
     needed = density * node_count(bands_hz, bandwidth, rtol)
     if needed == np.inf:
@@ -111,10 +111,10 @@ def adaptive_rule(
 def _stretches(
     bands_hz: Iterable[Band], bandwidth: Sequence[float]
 ) -> list[tuple[float, float, float, float]]:
-    """Pieces of the bands, each with a peak's least width at its two ends; a straight line bounds it between."""
+    """Pieces of the bands, with a peak's least width at both ends; a straight line bounds it between."""
     b0, b1, b2 = bandwidth
-    octaves = 2.0 ** np.arange(-30, 60) if b2 else []
-    # A free frame has a pole at 0 Hz, which is as near as a peak of width f. A chord overstates f² by up to 9/8.
+    octaves = [2.0**n for n in range(-30, 60) if b2]
+    # A free frame's pole at 0 Hz is as near as a peak of width f. A chord overstates f² by up to 9/8.
     return [
         (
             low,

@@ -72,8 +72,8 @@ class _Part(NamedTuple):
 
 
 def _dissipation(wave: Any, q: NDArray) -> NDArray:
-    *_, shear, force = (None, *wave.state(q, GAUSS_NODES))
-    strain = np.abs(force) ** 2 / wave.rigidity + wave.third * np.abs(shear) ** 2
+    state = wave.state(q, GAUSS_NODES)  # It ends with a rod's force, or with a beam's shear and moment.
+    strain = np.abs(state[-1]) ** 2 / wave.rigidity + wave.third * np.abs(state[-2]) ** 2
     strain = wave.h * (strain @ GAUSS_WEIGHTS)[:, None]
     _, inertia, i_omega, flexibility, _ = wave.medium
     return -i_omega.imag / 2 * (flexibility.imag * strain + inertia.imag * wave.inertia_integral(q))

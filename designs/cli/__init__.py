@@ -1,6 +1,7 @@
 """The `quietframe` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,10 @@ for module in pkgutil.iter_modules(__path__):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # A name that the console lacks must not end a study.
     try:
         app(arguments, prog_name="quietframe")
     except (ValueError, OSError) as error:

@@ -36,7 +36,7 @@ def tip_receptance(frequency_hz, loss=0.0, alpha=0.0):
 
 
 def random_frame(seed, dimension, *, attachments=True):
-    """A ring of five joints with a cross member, two kinds of section, and loads on a joint and on a member."""
+    """A ring of five joints with a cross member, two sections, and loads on a joint and on a member."""
     random = np.random.default_rng(seed)
     angles = 2 * np.pi * np.arange(5) / 5
     xyz = np.c_[np.cos(angles), np.sin(angles), np.zeros(5)] + random.uniform(-0.2, 0.2, (5, 3))

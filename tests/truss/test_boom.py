@@ -1,4 +1,4 @@
-"""boom.json holds answers from another program's exact wave elements: energies to 1e-8, frequencies to 1e-5."""
+"""boom.json holds an independent solver's answers: energies good to 1e-8, and frequencies to 1e-5."""
 
 import json
 import os

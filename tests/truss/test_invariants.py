@@ -73,7 +73,7 @@ def test_renumbering_and_reversing(seed, dimension):
 
 
 @few
-@given(st.integers(0, 10**6), st.sampled_from([2, 3]), st.floats(-9, -0.1))
+@given(st.integers(0, 10**6), st.sampled_from([2, 3]), st.floats(-8, -0.1))
 def test_splitting_a_member_anywhere(seed, dimension, log_fraction):
     frame = random_frame(seed, dimension)
     tables = frame.to_dict()

@@ -27,7 +27,8 @@ def test_a_very_short_member(short, start):
     )
     assert_allclose(truss.natural_frequencies(line(xs), 1), frequency_at(CANTILEVER_ROOT), rtol=1e-9)
     static = truss.static_response(line(xs, forces=[{"joint": f"j{len(xs) - 1}", "fy": 1}]))
-    assert_allclose([static.member_force(f"m{i}", 0.5)[1] for i in range(len(xs) - 1)], 1, rtol=1e-6)
+    # A shear force is a difference of moments over the length, which magnifies their rounding.
+    assert_allclose([static.member_force(f"m{i}", 0.5)[1] for i in range(len(xs) - 1)], 1, rtol=1e-14 / short)
 
 
 def test_a_member_that_becomes_very_short_and_a_force_beside_a_joint():

@@ -8,6 +8,9 @@ from typing import Any
 
 import numba
 
+# For large kernels with one caller: LLVM would otherwise optimise them again at every level of calls.
+inlined: Any = numba.njit(inline="always")
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, without the GIL or reference counts, and keep the result on disk if possible."""

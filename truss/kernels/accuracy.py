@@ -32,7 +32,7 @@ def work_done(x: Any, z: Any, unknowns: int, columns: int) -> Any:
 
 @kernel
 def refine(waves: Waves, pattern: Pattern, work: Work, x: Any, z: Any, applied: Any) -> Any:
-    """Improve a solution under forces `applied` to the rows of G. Returns the last correction's relative size.
+    """Improve a solution under forces `applied` to G's rows. Returns the last correction's relative size.
 
     The residual is formed from the elements' deformations, so it is free of the matrix's rounding errors.
     """

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from truss.kernels import elements, kernel
+from truss.kernels import elements, inlined, kernel
 from truss.kernels.accuracy import refine
 from truss.kernels.arrays import NEXT_ROW, ROW, Geometry, Pattern, Task, Waves, Work
 from truss.kernels.factor import solve
@@ -21,7 +21,7 @@ def clear_derivatives(by_g: NDArray, by_parameter: NDArray) -> None:
             by_parameter[wave, i] = 0.0
 
 
-@kernel
+@inlined
 def solve_adjoint(
     waves: Waves,
     pattern: Pattern,

@@ -33,7 +33,7 @@ class Waves(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    """The lower triangle of the equations: the factor in compressed columns of blocks, then the ports' entries."""
+    """The equations' lower triangle: the factor in compressed columns of blocks, then the ports' entries."""
 
     column_start: NDArray  # Each column begins with its diagonal.
     rows: NDArray

@@ -4,11 +4,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from truss.kernels import kernel
+from truss.kernels import inlined, kernel
 from truss.kernels.arrays import ENDS_SLOT, KIND, MEDIUM, ROW, SLOT
-from truss.kernels.lanes import lanes, size, slots, squared, traced_for_each
+from truss.kernels.lanes import lanes, slots, squared, traced_for_each
 from truss.kernels.tracing import derivatives
-from truss.kernels.waves import KINDS, PARAMETERS, Lump, Medium, Port, Wave
+from truss.kernels.waves import KINDS, PARAMETERS, Medium, Wave
 
 MEDIUM_SLOTS = len(Medium._fields)
 
@@ -77,12 +77,9 @@ def _differentiate_work(kind: Any, parameters: Any, medium: Any, q: Any, adjoint
 
 
 @traced_for_each(KINDS)
-def _inspect(kind: Any, parameters: Any, medium: Any, stiffness: Any, q: Any, out: Any) -> None:
+def _add_strain(kind: Any, parameters: Any, medium: Any, q: Any, out: Any) -> None:
     static = _wave(kind, _read(parameters, PARAMETERS), medium).static_stiffness()
     out[0] += sum(k * squared(q[row]) for k, row in zip(static, kind.deformations, strict=True))
-    if kind not in (Port, Lump):
-        diagonal = sum(size(stiffness[slot]) for slot, (i, j) in enumerate(kind.couplings) if i == j)
-        out[1] = out[1].real.maximum(diagonal / static[0])
 
 
 @kernel
@@ -118,7 +115,7 @@ def add_forces(table: NDArray, d: Any, q: Any, forces: Any) -> None:
         _add_forces(table[w, KIND], d + table[w, SLOT], q + table[w, ROW], forces + table[w, ROW])
 
 
-@kernel
+@inlined
 def inertia(table: NDArray, chosen: NDArray, parameters: NDArray, media: Any, q: Any, sums: NDArray) -> Any:
     """∫ m |u|² over the chosen waves."""
     out = slots(sums)
@@ -128,7 +125,7 @@ def inertia(table: NDArray, chosen: NDArray, parameters: NDArray, media: Any, q:
     return out[0]
 
 
-@kernel
+@inlined
 def differentiate_inertia(
     table: NDArray,
     chosen: NDArray,
@@ -146,7 +143,7 @@ def differentiate_inertia(
         )
 
 
-@kernel
+@inlined
 def differentiate_work(
     table: NDArray, parameters: NDArray, media: Any, q: Any, adjoint: Any, by_parameter: NDArray
 ) -> None:
@@ -157,13 +154,10 @@ def differentiate_work(
 
 
 @kernel
-def inspect(
-    table: NDArray, parameters: NDArray, media: Any, d: Any, q: Any, sums: NDArray
-) -> tuple[Any, Any]:
-    """Twice the strain energy, and how far a nearby pole has swollen the stiffest element."""
+def strain(table: NDArray, parameters: NDArray, media: Any, q: Any, sums: NDArray) -> Any:
+    """Twice the energy that the deformations would store at rest."""
     out = slots(sums)
-    out[0] = out[1] = lanes(0.0)
+    out[0] = lanes(0.0)
     for w in range(len(table)):
-        medium = media + table[w, MEDIUM]
-        _inspect(table[w, KIND], parameters[w], medium, d + table[w, SLOT], q + table[w, ROW], out)
-    return out[0], out[1]
+        _add_strain(table[w, KIND], parameters[w], media + table[w, MEDIUM], q + table[w, ROW], out)
+    return out[0]

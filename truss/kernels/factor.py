@@ -145,7 +145,7 @@ def factorise(pattern: Pattern, weights: NDArray, position: NDArray, d: Any, a: 
 
 @kernel
 def solve(pattern: Pattern, a: Any, x: Any, z: Any) -> None:
-    """Find the unknowns in `x`, given its ports, so that z + A·x vanishes there; `z` gets that sum at ports."""
+    """Find the unknowns in `x`, given its ports, so that z + A·x vanishes; `z` gets that sum at ports."""
     start, rows, border = pattern.column_start, pattern.rows, pattern.border
     ports = a + 9 * len(rows)
     for entry in range(len(border)):

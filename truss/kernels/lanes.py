@@ -91,14 +91,16 @@ def _trace(context: Any, builder: ir.IRBuilder, type_: types.Type, value: ir.Val
 
 
 def _define(
-    key: Any, returns: types.Type, formula: Callable[..., Any], *patterns: tuple[Any, ...]
+    function: Any, returns: types.Type, formula: Callable[..., Any], *patterns: tuple[Any, ...]
 ) -> Callable[..., Any]:
-    """Let kernels call `key` with arguments that match a pattern; `formula` is traced in its place."""
+    """Let kernels call `function` with arguments that match a pattern; `formula` is traced in its place."""
 
     def matches(pattern: tuple[Any, ...], args: tuple[types.Type, ...]) -> bool:
         return len(pattern) == len(args) and all(map(isinstance, args, pattern))
 
     class Template(AbstractTemplate):
+        key = function
+
         def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
             return returns(*args) if not patterns or any(matches(p, args) for p in patterns) else None
 
@@ -111,11 +113,10 @@ def _define(
             return builder.insert_value(half, as_vector(result.imag), 1)
         return context.get_dummy_value() if returns == types.void else result
 
-    Template.key = key
-    infer_global(key, types.Function(Template))
+    infer_global(function, types.Function(Template))
     for pattern in patterns or [(types.VarArg(types.Any),)]:
-        lower_builtin(key, *pattern)(emit)
-    return key
+        lower_builtin(function, *pattern)(emit)
+    return function
 
 
 def traced(returns: types.Type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -76,9 +76,8 @@ def sweep(
     """Write each geometry's weighted sum over frequencies and cases, with its error, to `summary`.
 
     Unless they are empty, `spectrum` gets each unweighted value with its error as the imaginary part, and
-    `states` each x and A·x. `gradient` gets the derivatives by `xy` and by the properties. These three are for
-    one geometry. A `careful` sweep refines every solution, and notices poles and resonances that no damping
-    blunts.
+    `states` each x and A·x. `gradient` gets the derivatives by `xy` and by the properties. These three are
+    for one geometry. A `careful` sweep refines every solution, and notices an undamped resonance.
     """
     table, row_start, row_columns, g = waves.table, waves.row_start, waves.columns, work.g
     blocks, cases = setting.weights.shape[:2]
@@ -121,12 +120,10 @@ def sweep(
                     clear(applied, rows)
                     error = refine(waves, pattern, work, x, z, applied)
                     elements.to_coordinates(row_start, row_columns, g, x, q)
-                    strain, pole = elements.inspect(table, work.parameters, media, d, q, work.Sums)
+                    strain = elements.strain(table, work.parameters, media, q, work.Sums)
                     resonance = ratio(strain, work_done(x, z, unknowns, columns))
                     # Refinement on a factor that is nearly all noise stalls without saying so.
-                    error = larger(
-                        larger(error, pivot_error * pivot_error), EPSILON * larger(pole, resonance)
-                    )
+                    error = larger(larger(error, pivot_error * pivot_error), EPSILON * resonance)
                 else:
                     noise = ratio(weighted_square(pivots, x, unknowns), work_done(x, z, unknowns, columns))
                     error = larger(pivot_error, EPSILON * noise)

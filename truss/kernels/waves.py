@@ -1,9 +1,9 @@
 """Exact elements, one for each way that a member can carry a wave. docs/theory.md derives them.
 
-An element spans ξ = x/h from −1 to 1, and its coordinates `q` are the symmetric and antisymmetric parts of its
-ends' motion, then its distributed load. Static stiffness acts on the deformations alone, so no inertia is lost
-to cancellation however short the element. The formulas use plain arithmetic: they run on NumPy arrays, and
-are traced into the kernels.
+An element spans ξ = x/h from −1 to 1. Its coordinates `q` are the symmetric and antisymmetric parts of its
+ends' motion, then its distributed load. Static stiffness acts on the deformations alone, so no inertia is
+lost to cancellation however short the element. The formulas use plain arithmetic: they run on NumPy arrays,
+and are traced into the kernels.
 """
 
 from collections.abc import Sequence

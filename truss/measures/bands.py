@@ -27,8 +27,8 @@ MAX_DENSITY = 32
 class BandMeasure(Measure):
     """The mean over bands of a response to harmonic loads, or its integral under a spectral density.
 
-    Where damping is spread over the whole frame, one set of frequencies serves every design. Where it is local,
-    each design gets its own by adaptive refinement; `held` fixes them for a local search.
+    Where damping is spread over the whole frame, one set of frequencies serves every design. Where it is
+    local, each design gets its own by adaptive refinement; `held` fixes them for a local search.
     """
 
     _omega_power: int
@@ -137,7 +137,7 @@ class BandMeasure(Measure):
 
     @cached_property
     def _fixed(self) -> WeightedSum:
-        """The damping's rule, made denser while the frame's response also falls or rises steeply over the band."""
+        """The damping's rule, made denser while the response also falls or rises steeply over the band."""
         coarse, density = self._summed(*self._rule), 1
         while len(coarse.frequencies_hz) <= FEW_NODES and (density := 2 * density) <= MAX_DENSITY:
             fine = self._summed(*band_rule(self._pieces, bandwidth(self.frame), self.rtol, density))
@@ -182,7 +182,7 @@ class BandMeasure(Measure):
 class BandEnergy(BandMeasure):
     """The peak kinetic energy of some members, averaged over one band `[low, high]` or several.
 
-    Under a spectral density it is their mean kinetic energy. Several load cases add, as uncorrelated loads do.
+    Under a spectral density it is their mean kinetic energy. Several load cases add, as if uncorrelated.
     """
 
     _omega_power, _random_factor = 2, 0.5
@@ -205,10 +205,10 @@ class BandEnergy(BandMeasure):
 
 
 class BandResponse(BandMeasure):
-    """The mean square over time of a motion, reaction or member force, summed over `points` and band-averaged.
+    """The mean square of a motion, reaction or member force, summed over `points` and band-averaged.
 
-    For "stress" it is that of the worst point and fibre; for "power", the mean power that flows past the points
-    towards their members' second joints.
+    For "stress" it is that of the worst point and fibre; for "power", the mean power that flows past the
+    points towards their members' second joints.
     """
 
     def __init__(

@@ -36,7 +36,7 @@ class Measure(ABC):
     def __call__(
         self, xy: ArrayLike | None = None, values: Values | None = None, *, threads: int | None = None
     ) -> Any:
-        """A float for `xy` of shape (joints, dimension); (n,) for n of those, on all cores or on `threads`."""
+        """A float for `xy` of shape (joints, dimension); (n,) for n of those, on all cores or `threads`."""
         xy, values = self._coordinates(xy, many=True), values or {}
         if xy.ndim == 2:
             return self._value(xy, values)

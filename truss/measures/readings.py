@@ -24,7 +24,7 @@ STRESS_PAIRS = np.array(list(combinations_with_replacement(range(3), 2)))
 class Point(Place):
     """A place, and what to read there. With no `dof`, all translations or all forces count.
 
-    `dof` is a global ux…rz for a motion, a global fx…mz for a reaction, and a local fx…mz for a member's force.
+    `dof` is a global ux…rz for a motion, a global fx…mz for a reaction, a local fx…mz for a member force.
     """
 
     dof: str | None = None
@@ -118,15 +118,17 @@ def governing_stress(
         return first * second * np.where(STRESS_PAIRS[:, 0] == STRESS_PAIRS[:, 1], 1, 2)
 
     current = frame.changed_tables(values).get("sections", frame.sections)
-    by_section = {name: weights(current[name]) for name in set(sections)}
-    means = product_means.reshape(len(sections), -1)
-    squares = [by_section[name] @ mean for name, mean in zip(sections, means, strict=True)]
-    point = int(np.argmax([square.max() for square in squares]))
-    fibre, chosen = squares[point].argmax(), np.zeros_like(means)
-    chosen[point] = by_section[sections[point]][fibre]
+    means, names = product_means.reshape(len(sections), -1), np.array(sections)
+    squares, fibres = np.empty(len(means)), np.empty(len(means), int)
+    for name in set(sections):
+        by_fibre = means[names == name] @ weights(current[name]).T
+        squares[names == name], fibres[names == name] = by_fibre.max(axis=1), by_fibre.argmax(axis=1)
+    point = int(squares.argmax())
+    fibre, chosen = fibres[point], np.zeros_like(means)
+    chosen[point] = weights(current[sections[point]])[fibre]
     slopes = {
         parameter: float(weights(stepped(frame, values, parameter))[fibre].imag @ means[point] / STEP)
         for parameter in values
         if parameter[:2] == ("sections", sections[point])
     }
-    return GoverningStress(float(squares[point][fibre]), chosen.ravel(), slopes)
+    return GoverningStress(float(squares[point]), chosen.ravel(), slopes)

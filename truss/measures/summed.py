@@ -10,7 +10,7 @@ from truss.errors import ModelError
 from truss.kernels.arrays import OVERREACH, PIVOT_ERROR, VALUE
 from truss.measures.measure import Measure, Sensitivities, Values
 from truss.measures.readings import governing_stress
-from truss.solver.solver import QUICK_TOLERANCE, Method, Solver
+from truss.solver.solver import QUICK_TOLERANCE, Method, Solver, is_damped
 
 
 class WeightedSum(Measure):
@@ -22,6 +22,7 @@ class WeightedSum(Measure):
         super().__init__(solver.frame)
         self.solver, self.frequencies_hz, self.weights = solver, frequencies_hz, weights
         self.stressed_sections = list(stressed_sections)
+        self._damped = is_damped(self.frame, frequencies_hz)
 
     @cached_property
     def _usual(self) -> tuple[Method, float]:
@@ -34,7 +35,7 @@ class WeightedSum(Measure):
         if not values:
             return method
         properties = self.solver.properties.vector(values)
-        longest = method.system.longest(properties, self.frequencies_hz.max())
+        longest = method.system.longest(properties, self.frequencies_hz.max(), self._damped)
         return method._replace(setting=method.setting._replace(properties=properties, longest=longest))
 
     def _suits(self, summary: NDArray) -> NDArray:
@@ -58,7 +59,7 @@ class WeightedSum(Measure):
         self, method: Method, xy: NDArray, values: Values, gradient: bool
     ) -> tuple[NDArray, Sensitivities]:
         system, setting, careful = method
-        slopes = {}
+        slopes: Values = {}
         if self.stressed_sections:
             means = np.empty(system.products)
             summary = system.sweep(setting, careful, xy[None], product_means=means)[0]

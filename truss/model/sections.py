@@ -86,6 +86,7 @@ class Section(Table):
 
     @model_validator(mode="after")
     def _one_complete_form(self) -> Self:
+        allowed: tuple[str, ...]
         if self.shape:
             needed, allowed = ("E", "density", *SHAPES[self.shape][1]), MATERIAL
         elif self.given("EA", "EI"):

@@ -1,6 +1,6 @@
 """Where members are cut into exact elements, and which nodes are measured from which.
 
-Cuts change no answer. They put a node under each load and gauge, and keep every element's series within reach.
+Cuts change no answer. They put a node under each load and gauge, and keep every series within reach.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from truss.errors import ModelError
 from truss.kernels.waves import Rod, ThickBeam
 from truss.model.frame import Frame
 from truss.model.loads import Place
-from truss.solver.properties import AXIAL, BENDING_Z
+from truss.solver.properties import AXIAL, BENDING_Z, PropertyTable
 
 MAX_ELEMENTS = 300_000
 CONTRAST = 1e4  # Parts this much stiffer than the softest form a cluster, and so on upwards.
@@ -58,10 +58,10 @@ def count_pieces(lengths: NDArray, longest: NDArray, frequency_hz: float) -> tup
 
 
 class Mesh:
-    """The frame's joints are the first nodes. A node with a parent is measured from that one's rigid motion."""
+    """The frame's joints are the first nodes. A node with a parent moves relative to it."""
 
     def __init__(self, frame: Frame, places: Iterable[Place], pieces: tuple[int, ...]) -> None:
-        self.frame, self.pieces = frame, np.array(pieces, int)
+        self.frame = frame
         self.joint_index = {name: i for i, name in enumerate(frame.joints)}
         self.member_index = {name: i for i, name in enumerate(frame.members)}
         stations: dict[int, set[float]] = defaultdict(set)
@@ -93,22 +93,19 @@ class Mesh:
         span = self.elements_of(member)
         return next(((e, 0) for e in span if self.elements[e].start == at), (span[-1], 1))
 
-    def parents(
-        self, lengths: NDArray, members: NDArray, springs: NDArray, scope: int
-    ) -> tuple[tuple[int, int], ...]:
-        """Pairs of a node and its parent, such that stiff parts deform through unknowns of their own.
-
-        `members` holds their properties, and `springs` their stiffnesses.
-        """
+    def parents(self, scope: int) -> dict[int, int]:
+        """Each node's parent, if it needs one for stiff parts to deform through unknowns of their own."""
         if scope == ABSOLUTE or not self.elements:
-            return ()
+            return {}
+        table, lengths = PropertyTable(self.frame), self.frame.lengths
+        members = table.of_members(table.nominal)
         edges = []
         for member, start, end, nodes in self.elements:
             length, rigidity = lengths[member] * (end - start), members[member, :, 0]
             edges.append((max(rigidity[AXIAL] / length, 12 * rigidity[BENDING_Z:].max() / length**3), nodes))
         softest = min(stiffness for stiffness, _ in edges)
-        for spring, stiffness in zip(self.frame.springs, springs, strict=True):
-            stiffness /= lengths.mean() ** 2 if spring.unit_vector[3:].any() else 1
+        for spring in self.frame.springs:
+            stiffness = spring.stiffness / (lengths.mean() ** 2 if spring.unit_vector[3:].any() else 1)
             if spring.joints and stiffness > CONTRAST * softest:
                 edges.append(
                     (stiffness, (self.joint_index[spring.joints[0]], self.joint_index[spring.joints[1]]))
@@ -119,7 +116,8 @@ class Mesh:
             levels[int(np.log(stiffness / softest) / np.log(CONTRAST))].append(nodes)
         tied = (joint for tie in self.frame.ties for joint in tie.joints)
         anchored = {self.joint_index[joint] for joint in (*self.frame.supports, *tied)}
-        clusters, parents = DisjointSet(range(len(self.nodes))), {}
+        clusters = DisjointSet(range(len(self.nodes)))
+        parents: dict[int, int] = {}
         for level in sorted(levels, reverse=True):
             if level > 0 or scope == WHOLE_BODIES:
                 for nodes in levels[level]:
@@ -129,4 +127,4 @@ class Mesh:
                         cluster - parents.keys(), key=lambda node: (node not in anchored, node)
                     )
                     parents |= {node: root for node in others if node not in anchored}
-        return tuple(sorted(parents.items()))
+        return dict(sorted(parents.items()))

@@ -1,6 +1,6 @@
 """Natural frequencies by counting, and mode shapes by inverse iteration.
 
-On a mesh without poles, the number of negative pivots is the number of natural frequencies below the trial one
+On a mesh without poles, there are as many negative pivots as natural frequencies below the trial one
 (Wittrick and Williams), so bisection on that count can miss none.
 """
 
@@ -25,7 +25,7 @@ from truss.model.loads import Place
 from truss.solver.mechanisms import inertia_rows, null_space, stiffness_rows
 from truss.solver.mesh import STIFF_PARTS, longest_elements
 from truss.solver.properties import PropertyTable
-from truss.solver.solver import Solver, mechanisms
+from truss.solver.solver import SLACK, Solver, mechanisms
 from truss.solver.sparsity import check_memory
 from truss.solver.system import NO_SPECTRUM, NO_STATES, System
 from truss.solver.topology import ACTIVE, Gauge
@@ -48,7 +48,7 @@ class Counter:
     """Counts natural frequencies up to `top_hz`."""
 
     def __init__(self, solver: Solver, moved: Frame, top_hz: float) -> None:
-        self.system = solver.system(moved, top_hz, STIFF_PARTS, poles=False)
+        self.system = solver.system(moved, top_hz, STIFF_PARTS)
         self.xy, self.properties = moved.xy, PropertyTable(moved).nominal
         self._setting = _lossless(self.system, top_hz, self.properties)
         self._random = np.random.default_rng(0)
@@ -118,14 +118,14 @@ class Counter:
                 offsets = np.full(len(close), np.inf)
             if np.abs(offsets).max() > 0.05 * square:
                 raise ModelError(
-                    f"rounding errors swamp the mode near {close[0]:.3g} Hz: the frame is nearly a mechanism, or a "
-                    "beam is cut into thousands of members (one exact member will do)"
+                    f"rounding errors swamp the mode near {close[0]:.3g} Hz: the frame is nearly a "
+                    "mechanism, or a beam is cut into thousands of members (one exact member will do)"
                 )
             yield Cluster(np.sqrt(square + offsets) / (2 * np.pi), self.system, shapes)
 
 
 def _lossless(system: System, frequency_hz: float, properties: NDArray) -> Setting:
-    setting = system.setting(np.array([frequency_hz]), np.zeros((1, 0)), properties)
+    setting = system.setting(np.array([frequency_hz]), np.zeros((1, 0)), properties, poles=False)
     return setting._replace(damping=np.zeros_like(setting.damping))
 
 
@@ -204,7 +204,10 @@ class ModeFinder:
         """Climb through the spectrum, each stretch on a mesh just fine enough for it."""
         members = self.properties.of_members(PropertyTable(moved).nominal)
         low, high = 0.0, 1e-3
-        while high < 1e9 and (longest_elements(members, 4 * high, 0, poles=False) >= moved.lengths).all():
+        while (
+            high < 1e9
+            and (longest_elements(members, 4 * high, 0, poles=False) >= SLACK * moved.lengths).all()
+        ):
             high *= 4
         while modes:
             counter = Counter(self._solver, moved, high)

@@ -1,7 +1,7 @@
-"""Picks the mesh, the coordinates and the care that an answer needs, and refuses what none of them can give."""
+"""Picks the mesh, the coordinates and the care that an answer needs, and refuses what none can give."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +18,7 @@ from truss.solver.topology import Gauge, Topology
 
 QUICK_TOLERANCE, TOLERANCE = 1e-8, 1e-7  # The quick estimate of error is the rougher of the two.
 SLACK = 1.5  # A mesh still serves when its members grow by this factor.
-LIGHT_DAMPING = 1e-5  # Below this loss factor, poles and resonances have to be looked for.
+LIGHT_DAMPING = 1e-5  # a loss factor
 NUDGE = 1e-6
 MAX_FREQUENCIES = 5_000_000
 KEPT_SYSTEMS = 8
@@ -51,9 +51,15 @@ def bandwidth(frame: Frame) -> tuple[float, float, float]:
     return alpha / (2 * np.pi), min(loss_factors(frame), default=0.0), 2 * np.pi * beta
 
 
+def is_damped(frame: Frame, frequencies_hz: NDArray | float) -> bool:
+    """Whether damping blunts every pole and resonance at these frequencies."""
+    widths = np.polynomial.polynomial.polyval(frequencies_hz, bandwidth(frame))
+    return bool(np.all(widths > LIGHT_DAMPING * frequencies_hz))
+
+
 def loss_factors(frame: Frame) -> set[float]:
     sections = (frame.sections[name] for name in {member.section for member in frame.members.values()})
-    return {frame.loss_factor(part) for part in (*sections, *frame.springs)}
+    return {*map(frame.loss_factor, sections), *map(frame.loss_factor, frame.springs)}
 
 
 def as_frequencies(frequencies_hz: ArrayLike) -> NDArray:
@@ -88,56 +94,50 @@ class Solver:
         self.cases, self.members, self.gauges, self.products = cases, members, gauges, products
         self.joint_rows = joint_rows
         loads = [load for load in (*frame.forces, *frame.unbalances) if load.case in cases]
-        self._places = [*loads, *(gauge.place for gauge in gauges)]
+        self._places: list[Any] = [*loads, *(gauge.place for gauge in gauges)]
         self._systems: dict[tuple, System] = {}
 
     def __getstate__(self) -> dict:
         return vars(self) | {"_systems": {}}
 
-    def pieces(self, moved: Frame, properties: NDArray, frequency_hz: float, poles: bool) -> tuple[int, ...]:
-        members, alpha = self.properties.of_members(properties), self.frame.damping.coefficients[0]
-        longest = longest_elements(members, frequency_hz, alpha, poles=poles) / (SLACK if poles else 1)
+    def pieces(self, moved: Frame, frequency_hz: float, poles: bool) -> tuple[int, ...]:
+        members, alpha = (
+            self.properties.of_members(PropertyTable(moved).nominal),
+            moved.damping.coefficients[0],
+        )
+        longest = longest_elements(members, frequency_hz, alpha, poles=poles) / SLACK
         return count_pieces(moved.lengths, longest, frequency_hz)
 
     def system(
-        self, moved: Frame, frequency_hz: float, scope: int = ABSOLUTE, *, poles: bool = True
+        self, moved: Frame, frequency_hz: float, scope: int = ABSOLUTE, *, poles: bool = False
     ) -> System:
         """The equations up to a frequency. Without `poles`, no element resonates with its ends held."""
-        properties = PropertyTable(moved).nominal
-        pieces = self.pieces(moved, properties, frequency_hz, poles)
+        pieces = self.pieces(moved, frequency_hz, poles)
         mesh = Mesh(moved, self._places, pieces)
-        springs = np.array([spring.stiffness for spring in moved.springs])
-        parents = mesh.parents(moved.lengths, self.properties.of_members(properties), springs, scope)
-        system = self._systems.get((pieces, parents))
+        parents = mesh.parents(scope)
+        key = pieces, tuple(parents.items())
+        system = self._systems.get(key)
         if system is None or not (system.fits_any_geometry or system.topology.frame is moved):
-            topology = Topology(
-                mesh,
-                self.properties,
-                self.cases,
-                self.gauges,
-                joint_rows=self.joint_rows,
-                by_ends=not parents,
-            )
-            system = System(topology, dict(parents), len(self.cases), self.members, self.products)
-            self._systems = dict(list(self._systems.items())[1 - KEPT_SYSTEMS :]) | {
-                (pieces, parents): system
-            }
+            options = {"joint_rows": self.joint_rows, "by_ends": not parents}
+            topology = Topology(mesh, self.properties, self.cases, self.gauges, **options)
+            system = System(topology, parents, len(self.cases), self.members, self.products)
+            self._systems = dict([*self._systems.items(), (key, system)][-KEPT_SYSTEMS:])
         return system
 
-    def method(
-        self, moved: Frame, frequencies_hz: NDArray, weights: NDArray, *, poles: bool = True
-    ) -> tuple[Method, NDArray]:
-        """The cheapest method that can be trusted at all these frequencies, or else the best; and its summary."""
-        properties, xy = PropertyTable(moved).nominal, moved.xy[None]
-        widths = np.polynomial.polynomial.polyval(frequencies_hz, bandwidth(moved))
-        well_damped = (widths >= LIGHT_DAMPING * frequencies_hz).all()
+    def method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> tuple[Method, NDArray]:
+        """The cheapest method that is trusted at all these frequencies, or else the best; and its summary."""
+        properties, xy, damped = (
+            PropertyTable(moved).nominal,
+            moved.xy[None],
+            is_damped(moved, frequencies_hz),
+        )
         tried: list[tuple[Method, NDArray]] = []
         for scope in (ABSOLUTE, STIFF_PARTS, WHOLE_BODIES):
-            system = self.system(moved, frequencies_hz.max(), scope, poles=poles)
+            system = self.system(moved, frequencies_hz.max(), scope, poles=damped)
             if tried and system is tried[-1][0].system:
                 continue
-            setting = system.setting(frequencies_hz, weights, properties)
-            for careful in (False, True) if well_damped else (True,):
+            setting = system.setting(frequencies_hz, weights, properties, poles=damped)
+            for careful in (False, True) if damped else (True,):
                 method = Method(system, setting, careful)
                 summary = np.nan_to_num(system.sweep(setting, careful, xy)[0], nan=np.inf, posinf=np.inf)
                 # Refinement cures the motions, but forces in stiff parts also need well-chosen coordinates.
@@ -155,13 +155,13 @@ class Solver:
         states: bool = False,
     ) -> Iterator[Solution]:
         """Trusted solutions whose shares add up to one at every frequency."""
-        properties, left = PropertyTable(moved).nominal, np.arange(len(frequencies_hz))
+        left = np.arange(len(frequencies_hz))
         if (frequencies_hz == 0).any():
             self.check_static()
         while len(left):
             # A mesh fine enough for the top of a wide range would be ill-conditioned at its bottom.
             top = frequencies_hz[left].max()
-            fine = max(self.pieces(moved, properties, top, poles=True), default=1) > 4
+            fine = max(self.pieces(moved, top, poles=True), default=1) > 4
             group = frequencies_hz[left] >= (top / 4 if fine else 0)
             solution = self._solve(moved, left[group], frequencies_hz[left[group]], product_weights, states)
             good = solution.errors <= TOLERANCE
@@ -184,15 +184,12 @@ class Solver:
         frequencies_hz: NDArray,
         product_weights: NDArray | None,
         keep_states: bool,
-        poles: bool = True,
     ) -> Solution:
         count, cases = len(indices), len(self.cases)
         if keep_states:
-            columns = self.system(moved, frequencies_hz.max(), poles=poles).columns
+            columns = self.system(moved, frequencies_hz.max(), poles=is_damped(moved, frequencies_hz)).columns
             check_memory(64.0 * count * cases * columns, f"keeping the response at {count:,} frequencies")
-        (system, setting, careful), _ = self.method(
-            moved, frequencies_hz, np.zeros((count, cases)), poles=poles
-        )
+        (system, setting, careful), _ = self.method(moved, frequencies_hz, np.zeros((count, cases)))
         if product_weights is not None:
             setting = setting._replace(product_weights=product_weights[system.product_of])
         spectrum = new_slots(len(setting.weights), cases)
@@ -205,9 +202,9 @@ class Solver:
     def _either_side(
         self, moved: Frame, indices: NDArray, frequencies_hz: NDArray, product_weights: NDArray | None
     ) -> Iterator[Solution]:
-        """At an element's pole or a zero pivot the response is smooth, so it is the mean of its neighbours'."""
+        """At a zero pivot or an antiresonance the response is smooth: take the mean of its neighbours'."""
         nudged = np.outer([1 - NUDGE, 1 + NUDGE], frequencies_hz).ravel()
-        both = self._solve(moved, np.tile(indices, 2), nudged, product_weights, keep_states=True, poles=False)
+        both = self._solve(moved, np.tile(indices, 2), nudged, product_weights, keep_states=True)
         below, above = np.split(both.states[:, :, 0, both.system.unknowns], 2)
         jump, size = (np.abs(x).max(axis=2, initial=0) for x in (above - below, above + below))
         smooth = (jump <= 1e-3 * size).all(axis=1) & (both.errors.reshape(2, -1) <= TOLERANCE).all(axis=0)
@@ -228,9 +225,9 @@ class Solver:
                 else "a mechanism, so it cannot carry a static load"
             )
             return ModelError(f"the frame is {kind}: {'; '.join(m.description for m in found[:6])}")
-        if np.polynomial.polynomial.polyval(frequency_hz, bandwidth(moved)) < LIGHT_DAMPING * frequency_hz:
+        if frequency_hz > 0 and not is_damped(moved, frequency_hz):
             return ModelError(
-                f"{frequency_hz:.9g} Hz is a resonance with no damping, or too little: the response is unbounded"
+                f"{frequency_hz:.9g} Hz is a resonance with no damping: the response is unbounded"
             )
         shortest = (
             f" (the shortest member is {list(moved.members)[moved.lengths.argmin()]!r})"
@@ -238,12 +235,12 @@ class Solver:
             else ""
         )
         return ModelError(
-            f"rounding errors swamp the response at {frequency_hz:.9g} Hz: parts of the frame differ too much in "
-            f"stiffness, or are nearly a mechanism{shortest}"
+            f"rounding errors swamp the response at {frequency_hz:.9g} Hz: parts of the frame differ too "
+            f"much in stiffness, or are nearly a mechanism{shortest}"
         )
 
 
 def mechanisms(frame: Frame, *, massless: bool = False) -> list[Mechanism]:
-    """The independent motions that strain nothing, rigid-body motions included; or those with no mass either."""
+    """The independent motions that strain nothing, rigid-body ones included; or those with no mass too."""
     solver = Solver(frame, joint_rows=True)
     return find_mechanisms(solver.system(frame, 0.0), frame.xy, solver.properties.nominal, massless=massless)

@@ -153,25 +153,25 @@ class System:
             self._longest_piece[member] = max(self._longest_piece[member], end - start)
         self._spare_work: list[Work] = []
 
-    def setting(self, frequencies_hz: NDArray, weights: NDArray, properties: NDArray) -> Setting:
+    def setting(self, frequencies_hz: NDArray, weights: NDArray, properties: NDArray, poles: bool) -> Setting:
         """`weights` is (frequencies, cases)."""
         omega, damping = 2 * np.pi * frequencies_hz, self.topology.frame.damping.coefficients
         return Setting(
             properties=properties,
-            longest=self.longest(properties, frequencies_hz.max()),
+            longest=self.longest(properties, frequencies_hz.max(), poles),
             damping=np.array([*damping, *self.topology.loss_factors]),
             frequencies=to_slots(omega + 1j * (omega > 0)),
             weights=to_slots(np.pad(weights, ((0, -len(weights) % WIDTH), (0, 0)))),
             product_weights=np.ones(len(self.product_of)),
         )
 
-    def longest(self, properties: NDArray, frequency_hz: float) -> NDArray:
+    def longest(self, properties: NDArray, frequency_hz: float, poles: bool) -> NDArray:
         """How long each member may be on this mesh."""
         members, alpha = (
             self.topology.properties.of_members(properties),
             self.topology.frame.damping.coefficients[0],
         )
-        return longest_elements(members, frequency_hz, alpha) / self._longest_piece
+        return longest_elements(members, frequency_hz, alpha, poles=poles) / self._longest_piece
 
     def borrow_work(self) -> Work:
         """Scratch memory that no other thread has; `return_work` keeps it for the next call."""
@@ -196,7 +196,7 @@ class System:
                 Pivots=new_slots(self.first_port, 2),
                 X=new_slots(self.cases + 2, 2, self.columns),
                 Q=new_slots(6, self.rows),
-                Sums=new_slots(2),
+                Sums=new_slots(1),
             )
 
     def return_work(self, work: Work) -> None:

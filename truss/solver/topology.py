@@ -41,7 +41,7 @@ ROD = {AXIAL: 0, TORSION: 3}
 
 
 class Gauge(NamedTuple):
-    """A number read at a port: a global "motion" or "reaction", or a member's local "force" or "local motion"."""
+    """What a port reads: a global "motion" or "reaction", or a member's "force" or "local motion"."""
 
     kind: str
     place: Place
@@ -71,7 +71,7 @@ class Topology:
         joint_rows: bool,
         by_ends: bool,
     ) -> None:
-        """`joint_rows` gives G a row for each motion of each joint. Only absolute coordinates allow `by_ends`."""
+        """`joint_rows` gives G a row for each joint's every motion. `by_ends` needs absolute coordinates."""
         self.mesh, self.frame, self.properties = mesh, mesh.frame, properties
         self.active = ACTIVE[self.frame.dimension]
         self.members = list(self.frame.members.values())

@@ -1,4 +1,4 @@
-"""From a topology's freedoms to the columns of G: ties, supports, idle directions and relative coordinates."""
+"""From freedoms to the columns of G: ties, supports, idle directions and relative coordinates."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ DEPENDENT = 1e-9  # Directions closer than this count as one.
 
 
 class Unknowns:
-    """`terms` (n, 5) holds the row, the freedom and three features of each term of G; `coefficients` the rest.
+    """`terms` (n, 5) holds the row, freedom and three features of each term of G, beside `coefficients`.
 
     A freedom that nothing resists, such as the rotation of a joint where every member is pinned, is idle and
     held at zero. Where that rests on how members line up, `fit_any_geometry` is false.
@@ -56,7 +56,7 @@ class Unknowns:
         return alias
 
     def _sources(self, freedom: int) -> Iterator[tuple[int, float, int]]:
-        """A freedom's own unknown, and the rigid motion of its ancestors: each with a factor and a feature."""
+        """A freedom's own unknown, and its ancestors' rigid motion: each with a factor and a feature."""
         yield self.alias[freedom], 1.0, ONE
         node, dof = divmod(freedom, 6)
         ancestor = node
