@@ -64,7 +64,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _connections(frame: Frame) -> list[tuple[str, ...]]:
     """The joints of every member, link and tie."""
-    parts = [part.joints for part in (*frame.members.values(), *frame.ties)]
+    parts = [member.joints for member in frame.members.values()] + [tie.joints for tie in frame.ties]
     return parts + [link.ends for link in frame.springs + frame.dashpots]
 
 
@@ -144,7 +144,7 @@ def _stocky(frame: Frame, hertz: float) -> Iterator[Finding]:
             yield Finding(
                 "stocky members",
                 tuple(members),
-                f"section {name!r} is too stocky for Euler–Bernoulli theory at {hertz:.4g} Hz, where shear and "
-                f"rotary inertia would lower bending frequencies by about {lowering:.0%} (members "
-                f'{_listed(members)}); give it theory = "timoshenko"',
+                f"section {name!r} is too stocky for Euler–Bernoulli theory at {hertz:.4g} Hz, where "
+                f"shear and rotary inertia would lower bending frequencies by about {lowering:.0%} "
+                f'(members {_listed(members)}); give it theory = "timoshenko"',
             )

@@ -18,7 +18,7 @@ def convert(
         Path,
         typer.Argument(
             metavar="OUT",
-            help="A model, a deck, modes and transfer functions (.uff), shapes (.vtu, .vtk) or spectra (.csv).",
+            help="A model, a deck, modes and transfer functions (.uff), shapes (.vtu) or spectra (.csv).",
         ),
     ],
     more: Annotated[

@@ -1,4 +1,4 @@
-"""From any format that states a model to any other, or to the model's results. File names give the formats."""
+"""From one format of a model to another, or to the model's results. File names give the formats."""
 
 from collections.abc import Sequence
 from pathlib import Path

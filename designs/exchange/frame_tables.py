@@ -27,7 +27,7 @@ WORDS = {"fixed": "clamped", "pin": "pinned", "free": "", "none": "", "-": ""}
 def read_frame_tables(
     *paths: str | os.PathLike[str], base: Frame | None = None, decimal: str | None = None
 ) -> Imported:
-    """Read CSV files, or every sheet of xlsx workbooks. Their entries are added to `base`, or replace its own."""
+    """Read CSV files, or all sheets of xlsx workbooks. Their entries add to or replace those of `base`."""
     tables, notes = merge_tables(paths, base.to_dict() if base else {}, decimal)
     with within(", ".join(map(str, paths))):
         return Imported(Frame(**tables), notes)
@@ -169,7 +169,7 @@ def _read_members(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) ->
 
 
 def _joints_at_ends(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> list[tuple[str, ...]]:
-    """Name the joints of members that are given by their ends' coordinates. Ends within rounding of each other meet."""
+    """Name the joints of members given by their ends' coordinates. Ends within rounding meet."""
     known = base["joints"] | tables["joints"]
     axes = "xyz"[: 2 + sheet.has("z1", "z2")]
     ends = np.transpose([[sheet.numbers(axis + end) for axis in axes] for end in "12"], (2, 0, 1)).reshape(

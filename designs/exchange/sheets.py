@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,18 +16,19 @@ MAX_SHEETS = 30
 NAMES = ("name", "id", "label", "no", "number", "nr")
 JOINT_NAMES = ("joint", "node", "grid", "point")
 MEMBER_NAMES = ("member", "element", "beam", "bar")
-ENDS = [("from", "to"), ("start", "end")] + [
-    (form.format(word, first), form.format(word, second))
-    for word in ("joint", "node")
-    for form, first, second in (
-        ("{1}{0}", "from", "to"),
-        ("{1}{0}", "start", "end"),
-        *(("{}{}", *pair) for pair in ("12", "ab", "ij")),
-    )
+END_FORMS = ("from{0} to{0}", "start{0} end{0}", "{0}1 {0}2", "{0}a {0}b", "{0}i {0}j")
+ENDS = [
+    ["from", "to"],
+    ["start", "end"],
+    *(form.format(word).split() for form in END_FORMS for word in JOINT_NAMES),
 ]
 SUPPORTS = ("support", "supports", "restraint")
 UNIT = re.compile(r"\s*[(\[](.*)[)\]]$")
 UNIT_SYSTEMS = ({"m", "N", "kg", "Pa"}, {"mm", "N", "t", "MPa"}, {"in", "lbf", "psi"}, {"in", "kip", "ksi"})
+
+
+def _listed(columns: Iterable[str]) -> str:
+    return ", ".join(map(repr, columns))
 
 
 def _plain(header: str) -> str:
@@ -35,7 +36,7 @@ def _plain(header: str) -> str:
 
 
 class Sheet:
-    """A table whose columns are found whatever their case, spacing and unit, and which knows those that were used."""
+    """Finds a table's columns whatever their case, spacing and unit, and knows which are `unused`."""
 
     def __init__(self, table: Table, source: str) -> None:
         self.table, self.source, self.unused = table, source, [c for c in table.columns if any(table.text(c))]
@@ -53,7 +54,7 @@ class Sheet:
             return "joints"
         if self.has("E") or self.has("EA"):
             return "sections"
-        return "supports" if self.has(*SUPPORTS) else None
+        return "supports" if self.has(*SUPPORTS) and len(self._columns) == 2 else None
 
     def has(self, *names: str) -> bool:
         return any(_plain(name) in self._columns for name in names)
@@ -62,7 +63,7 @@ class Sheet:
         found = next((self._columns[key] for key in map(_plain, names) if key in self._columns), None)
         if not found:
             raise ModelError(
-                f"{self.source} needs a column {names[0]!r}; it has {', '.join(map(repr, self.table.columns))}"
+                f"{self.source} needs a column {names[0]!r}; it has {_listed(self.table.columns)}"
             )
         if len(found) > 1:
             raise ModelError(f"{self.source}: {names[0]!r} could be any of the columns {found}")
@@ -108,7 +109,7 @@ def read_sheets(path: Path, decimal: str | None, notes: list[str]) -> Iterator[S
             sheet = Sheet(replace(read_table(path, expect, title, decimal), source=source), source)
             if sheet.kind is None:
                 raise ModelError(
-                    f"{source} has the columns {', '.join(map(repr, sheet.table.columns))}, but joints need x and y; "
+                    f"{source} has the columns {_listed(sheet.table.columns)}, but joints need x and y; "
                     "members need from and to, or x1, y1, x2 and y2; sections need E or EA"
                 )
         except ValueError as error:
@@ -136,6 +137,6 @@ def check_units(sheets: list[Sheet]) -> None:
         symbols <= {unit.casefold() for unit in system} for system in UNIT_SYSTEMS
     ):
         raise ModelError(
-            f"the columns {', '.join(map(repr, units))} are not in one consistent set of units, and none is converted: "
+            f"the columns {_listed(units)} are not in one consistent set of units, and none is converted: "
             "use m, N, kg and Pa, or mm, N, t and MPa"
         )

@@ -1,1 +1,1 @@
-"""Classical finite elements and the modal sum, in NumPy and SciPy. They share no numerics with the exact solver."""
+"""Classical finite elements and the modal sum. They share no numerics with the exact solver."""

@@ -1,7 +1,7 @@
 """Shape functions and matrices of beam elements, for all elements at once.
 
-An element's coefficients are its two ends' local motions and then its bubbles: interior polynomials that vanish
-at both ends. Without bubbles it is the textbook element, cubic in bending and linear in stretch and twist.
+An element's coefficients are its two ends' local motions and then its bubbles: polynomials that vanish at
+both ends. Without bubbles it is the textbook element, cubic in bending and linear in stretch and twist.
 Polynomials are Legendre series on [0, 1], so that integrals of their products are weighted sums.
 """
 
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from truss.model.sections import Properties
 from truss.model.table import DOFS
 
-# Powers of ξ in the static shapes for (w, Lθ) at each end: (bending + φ·shear) / (1 + φ), with φ = 12EI/(kGA·L²).
+# By powers of ξ, the static shapes for (w, Lθ) at each end: (bending + φ·shear)/(1 + φ), φ = 12EI/(kGA·L²).
 BENDING_DEFLECTION = ((1, 0, -3, 2), (0, 1, -2, 1), (0, 0, 3, -2), (0, 0, -1, 1))
 SHEAR_DEFLECTION = ((1, -1), (0, 0.5, -0.5), (0, 1), (0, -0.5, 0.5))
 SHEAR_ROTATION = ((0,), (1, -1), (0,), (0, 1))

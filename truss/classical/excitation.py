@@ -1,4 +1,4 @@
-"""A load case on a mesh: consistent forces and prescribed motions, each a sum of vectors times powers of ω."""
+"""A load case on a mesh: consistent forces and prescribed motions, as vectors times powers of ω."""
 
 from collections import defaultdict
 

@@ -18,9 +18,9 @@ from truss.model.frame import Frame
 class FiniteElements:
     """A frame as cubic consistent-mass elements.
 
-    `elements` is their number in every member, or a mapping from some members to their number or to the fractions
-    at which they meet; the other members then get one. `bubbles` adds that many interior polynomials to each
-    element's stretch, twist, bending and shear, and raises the order of convergence by twice as much.
+    `elements` is their number in every member, or a mapping from some members to their number or to the
+    fractions at which they meet; the other members then get one. `bubbles` adds that many interior
+    polynomials to each element's stretch, twist, bending and shear; each adds 2 to the order of accuracy.
     """
 
     def __init__(self, frame: Frame, elements: Division = 8, bubbles: int = 0) -> None:
@@ -63,7 +63,7 @@ class FiniteElements:
             warnings.warn(f"only {len(modes.masses)} modes exist on this mesh, not {count}", stacklevel=2)
         modes = modes.take(np.argsort(modes.stiffnesses / modes.masses, kind="stable"))
         eigenvalues, values = modes.stiffnesses / modes.masses, np.zeros((mesh.size, len(modes.masses)))
-        # The modes are orthogonal in stiffness; on a fine mesh, rounding leaves them a little less so in mass.
+        # On a fine mesh, rounding leaves the modes slightly short of orthogonal in mass.
         products = np.linalg.cholesky(modes.vectors.T @ (self._spectrum.mass @ modes.vectors))
         values[mesh.free] = np.linalg.solve(products, modes.vectors.T).T
         unbalanced = mesh.stiffness @ values - eigenvalues * (mesh.mass @ values)

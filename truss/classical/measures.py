@@ -30,7 +30,7 @@ Rule = tuple[NDArray, NDArray]
 
 
 class ClassicalBandMeasure(Measure):
-    """Means what the exact band measure of the same name means, and is called like it, but has no gradient."""
+    """Has the meaning and the calls of the exact band measures, but no gradient."""
 
     # What turns a harmonic result into the density of its mean under a unit spectral density.
     _random_factor = 2.0
@@ -56,7 +56,7 @@ class ClassicalBandMeasure(Measure):
         self._pieces = cut(self.bands_hz, (f for d in self._densities if d for f in d.frequencies_hz))
         self._held: Rule | None = None
 
-        parts = [*(frame.sections[member.section] for member in frame.members.values()), *frame.springs]
+        parts: list = [*(frame.sections[member.section] for member in frame.members.values()), *frame.springs]
         losses, (alpha, beta) = set(map(frame.loss_factor, parts)), frame.damping.coefficients
         self._widths = (
             alpha / (2 * pi),
@@ -175,7 +175,7 @@ class ClassicalBandMeasure(Measure):
 
     @cached_property
     def _fixed_rule(self) -> Rule:
-        """The damping's rule, made denser while the frame's response also falls or rises steeply over the band."""
+        """The damping's rule, made denser if the response also falls or rises steeply over the band."""
         rule = band_rule(self._pieces, self._widths, self.rtol)
         if self.elements is None:
             solvers = modal_solvers(self.frame, self.cases, self.bands_hz[-1][1], level=0)

@@ -1,4 +1,4 @@
-"""A frame cut into elements: its coordinates, and its sparse matrices over all of them, held ones included."""
+"""A frame cut into elements: its coordinates, held ones included, and its sparse matrices."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -111,7 +111,7 @@ class Mesh:
         for element, coordinates in enumerate(self._inner.tolist()):
             member = self.owner[element]
             start, end = self.nodes[member][element - self.first[member] :][:2].tolist()
-            places = [(dof, at) for at in (start, end) for dof in dofs]
+            places: list[tuple[str, float]] = [(dof, at) for at in (start, end) for dof in dofs]
             places += [(f"bubble {n}", (start + end) / 2) for n in range(len(coordinates) - len(places))]
             for coordinate, (dof, at) in zip(coordinates, places, strict=True):
                 found[coordinate] = Unknown(dof, member=names[member], at=at)

@@ -24,9 +24,9 @@ NEGLIGIBLE = 1e-7  # Rounding keeps a motion this much below the largest from se
 def modal_response(
     frame: Frame, frequencies_hz: ArrayLike, case: str | None = None, rtol: float = 1e-4
 ) -> MeshResponse:
-    """The harmonic response as a sum of modes, which is how `modal_ratio` is solved. Other damping adds to it.
+    """The harmonic response as a sum of modes, as `modal_ratio` needs. Other damping adds to that.
 
-    The mesh and the number of modes grow until no member's or joint's motion changes by more than `rtol` of its size.
+    The mesh and the modes grow until no member's or joint's motion changes by more than `rtol` of its size.
     `damping.modes` cuts the sum at that many modes instead, with no correction for the rest.
     """
     hertz = checked_frequencies(frequencies_hz)
@@ -62,7 +62,7 @@ def refine(
     change: Callable[[NDArray, NDArray], float],
     floor: Callable[[list[Solver]], NDArray] | None = None,
 ) -> tuple[list[Solver], NDArray]:
-    """The first level whose `result` is within `rtol` of the last one's: its solver for each case, and that result.
+    """The solvers, one a case, and the `result` of the first level within `rtol` of the one before.
 
     A result that should be zero never settles, so one below its `floor` of rounding error is accepted too.
     """
@@ -95,7 +95,7 @@ def modal_solvers(frame: Frame, cases: list[str], highest_hz: float, level: int)
         top = max(2 * pi * highest_hz, sqrt(spectrum.shift))
         in_reach = spectrum.count_below((2 * top) ** 2)
         modes = spectrum.lowest(ceil((in_reach + 8) * 1.6**level))
-        # What the other modes add is smooth in frequency, unless local damping couples them to each resonance.
+        # The other modes' share is smooth in frequency, unless local damping ties it to each resonance.
         anchors = 8 + 2 * level + (0 if proportional else in_reach)
         anchors_hz = top / (2 * pi) * np.sin(pi / 2 * (np.arange(anchors) + 0.5) / anchors)
     return [ModalSolver(spectrum, case, modes, anchors_hz) for case in cases]

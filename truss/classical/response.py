@@ -15,7 +15,7 @@ ROUNDING = 1e-11  # As a share of the largest motion.
 
 @dataclass(frozen=True, eq=False)
 class MeshResponse:
-    """Has the methods of the exact solver's response. Results lead with the frequency or mode, unless static."""
+    """Is read like the exact solver's response. Results lead with the frequency or mode, unless static."""
 
     mesh: Mesh
     frequencies_hz: NDArray

@@ -159,7 +159,7 @@ def _times(complex_matrix: NDArray, real_matrix: NDArray) -> NDArray:
 
 def _resonance(omega: float) -> ModelError:
     return ModelError(
-        f"the response at {abs(omega) / (2 * np.pi):.6g} Hz is unbounded: an undamped resonance or a mechanism"
+        f"the response at {abs(omega) / (2 * np.pi):.6g} Hz is unbounded: an undamped resonance or mechanism"
     )
 
 

@@ -85,7 +85,7 @@ class Spectrum:
         count = min(count, self.size)
         if count * self.size > MAX_VECTOR_ENTRIES:
             raise ModelError(
-                f"{count:,} modes of {self.size:,} unknowns are more than the limit of {MAX_VECTOR_ENTRIES:,} numbers"
+                f"{count:,} modes of {self.size:,} unknowns pass the limit of {MAX_VECTOR_ENTRIES:,} numbers"
             )
         inverse = LinearOperator(self.shifted.shape, self.factors.solve, dtype=float)
         asked = count + 4
@@ -99,7 +99,7 @@ class Spectrum:
         return self._basis(*linalg.eigh(self.mass.toarray(), self.shifted.toarray())).take(slice(count))
 
     def lowest_whole(self, count: int) -> Basis:
-        """The lowest modes with every copy of the last root, since any few of its copies would be arbitrary."""
+        """The lowest modes with every copy of the last root, since a few of them would be arbitrary."""
         modes = self.lowest(count)
         modes = modes.take(modes.masses > 0)
         last = (modes.stiffnesses / modes.masses).max(initial=0)

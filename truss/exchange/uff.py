@@ -32,10 +32,11 @@ def write_uff(
     frequencies_hz: ArrayLike | None = None,
     joints: Sequence[str] | None = None,
 ) -> None:
-    """Write the geometry, the lowest `modes` mass-normalised modes, and transfer functions at `frequencies_hz`.
+    """Write the geometry, the lowest `modes` modes, and transfer functions at `frequencies_hz`.
 
-    These run from each place and direction of the frame's forces, unbalances and base motions to every degree of
-    freedom of `joints`, by default all. They are per unit of the load, whatever its size. Nodes 1, 2, … are the joints.
+    Those run from each place and direction of the frame's forces, unbalances and base motions to every
+    degree of freedom of `joints`, by default all. They are per unit of the load, whatever its size.
+    Nodes 1, 2, … are the joints.
     """
     pyuff = optional("pyuff")
     found = natural_modes(frame, modes) if modes else None

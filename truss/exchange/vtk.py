@@ -14,14 +14,14 @@ from truss.model.frame import Frame
 def write_vtk(subject: Frame | results.Result, path: str | os.PathLike[str]) -> None:
     """Write a frame, its modes or a response, with the true curve in each member, to a .vtu or .vtk file.
 
-    Each mode or frequency is a vector field on the points, ready for warping. The cell field `member` counts the
-    members from 0.
+    Each mode or frequency is a vector field on the points, ready for warping. The cell field `member`
+    counts the members from 0.
     """
     meshio = optional("meshio")
     if Path(path).suffix.lower() not in (".vtk", ".vtu"):
         raise ModelError(f"{path}: the name must end in .vtu or .vtk")
     points, members, motions = wireframe(subject)
-    fields = {}
+    fields: dict[str, np.ndarray] = {}
     if not isinstance(subject, Frame):
         static, harmonic = results.is_static(subject), results.is_harmonic(subject)
         for number, (hertz, motion) in enumerate(

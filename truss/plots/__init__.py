@@ -1,1 +1,1 @@
-"""Plots of frames and their responses. Each function takes matplotlib axes, or makes them, and returns them."""
+"""Plots of frames and their responses. Each takes or makes matplotlib axes, and returns them."""

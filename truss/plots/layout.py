@@ -27,8 +27,8 @@ def plot_frame(
 ) -> Axes:
     """Draw a frame with its supports, attachments and loads.
 
-    `freedom` gives, by joint, the lowest and highest offset along each axis; `highlight` names the members whose
-    energy counts. `labels` writes the joints' names, and by default does so for a small frame.
+    `freedom` gives, by joint, the lowest and highest offset along each axis; `highlight` names the members
+    whose energy counts. `labels` writes the joints' names, and by default does so for a small frame.
     """
     ax = canvas.frame_axes(frame, ax, unit)
     ends = dict(zip(frame.members, canvas.segments(frame), strict=True))

@@ -83,9 +83,10 @@ def test_the_case_control_chooses_the_supports(read):
     sets = "SPC,2,2,2,0.", "SPC1,5,3,1,THRU,99999999999", "SPCADD,9,1,2"
     assert read(*sets, control=["SPC = 9"]).frame.supports == {"1": "clamped", "2": ("uy",)}
     assert read(*sets, control=["SUBCASE 1", "  SPC=5"]).frame.supports == {"1": ("uz",), "2": ("uz",)}
-    frame, notes = read(control=[])
+    frame, notes = read(control=["METHOD = 1"])
     assert not frame.supports
     assert "no SPC" in " ".join(notes)
+    assert read(control=["TITLE = Bulk data only"]).frame.supports == {"1": "clamped"}
     for control, cause in [
         (["SPC=1", "SPC=2"], "one SPC set"),
         (["SPC=4"], "line 3: no card"),

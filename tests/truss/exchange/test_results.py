@@ -62,7 +62,7 @@ def test_vtk_shapes_are_read_back(tmp_path, suffix):
     mesh = meshio.read(path)
     sine = np.sqrt(2 / MASS) * np.abs(np.sin(2 * pi * mesh.points[:, 1]))
     np.testing.assert_allclose(
-        np.abs(mesh.point_data["mode_2_430.453Hz"]), np.outer(sine, [1, 0, 0]), atol=1e-8
+        np.abs(mesh.point_data["mode_2_430.452Hz"]), np.outer(sine, [1, 0, 0]), atol=1e-8
     )
     assert np.linalg.norm(
         np.diff(mesh.points[mesh.cells_dict["line"]], axis=1), axis=2

@@ -163,7 +163,7 @@ def paz_damped_harmonic(solver):
 
 
 def aster_sdll106_random_load(solver):
-    """Code_Aster's test sdll106a: the density of displacement under white noise, from two modes on 8 elements."""
+    """Code_Aster's test sdll106a: displacement under white noise, from two modes on 8 elements."""
     frame = truss.Frame(
         sections={"s": {"E": 2e11, "density": 7000, "shape": "rectangle", "width": 1e-3, "height": 1e-3}},
         joints={f"P{n}": ((n - 1) / 10, 0) for n in (1, 3, 4, 5, 6, 9)},
@@ -212,7 +212,7 @@ def aster_sdll08_grillage(solver):
 
 
 def aster_ssll14_gable(solver):
-    """Code_Aster's test ssll14a: a pinned gable frame under four static loads, against a bending-only formula."""
+    """Code_Aster's test ssll14a: a pinned gable under four static loads, by a bending-only formula."""
     frame = truss.Frame(
         sections={
             name: {"E": 2.1e11, "A": 1, "Iz": Iz, "density": 0}
@@ -274,5 +274,5 @@ if __name__ == "__main__":
             errors = np.abs(computed / published - 1)
             worst = (errors / tolerance).argmax()
             print(
-                f"{case.__name__:32}{name:10}{len(errors):3} values  {errors[worst]:.1e} of {tolerance[worst]:.0e}"
+                f"{case.__name__:32}{name:10}{len(errors):3}  {errors[worst]:.1e} of {tolerance[worst]:.0e}"
             )

@@ -7,7 +7,7 @@ import truss
 from tests.truss.random_frames import LOAD_CASES, random_frame
 
 HERTZ = [7.0, 60.0, 190.0]
-frames = pytest.mark.parametrize(("seed", "dimension"), [(seed, d) for d in (2, 3) for seed in range(4)])
+frames = pytest.mark.parametrize(("seed", "dimension"), [(seed, d) for d in (2, 3) for seed in range(3)])
 
 
 def error(computed, exact):

@@ -45,7 +45,8 @@ class Deck:
         self._root = (include_root or path.parent).resolve()
         self._bytes = self._includes = 0
         control, bulk = self._sections()
-        self.has_case_control = any(not re.match(r"\s*BEGIN", line.text, re.I) for line in control)
+        self.has_case_control = False
+        """Whether it asks for anything. If not, the deck is taken as bulk data alone."""
         self._selections: dict[str, dict[int, Line]] = defaultdict(dict)
         self._cards: dict[str, list[Card]] = defaultdict(list)
         for card in parse([*self._read_control(control), *bulk]):
@@ -124,9 +125,9 @@ class Deck:
     def _read_control(self, lines: list[Line]) -> list[Line]:
         """Note what is selected. Returns the PARAM lines, which may stand here too."""
         ends = [index for index, line in enumerate(lines) if line.text.strip().upper() == "CEND"]
-        parameters, ignored = [], {}
+        parameters, ignored = [], dict[str, None]()
         for line in lines[ends[0] + 1 if ends else 0 : -1]:
-            command = re.match(r"\s*([A-Z]\w*)?", line.text.upper())[1] or ""  # type: ignore[index]
+            command = "".join(re.findall(r"^\s*([A-Z]\w*)", line.text.upper()))
             if command == "PARAM":
                 parameters.append(line._replace(text=re.sub(r"[\s,]+", ",", line.text.strip())))
             elif REFUSED_COMMANDS.fullmatch(command):
@@ -138,6 +139,7 @@ class Deck:
                 self._selections["SDAMPING" if command.startswith("SDAM") else command][int(number[1])] = line
             elif command:
                 ignored[command] = None
+            self.has_case_control |= command not in ("", "TITLE", "SUBTITLE", "LABEL", "ECHO", "PARAM")
         if ends or ignored:
             self.notes.append(
                 f"ignored control: {', '.join(['the executive section'] * bool(ends) + [*ignored])}"
@@ -175,7 +177,8 @@ class Deck:
         self._includes += 1
         if depth >= MAX_DEPTH or self._includes > MAX_INCLUDES:
             raise line.error(
-                f"INCLUDE {name!r} passes the limit of {MAX_INCLUDES} files, {MAX_DEPTH} deep; does a file include itself?"
+                f"INCLUDE {name!r} passes the limit of {MAX_INCLUDES} files, {MAX_DEPTH} deep; "
+                "does a file include itself?"
             )
         places = [folder / name.replace("\\", "/") for folder in (self.path.parent, Path(line.file).parent)]
         inside = [place for place in places if Path(os.path.realpath(place)).is_relative_to(self._root)]
@@ -184,7 +187,7 @@ class Deck:
                 return place
         if len(inside) < len(places):
             raise line.error(
-                f"INCLUDE {name!r} is not in the folder {self._root}; move it there, or widen the folder with "
-                "--include-root (include_root in Python)"
+                f"INCLUDE {name!r} is not in the folder {self._root}; move it there, or widen the folder "
+                "with --include-root (include_root in Python)"
             )
         raise line.error(f"INCLUDE {name!r}: there is no such file")

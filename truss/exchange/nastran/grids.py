@@ -1,5 +1,6 @@
 """Grid points and coordinate systems, resolved into the basic system."""
 
+from collections.abc import Sequence
 from math import atan2, cos, hypot, radians, sin
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from truss.model.table import DOFS
 
 SYSTEM_CARDS = ("CORD1R", "CORD1C", "CORD1S", "CORD2R", "CORD2C", "CORD2S")
 MAX_NESTING = 100
-ALIGNED = 1e-7  # What is left of a zero after eight-column fields and a rotation.
+ALIGNED = 1e-6  # What is left of a zero after eight-column fields and a rotation.
 
 
 class System(NamedTuple):
@@ -92,15 +93,18 @@ class Grids:
         """The directions in which a grid's components 1 to 3, and 4 to 6, are measured."""
         return self.system(self._source(self.cards[number], 5), 5).directions(self.position(number))
 
+    def motions(self, number: int, dofs: Sequence[str]) -> NDArray:
+        """Some of a grid's own degrees of freedom, as rows over the global ones."""
+        return np.kron(np.eye(2), self.directions(number))[[DOFS[3].index(dof) for dof in dofs]]
+
     def permanently_held(self, number: int) -> tuple[Card, list[str]]:
         card = self._source(self.cards[number], 6)
         return card, card.dofs(6)
 
-    def global_dofs(self, number: int, dofs: list[str], card: Card) -> list[str]:
+    def global_dofs(self, number: int, dofs: Sequence[str], card: Card) -> list[str]:
         """The global degrees of freedom that make up the same motions as some of a grid's own."""
-        rows = np.kron(np.eye(2), self.directions(number))[[DOFS[3].index(dof) for dof in dofs]]
-        shares = np.sum(rows**2, axis=0)
-        if np.any(np.minimum(shares, 1 - shares) > ALIGNED**2 * 1e3):
+        shares = np.sum(self.motions(number, dofs) ** 2, axis=0)
+        if np.any(np.minimum(shares, 1 - shares) > ALIGNED**2):
             raise card.error(f"at GRID {number} this is skew to the basic axes, which is not supported")
         return [dof for dof, share in zip(DOFS[3], shares, strict=True) if share > 0.5]
 

@@ -52,7 +52,7 @@ class Links:
                 raise card.error(
                     "a component must be from 1 to 6; scalar points are not supported", field + 1
                 )
-            motions.append(np.kron(np.eye(2), self._grids.directions(int(joints[-1])))[component - 1])
+            motions.append(self._grids.motions(int(joints[-1]), DOFS[3])[component - 1])
         if not joints or np.abs(motions[0] - motions[-1]).max() > ALIGNED:
             raise card.error("it must join a grid to the ground, or two grids in one direction")
         turning = int(motions[0][3:].any())

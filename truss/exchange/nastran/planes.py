@@ -19,6 +19,7 @@ def flattened(frame: Frame, grids: set[str]) -> Frame:
     if (
         np.abs(frame.xy[:, 2]).max() > FLAT * np.ptp(frame.xy, axis=0).max()
         or not all(set(OUT_OF_PLANE) <= set(frame.held(joint)) for joint in grids)
+        or all(len(frame.held(joint)) == len(DOFS[3]) for joint in grids)  # Clamps imply no plane.
         or np.any(normals.min(axis=1) > FLAT)
         or any(any(load.components[2:5]) for load in frame.loads)
         or any(load.acceleration[2] for load in frame.gravity)

@@ -18,7 +18,7 @@ from truss.errors import ModelError
 from truss.exchange.nastran import freedoms
 from truss.exchange.nastran.cards import spell
 from truss.exchange.nastran.grids import ALIGNED
-from truss.model.attachments import Link, Spring
+from truss.model.attachments import Dashpot, Spring
 from truss.model.frame import MAX_MEMBERS, Frame, Member
 from truss.model.loads import DistributedLoad, Force, Gravity, Load
 from truss.model.table import DOFS, FORCES
@@ -130,7 +130,7 @@ class _Writer:
         """Each member's nodes, as fractions of its length. There is one under every point load."""
         frame, cuts = self.frame, defaultdict(set)
         for force in frame.forces:
-            cuts[force.member].add(force.at)
+            cuts[force.member].add(force.at or 0.0)
         per_length = {}
         for name in {member.section for member in frame.members.values()}:
             k = wavenumbers(frame.sections[name].properties, 2 * pi * self.top_hz, frame.dimension)
@@ -146,8 +146,8 @@ class _Writer:
         ]
         if (total := sum(n for piece in pieces for *_, n in piece)) > MAX_MEMBERS:
             raise ModelError(
-                f"a mesh for {self.top_hz:.6g} Hz needs {total:,} elements, more than the limit of {MAX_MEMBERS:,}: "
-                "give a lower band"
+                f"a mesh for {self.top_hz:.6g} Hz needs {total:,} elements, more than the limit of "
+                f"{MAX_MEMBERS:,}: give a lower band"
             )
         return [
             np.concatenate([*(np.linspace(*part, endpoint=False) for part in piece), [1.0]])
@@ -178,7 +178,7 @@ class _Writer:
             )
 
     def _property(self, name: str, *, twists: bool) -> tuple[str, int]:
-        """The element's card and the property's number. A CBAR serves unless the sections' own inertia counts."""
+        """The element's card and the property's number. Only a CBEAM has torsional inertia."""
         if (name, twists) in self._properties:
             return self._properties[name, twists]
         section, number, plane = (
@@ -196,11 +196,7 @@ class _Writer:
             1 / (flexibility * G * A) if flexibility else 0.0
             for flexibility in (p.shear_flexibility_y, p.shear_flexibility_z)
         ]
-        y, z = (
-            section.extreme_fibre or (section.height / 2, section.width / 2)
-            if section.extreme_fibre or (section.height and section.width)
-            else (0.0, 0.0)
-        )
+        y, z = section.extreme_fibre or ((section.height or 0) / 2, (section.width or 0) / 2)
         fibres = [y, z, y, -z, -y, -z, -y, z]
 
         self.bulk.append(_comment("section", name, f"Property {number}"))
@@ -220,7 +216,7 @@ class _Writer:
         self._properties[name, twists] = kind, number
         return kind, number
 
-    def _link(self, link: Link, place: str) -> None:
+    def _link(self, link: Spring | Dashpot, place: str) -> None:
         element, along = next(self._new_element), link.unit_vector
         grids = [self.grids[joint] for joint in link.ends]
         constant, loss = (
@@ -233,7 +229,9 @@ class _Writer:
             ends = [grids[0], component, *([grids[1], component] if link.joints else [None, None])]
             self._card("CDAMP2" if loss is None else "CELAS2", element, constant, *ends, loss)
             return
-        span = np.subtract(*(_in_space(self.frame.joints[link.ends[end]]) for end in (0, -1)))
+        span = np.array(
+            _in_space(np.subtract(self.frame.joints[link.ends[0]], self.frame.joints[link.ends[-1]]))
+        )
         if np.linalg.norm(np.cross(span, along[:3])) > ALIGNED / 10 * np.linalg.norm(span):
             raise ModelError(
                 f"{place}: Nastran has no link in a skew direction other than the line between its joints"
@@ -254,7 +252,7 @@ class _Writer:
         )
 
     def _constraints(self) -> None:
-        """A dependent freedom can be neither held nor dependent twice, so ties are first gathered into groups."""
+        """Ties are gathered into groups, since no freedom may be both held and dependent, or either twice."""
         frame, mesh = self.frame, Mesh(self.frame, 1)
         leaders: dict[int, int] = {}
         for joint, grid in self.grids.items():
