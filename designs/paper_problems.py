@@ -1,5 +1,6 @@
 """The five test functions of Sóbester, Nair and Keane, with their sampling plans."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -34,14 +35,14 @@ class PaperProblem(Problem):
         """Evenly spaced for one input, otherwise an optimal Latin hypercube."""
         inputs = len(self.bounds)
         if inputs == 1:
-            return np.linspace(*self.bounds.T, self.rows)
+            return self._scaled(np.linspace(0, 1, self.rows)[:, None])
         return self._scaled(latin_hypercube(self.rows, inputs, seed=seed))
 
     def test_points(self) -> Array:
         """Steps of 0.01 for one input, a 40 × 40 grid for two, and 5,000 random points for four."""
         inputs = len(self.bounds)
         if inputs == 1:
-            return np.arange(*self.bounds[0], 0.01)[:, None]
+            return np.arange(self.bounds[0, 0], self.bounds[0, 1], 0.01)[:, None]
         return self._scaled(
             full_factorial([40, 40]) if inputs == 2 else np.random.default_rng(0).random((5000, inputs))
         )
@@ -78,7 +79,7 @@ def _waves(X: Array) -> Array:
 def _ackley(X: Array) -> Array:
     cone = 20 * np.exp(-0.2 * np.sqrt(np.mean(X**2, axis=1)))
     ripple = np.exp(np.mean(np.cos(2 * np.pi * X), axis=1))
-    return 20 + np.e + 5.7 - cone - ripple
+    return 20 + math.e + 5.7 - cone - ripple
 
 
 class _BoomLevel:

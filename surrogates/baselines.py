@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -14,7 +15,14 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from surrogates.evolution.criterion import Criterion
 from surrogates.evolution.model import Model
-from surrogates.evolution.population import PAPER_OPERATORS, Grammar, Population, check_operators, round_unit
+from surrogates.evolution.population import (
+    PAPER_OPERATORS,
+    Grammar,
+    Population,
+    check_operators,
+    leaders,
+    round_unit,
+)
 from surrogates.evolution.regressor import FormulaRegressor
 from surrogates.evolution.sample import Sample
 from surrogates.formulas.expression import Expression
@@ -156,4 +164,5 @@ class SymbolicRegression(FormulaRegressor):
             errors = np.where(np.isfinite(population.score(screen)), errors, np.inf)
             if generation < self.generations - 1:
                 population.breed(np.log(errors + 1e-300))
-        return [population[int(errors.argmin())]] if np.isfinite(errors.min()) else []
+        ranked = (population[i] for i in leaders(np.log(errors + 1e-300), len(errors)))
+        return list(islice((expression for expression in ranked if expression.printable), 1))

@@ -33,14 +33,13 @@ def plot_variable(
     if (X is None) != (y is None):
         raise ValueError("Give both X and y, or neither.")
     ax, shown = _axes(ax), list(formula.variables[index][:2])
-    grid = np.meshgrid(
-        *(np.linspace(*formula.training_box[j], 201 if len(shown) == 1 else 61) for j in shown)
-    )
+    steps = 201 if len(shown) == 1 else 61
+    grid = np.meshgrid(*(np.linspace(low, high, steps) for low, high in formula.training_box[shown]))
     points = np.tile(formula.training_box.mean(axis=1), (grid[0].size, 1))
     points[:, shown] = np.column_stack([axis.ravel() for axis in grid])
     values = formula.transform(points)[:, index].reshape(grid[0].shape)
     response = _label(formula.target, response_unit)
-    label = "Part of " + {1: response, 0: f"log [{response}]"}.get(
+    label = "Part of " + {1.0: response, 0.0: f"log [{response}]"}.get(
         formula.power, f"[{response}]^{formula.power:g}"
     )
     ax.set_xlabel(_label(formula.names[shown[0]], input_unit), parse_math=False)

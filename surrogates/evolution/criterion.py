@@ -75,7 +75,7 @@ class Criterion:
         """None for an expression that may have a pole or an overflow, or that aliases."""
         sample, nodes = self.sample, expression.nodes
         ranges = ranges_of(nodes, sample.bounds)
-        if ranges is None or not expression.inputs:
+        if ranges is None or not expression.inputs or not expression.printable:
             return None
         price = scoring.price(nodes, ranges, self.prices, self.widest)
         values = run(nodes, sample.X)[-1].copy()

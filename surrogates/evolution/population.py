@@ -82,7 +82,7 @@ class Grammar:
             leaves += [(INPUT, free, j, centre, 1 / half) for free in (False, False, False, True, True)]
             leaves += [(INPUT, True, j, centre + side * 2.5 * half, 1 / half) for side in (-1, 1)]
             leaves += [(CONSTANT, True, 0, 0.0, 2.0)]
-        unary = []
+        unary: list[tuple] = []
         for name in operators:
             if name == "*":  # Whole powers are repeated products.
                 unary += [(POWER, False, 0, exponent, 1.0) for exponent in (2, 2, 2, 3, 3, 4, 5, 6)]

@@ -115,7 +115,7 @@ class Search:
         sample = model.criterion.sample
         uses = np.bincount([j for e in model.expressions for j in e.inputs], minlength=len(sample.box))
         odds = 1.0 + uses[sample.varying]
-        count = min(self.rng.integers(2, 5), len(odds))
+        count = min(int(self.rng.integers(2, 5)), len(odds))
         return tuple(
             sorted(self.rng.choice(sample.varying, count, replace=False, p=odds / odds.sum()).tolist())
         )

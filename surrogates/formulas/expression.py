@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surrogates.kernels import programs
-from surrogates.kernels.programs import CONSTANT, INPUT, NODE, POWER
+from surrogates.kernels.programs import ADD, CONSTANT, INPUT, MULTIPLY, NODE, POWER
 
 if TYPE_CHECKING:
     import sympy
 
 NAMES = ("input", "constant", "+", "-", "*", "/", "pow", "exp", "log", "sin", "cos")
 OPCODES = {name: op for op, name in enumerate(NAMES)}
+_MOST_DECADES = 150
 
 
 def node(
@@ -30,7 +32,7 @@ def node(
 def run(nodes: np.ndarray, X: np.ndarray) -> np.ndarray:
     """Every node's result at the rows of X, as (nodes, rows)."""
     out = np.empty((len(nodes), len(X)))
-    programs.evaluate(nodes, np.require(X.T, float, "CW"), out)
+    programs.evaluate(nodes, np.require(X.T, float, ["C", "W"]), out)
     return out
 
 
@@ -44,7 +46,7 @@ def slopes_of(nodes: np.ndarray, out: np.ndarray) -> np.ndarray:
 def ranges_of(nodes: np.ndarray, bounds: np.ndarray) -> np.ndarray | None:
     """Limits on every node's result within `bounds`; None if there may be a pole or an overflow."""
     ranges = np.empty((len(nodes), 2))
-    return ranges if programs.enclose(nodes, np.require(bounds, float, "CW"), ranges) else None
+    return ranges if programs.enclose(nodes, np.require(bounds, float, ["C", "W"]), ranges) else None
 
 
 def chain(terms: Sequence[Expression]) -> tuple[np.ndarray, np.ndarray]:
@@ -110,7 +112,23 @@ class Expression:
 
     def is_finite(self, bounds: np.ndarray) -> bool:
         """Whether interval arithmetic proves it free of poles and overflow within `bounds` (inputs, 2)."""
-        return ranges_of(self.nodes, self._wide_enough(bounds.T).T) is not None
+        return ranges_of(self.nodes, self._wide_enough(bounds.T).T) is not None and self.printable
+
+    @cached_property
+    def printable(self) -> bool:
+        """Whether its parts stay well within floating point once the inputs' scales are multiplied out."""
+        decades: list[float] = []
+        for op, _, _, value, scale in self.nodes.tolist():
+            if op < ADD:
+                decades.append(abs(math.log10(abs(scale) or 1)))
+            elif op < POWER:
+                right, left = decades.pop(), decades.pop()
+                decades.append(max(left, right) if op < MULTIPLY else left + right)
+            else:
+                decades[-1] *= abs(value) if op == POWER else 0
+            if decades[-1] > _MOST_DECADES:
+                return False
+        return True
 
     def _wide_enough(self, X: np.ndarray) -> np.ndarray:
         if self.inputs and self.inputs[-1] >= X.shape[1]:

@@ -126,7 +126,7 @@ class Formula:
     def _limits(self, slices: int) -> tuple[float, float]:
         """Limits on the sum. Terms of one input often cancel, so they are enclosed slice by slice."""
         nodes, roots = self._program
-        edges = np.linspace(*self.bounds.T, slices + 1)
+        edges = np.linspace(self.bounds[:, 0], self.bounds[:, 1], slices + 1)
         boxes = [self.bounds, *np.stack([edges[:-1], edges[1:]], axis=2)]
         ranges = np.full((len(boxes), len(nodes), 2), np.nan)
         for box, out in zip(boxes, ranges, strict=True):

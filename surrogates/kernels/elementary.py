@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 # Reordering these sums would undo the argument reductions.
-_inlined = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"}, no_cpython_wrapper=True)
+_inlined = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"})
 
 # Each constant in two parts, the first short enough for its whole multiples to be exact.
 _LN2 = 0.6931471803691238, 1.9082149292705877e-10

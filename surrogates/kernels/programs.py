@@ -23,6 +23,7 @@ NODE = np.dtype(
 INPUT, CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, EXP, LOG, SIN, COS = range(11)
 
 LARGEST = 1e100  # Anything beyond is an overflow: its square must still be summable.
+STEEPEST = 16  # A higher power is a spike at the edge of the box.
 MOST_HALF_TURNS = 1e4  # The sine of a larger argument would magnify its rounding.
 ROUNDING = 1e-12  # Ranges are widened by this, so they also hold for the rearranged, printed formula.
 
@@ -71,7 +72,7 @@ def evaluate(program: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
             elif value == -1:
                 for r in range(rows):
                     out[i, r] = 1 / out[a, r]
-            elif 2 <= value <= 16 and value == int(value):
+            elif 2 <= value <= STEEPEST and value == int(value):
                 for r in range(rows):
                     out[i, r] = out[a, r] * out[a, r]
                 for _ in range(int(value) - 2):
@@ -169,7 +170,7 @@ def enclose(program: np.ndarray, bounds: np.ndarray, ranges: np.ndarray) -> bool
                     q = max(max(a * low, a * high), max(b * low, b * high))
             elif op == POWER:
                 whole = value == np.floor(value) and not program[i].free
-                if (low < 0 and not whole) or (value <= 0 and low <= 0 <= high):
+                if (low < 0 and not whole) or (value <= 0 and low <= 0 <= high) or abs(value) > STEEPEST:
                     return False
                 p, q = low**value, high**value
                 if low < 0 < high and p > 0:

@@ -1,5 +1,8 @@
 """The paper's problems, and the figures of its tables."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -90,3 +93,13 @@ def test_the_boom_problems_move_the_right_joints(name, x, moves):
 def test_an_unknown_problem_is_named():
     with pytest.raises(ValueError, match="'f6'"):
         paper_problem("f6")
+
+
+def test_the_example_rebuilds_the_tables_and_figures(tmp_path):
+    main = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "paper_tables.py"))["main"]
+    tables = main(tmp_path, seeds=1, effort=0.1)
+    linear = tables[1].query("method == 'linear'").iloc[0]
+    assert linear.ours == pytest.approx(float(linear.paper), abs=5e-5)
+    f5 = tables[3].query("function == 'f5' and measure == 'test MSE'").set_index("method").ours
+    assert f5["default"] < 0.98 * f5["linear"]
+    assert len(list(tmp_path.glob("figure-*.png"))) == 6

@@ -92,6 +92,7 @@ def test_derivatives_by_constants_match_differences(seed):
         (x.power(0.5), (0, 1), (-1e-9, 1)),
         (x.power(2).power(0.25).power(-1), (1, 2), (-1, 1)),
         (x.apply("exp").apply("exp"), (-9, 5), (0, 7)),
+        (x.power(16).power(16), (-1, 1), (-1, 3)),
         (x.apply("cos").power(-1), (-1.5, 1.5), (1.5, 1.6)),
         (x.apply("sin").apply("log"), (6.3, 9.4), (0.1, 6.4)),
     ],
@@ -99,6 +100,11 @@ def test_derivatives_by_constants_match_differences(seed):
 def test_poles_and_overflow_are_found(expression, safe, unsafe):
     assert expression.is_finite(np.array([safe], float))
     assert not expression.is_finite(np.array([unsafe], float))
+
+
+def test_a_runaway_exponent_is_rejected():
+    assert not x.power(8.6e7, free=True).is_finite(np.array([(0.0, 1.0)]))
+    assert not Expression.input(0, scale=1e-10).power(6).power(6).is_finite(np.array([(0.0, 1e10)]))
 
 
 @given(SEEDS, st.sets(st.sampled_from(OPERATORS)))

@@ -52,10 +52,19 @@ def test_a_power_law_is_printed_as_one():
     assert str(model) == "5*a**1.5/b**2"
 
 
-def test_an_exponential_far_from_the_origin_does_not_overflow_in_print():
-    term = Expression.input(0, origin=1000.5).apply("exp", 2.5).join("*", b).power(2)
-    model, X = formula([term], [1.5], box=(1000.0, 1001.0)), POINTS + 999
-    np.testing.assert_allclose(model.numpy_function()(*X.T), model.predict(X))
+@pytest.mark.parametrize(
+    ("term", "X"),
+    [
+        (Expression.input(0, origin=1000.5).apply("exp", 2.5).join("*", b).power(2), POINTS + 999),
+        (Expression.input(0, origin=1000.5).apply("exp", 2.5), POINTS + 999),
+        (Expression.input(0, scale=5e8).power(6).power(2.5).join("*", b), POINTS * 1e-9),
+    ],
+)
+def test_inputs_far_from_one_do_not_overflow_in_print(term, X):
+    model = formula([term, c], [-1.5, 2], 3.0, box=(X.min(), X.max()))
+    np.testing.assert_allclose(
+        eval(str(model), vars(np) | dict(zip("abc", X.T, strict=True))), model.predict(X)
+    )
     np.testing.assert_allclose(sympy.lambdify(model.symbols, model.expression)(*X.T), model.predict(X))
 
 
