@@ -20,8 +20,22 @@ _MARGIN = 1e-7  # Aim this far inside the constraints, so that rounding leaves t
 _DIFFERENCE = 1e-7
 
 
-class _Spent(Exception):
-    pass
+class _Halt(Exception):
+    """The evaluations have run out, or a constraint has no value here."""
+
+
+def _checked(function: Callable[[Array], Any], x: Array) -> Array:
+    try:
+        return np.asarray_chkfinite(function(x), dtype=float).ravel()
+    except Exception as error:
+        raise _Halt from error
+
+
+def admits(constraints: Sequence[Constraint], x: Array) -> bool:
+    try:
+        return all((_checked(g.function, x) <= 0).all() for g in constraints)
+    except _Halt:
+        return False
 
 
 class Descent:
@@ -38,8 +52,12 @@ class Descent:
 
     def run(self, evaluations: int) -> Array:
         """Call the function at most this often, and return `best`."""
-        if evaluations < 1:
-            return self.best
+        if evaluations > 0:
+            with contextlib.suppress(_Halt):
+                self._descend(evaluations)
+        return self.best
+
+    def _descend(self, evaluations: int) -> None:
         start = (self.best - self._low) / self._unit
         first, gradient = self._evaluate(start)
         scale = math.hypot(*gradient) / (_FIRST_STEP * _STRETCH) or 1.0
@@ -51,7 +69,7 @@ class Descent:
             if (z == start).all():
                 return 0.0, gradient / scale
             if left <= 0 or not np.isfinite(z).all():
-                raise _Spent
+                raise _Halt
             left, latest = left - 1, z.copy()
             value, slope = self._evaluate(z)
             return (value - first) / scale, slope / scale
@@ -61,14 +79,13 @@ class Descent:
             # SLSQP approaches a curved limit from outside: step back to the nearest feasible point.
             nearest = self._minimize(lambda z: ((z - latest) @ (z - latest) / 2, z - latest), latest, 10)
             self._evaluate(nearest)
-        return self.best
 
     def _minimize(self, function: Smooth, start: Array, iterations: int) -> Array:
         settings: dict[str, Any] = {"method": "L-BFGS-B", "options": {"gtol": 0}}
         if self._constraints or (iterations >= _DENSE_ITERATIONS and len(start) <= _DENSE_VARIABLES):
             settings = {"method": "SLSQP", "options": {}, "constraints": self._inequalities(start)}
         settings["options"] |= {"maxiter": iterations, "ftol": 1e-11}
-        with contextlib.suppress(_Spent):
+        with contextlib.suppress(_Halt):
             end = minimize(function, start, jac=True, bounds=Bounds(0, _STRETCH), **settings).x
             return end if np.isfinite(end).all() else start
         return start
@@ -105,16 +122,18 @@ class Descent:
 
     def _levels(self, x: Array) -> Array:
         if self._levels_at[0] != x.tobytes():
-            self._levels_at = x.tobytes(), np.hstack([np.ravel(g.function(x)) for g in self._constraints])
+            self._levels_at = x.tobytes(), np.hstack([_checked(g.function, x) for g in self._constraints])
         return self._levels_at[1]
 
     def _jacobian(self, z: Array) -> Array:
         x = self._design(z)
-        blocks = [g.gradient(x) if g.gradient else self._differences(g, x) for g in self._constraints]
+        blocks = [
+            _checked(g.gradient, x) if g.gradient else self._differences(g, x) for g in self._constraints
+        ]
         return np.vstack([np.reshape(block, (-1, len(x))) for block in blocks]) * self._unit
 
     def _differences(self, constraint: Constraint, x: Array) -> Array:
         step = _DIFFERENCE * _STRETCH * self._unit
         step[x + step > self._high] *= -1
-        moved = np.array([np.ravel(constraint.function(x + offset)) for offset in np.diag(step)])
-        return (moved - np.ravel(constraint.function(x))).T / step
+        moved = np.array([_checked(constraint.function, x + offset) for offset in np.diag(step)])
+        return (moved - _checked(constraint.function, x)).T / step

@@ -1,6 +1,5 @@
 """Proposals near the best design, kept within the constraints and away from failures."""
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from ..problem import Array, Constraint
 from ..studies.study import Study
 from .covariance import Prior, Tuner
-from .descent import Descent, Smooth
+from .descent import Descent, Smooth, admits
 from .evidence import Evidence
 from .process import Process
 
@@ -83,31 +82,13 @@ class Limits:
 
     def _in_cube(self, constraint: Constraint) -> Constraint:
         cube, slope = self._evidence.cube, constraint.gradient
-        gradient = slope and (lambda u: _guarded(slope, cube.raw(u)) * cube.span)
-        return Constraint(constraint.name, lambda u: _guarded(constraint.function, cube.raw(u)), gradient)
-
-
-class _Undefined(Exception):
-    """A cheap constraint failed at a design that was only being considered."""
-
-
-def _guarded(function: Callable[[Array], Array], x: Array) -> Array:
-    try:
-        return np.asarray_chkfinite(function(x), dtype=float)
-    except Exception as error:
-        raise _Undefined from error
+        gradient = slope and (lambda u: np.asarray(slope(cube.raw(u))) * cube.span)
+        return Constraint(constraint.name, lambda u: constraint.function(cube.raw(u)), gradient)
 
 
 def _below(model: Process, limit: Array, caution: float) -> Constraint:
     bound = partial(model.bound, weight=caution)
     return Constraint("model", lambda u: bound(u)[0] - limit, lambda u: bound(u)[1])
-
-
-def admits(limits: list[Constraint], u: Array) -> bool:
-    try:
-        return all(limit(u) <= 0 for limit in limits)
-    except _Undefined:
-        return False
 
 
 def box_about(centre: Array, radius: Array | float) -> Array:
@@ -130,8 +111,7 @@ def propose(
     ends = []
     for start in candidates[values(candidates).argmin()], centre:
         ends.append(descent := Descent(smooth, start, box, limits))
-        with contextlib.suppress(_Undefined):
-            descent.run(_STEPS)
+        descent.run(_STEPS)
         if descent.rank[0] == 0:
             break
     return min(ends, key=lambda descent: descent.rank).best

@@ -8,11 +8,12 @@ import numpy as np
 from ..problem import Array, Problem
 from ..studies.study import Steps, Strategy, Study
 from .covariance import Tuner
+from .descent import admits
 from .evidence import Evidence, sample
 from .evolved import Evolution
 from .process import Process
 from .quadratic import quadratic_minimum
-from .region import MOST_POINTS, ROOM, Limits, admits, box_about, next_refit, prior_for, propose, unseen
+from .region import MOST_POINTS, ROOM, Limits, box_about, next_refit, prior_for, propose, unseen
 
 FEWEST_EVALUATIONS = 5
 

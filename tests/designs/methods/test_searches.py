@@ -1,3 +1,4 @@
+import math
 import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -80,6 +81,13 @@ def test_cheap_constraints_are_met_before_evaluating(method):
     result = designs.minimize(bowl, box(3), constraints=[corner], method=method, budget=40)
     assert result.history.query("stage == @method")["feasible"].mean() > 0.5  # By chance, 1 in 64.
     assert result.fun == pytest.approx(3 * 0.8**2, rel=0.01)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_cheap_constraint_may_raise(method):
+    root = designs.Constraint("root", lambda x: math.sqrt(x[0]) - 0.5, cheap=True)
+    result = designs.minimize(bowl, box(2), gradient=bowl_slope, constraints=[root], method=method, budget=60)
+    assert 0 <= result.x[0] <= 0.25
 
 
 @pytest.mark.parametrize("method", METHODS)
