@@ -22,7 +22,7 @@ def one_thread() -> Any:
 
 
 class Surrogate(RegressorMixin, BaseEstimator):
-    """Subclasses fill `_fit` and `_predict`. Rows come distinct and sorted, with positive weights of mean 1."""
+    """Subclasses fill `_fit` and `_predict`. Rows come distinct and sorted, with weights of mean 1."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A weight of 2 counts as the row given twice, and a weight of 0 as the row left out."""

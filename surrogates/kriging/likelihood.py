@@ -155,11 +155,14 @@ def tune_jointly(settings: Settings, reshape: Reshape, count: int, steps: int) -
 
 
 def _prior(settings: Settings) -> tuple[float, np.ndarray, float]:
-    """A weak preference for like length scales and little noise, with derivatives by their logarithms.
+    """Minus the log of a weak prior, and its derivatives by log(theta) and log(nugget).
 
-    It decides only when the rows are few. Its tails are heavy, so that an idle input can still drop out.
+    It prefers like length scales, no longer than the box, and little noise. It decides only when the rows
+    are few, and its tails are heavy, so that an idle input can still drop out.
     """
-    offset = settings.log_theta - settings.log_theta.mean()
-    pull = 4 * offset / (3 + offset**2)
-    cost = 2 * np.log1p(offset**2 / 3).sum() + 0.1 * np.log(max(settings.nugget, SMALLEST_NUGGET))
-    return float(cost), pull - pull.mean(), 0.1
+    offset, theta = settings.log_theta - settings.log_theta.mean(), np.exp(settings.log_theta)
+    unlike, by_offset = 2 * np.log1p(offset**2 / 3).sum(), 4 * offset / (3 + offset**2)
+    total = theta.sum()
+    long, by_length = 0.7 * np.log1p(5 / total), -0.7 * 5 / (5 + total) * theta / total
+    noisy = 0.1 * np.log(max(settings.nugget, SMALLEST_NUGGET))
+    return float(unlike + long + noisy), by_offset - by_offset.mean() + by_length, 0.1

@@ -109,7 +109,7 @@ class Kriging(Surrogate):
         return None if self.trend == "constant" else self._terms.transform(U) @ self._directions
 
     def predict(self, X: ArrayLike, return_std: bool = False, return_cov: bool = False) -> Any:
-        """The prediction and, if asked, the standard deviation or the covariance of its error, noise apart."""
+        """The prediction and, if asked, its error's standard deviation or covariance, noise apart."""
         U = self._scaled(prediction_data(self, X))
         points = U * np.sqrt(self.theta_), self._trend(U)
         mean = self._offset + self._process.mean(*points)[:, 0]

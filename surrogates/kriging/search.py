@@ -12,6 +12,7 @@ from surrogates.kriging.warping import Warping, spread_of
 
 _ROUND_POWERS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0)
 _SHORTLIST = 2
+_CLEAR_GAIN = 10
 # The screen holds everything else still, so it sees only a small part of what an added term can gain.
 _OPTIMISM = 6
 
@@ -41,14 +42,23 @@ def search(
         powers = tuple(variable.power(1.0, free=True) for variable in plain.variables)
         laws = replace(best, variables=powers, free_power=free_power).tuned(60).tuned(60)
         best = best_of(best, _pruned(laws, effort.operators))
+    # Power laws that gain little may only mimic something else, and would then stand in its way.
+    starts = [best, plain] if 0 < plain.score - best.score < _CLEAR_GAIN else [best]
     for _ in range(effort.sweeps):
-        before = best
-        for index in np.argsort(-best.settings.log_theta):
-            best = _evolve(best, index, effort, rng)
-        if best is before:
+        found = best_of(best, *(_sweep(start, effort, rng) for start in starts))
+        if found is best:
             break
-        best = best_of(*(best.changed(settings=replace(best.settings, kernel=k)).tuned(40) for k in kernels))
+        best = best_of(
+            *(found.changed(settings=replace(found.settings, kernel=k)).tuned(40) for k in kernels)
+        )
+        starts = [best]
     return best
+
+
+def _sweep(warping: Warping, effort: Effort, rng: np.random.Generator) -> Warping:
+    for index in np.argsort(-warping.settings.log_theta):
+        warping = _evolve(warping, index, effort, rng)
+    return warping
 
 
 def _round_power(warping: Warping) -> Warping:
@@ -101,7 +111,7 @@ def _evolve(warping: Warping, index: int, effort: Effort, rng: np.random.Generat
 
 
 class _Screen:
-    """A quadratic model of the likelihood in one variable's values, from its gradient and Fisher's information.
+    """A quadratic model of the likelihood in one variable's values, from Fisher's information.
 
     It scores a candidate in O(n²), where a refit takes many steps of O(n³).
     """
@@ -129,9 +139,8 @@ class _Screen:
         values = np.column_stack(
             [c(X) if c.is_finite(self.task.bounds) else np.zeros(len(X)) for c in candidates]
         )
-        spread = spread_of(values)
-        usable = spread > 1e-5 * abs(values).max(axis=0)
-        U = (values - values.mean(axis=0)) / np.where(usable, spread, 1)
+        usable = np.ptp(values, axis=0) > 1e-5 * abs(values).max(axis=0)
+        U = (values - values.mean(axis=0)) / np.where(usable, spread_of(values), 1)
         U *= np.where(self.u @ U < 0, -1, 1)
         step, slope, curvature = self._best_step(U)
         prices = np.array([price(candidate) for candidate in candidates])
