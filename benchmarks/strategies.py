@@ -1,24 +1,26 @@
 """Every strategy of the survey against the same algorithm with no surrogate.
 
-python benchmarks/strategies.py boom | rastrigin | noise [--seeds N]
+python benchmarks/strategies.py boom | rastrigin | noise [--seeds N] [--methods NAME ...] [--own]
 """
 
 import argparse
 import time
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from standard_functions import moved
 
 import designs
-from designs.strategies import CMAES, STRATEGIES, GeneticAlgorithm, InformedOperator
+from designs.strategies import CMAES, STRATEGIES, Evolution, GeneticAlgorithm, InformedOperator
 
 FIRST_SEED = 100  # The defaults were chosen on smaller seeds.
 ALGORITHMS = {"ga": GeneticAlgorithm(), "cma-es": CMAES()}
+boom_problem = cache(designs.boom_problem)
 
 
 def boom(method, seed):
-    return designs.minimize(designs.boom_problem(), method=method, budget=500, seed=seed).fun
+    return designs.minimize(boom_problem(), method=method, budget=500, seed=seed).fun
 
 
 def rastrigin(method, seed):
@@ -42,24 +44,32 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problem", choices=problems)
     parser.add_argument("--seeds", type=int, default=15)
+    parser.add_argument(
+        "--methods", nargs="+", default=[name for name in STRATEGIES if name not in ALGORITHMS]
+    )
+    parser.add_argument("--own", action="store_true", help="only over each strategy's default algorithm")
     options = parser.parse_args()
     run, seeds = problems[options.problem], range(FIRST_SEED, FIRST_SEED + options.seeds)
 
-    run("ga", 0)  # Compiles what needs compiling.
-    plain = {key: np.array([run(key, seed) for seed in seeds]) for key in ALGORITHMS}
-    print("| Method | Over the GA | Wins | Over CMA-ES | Wins | CPU s a run |\n|---|---|---|---|---|---|")
-    print(f"| No surrogate | {np.median(plain['ga']):.3g} | | {np.median(plain['cma-es']):.3g} | | |")
-    for name in ["noisy"] if run is noise else [name for name in STRATEGIES if name not in ALGORITHMS]:
-        strategy, cells, seconds = STRATEGIES[name], [], []
-        for key, algorithm in ALGORITHMS.items():
-            if isinstance(strategy, InformedOperator) and key != "ga":
-                cells += ["", ""]
-                continue
-            started = time.process_time()
-            values = np.array([run(replace(strategy, algorithm=algorithm), seed) for seed in seeds])
-            seconds.append((time.process_time() - started) / len(seeds))
-            cells += [f"{np.median(values):.3g}", str((values < plain[key]).sum())]
-        print(f"| `{name}` | {' | '.join(cells)} | {np.mean(seconds):.1f} |", flush=True)
+    @cache
+    def plain(algorithm):
+        return np.array([run(Evolution(algorithm=algorithm), seed) for seed in seeds])
+
+    print("| Method | Algorithm | With | Without | Wins | CPU s a run |\n|---|---|---|---|---|---|")
+    for name in options.methods:
+        strategy = STRATEGIES[name]
+        for label, default in ALGORITHMS.items():
+            own = type(default) is type(strategy.algorithm)
+            if own or not (options.own or isinstance(strategy, InformedOperator)):
+                algorithm = strategy.algorithm if own else default
+                without, started = plain(algorithm), time.process_time()
+                values = np.array([run(replace(strategy, algorithm=algorithm), seed) for seed in seeds])
+                seconds = (time.process_time() - started) / len(seeds)
+                medians = f"{np.median(values):.3g} | {np.median(without):.3g}"
+                print(
+                    f"| `{name}` | {label} | {medians} | {(values < without).sum()} | {seconds:.1f} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

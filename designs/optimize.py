@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from .function_problem import Constraints, Function, FunctionProblem, fingerprint_of, named_constraints
 from .problem import Problem
 from .strategies import STRATEGIES
-from .studies.loop import Loop, thread_pools
+from .studies.executors import thread_pools
+from .studies.loop import Loop
 from .studies.result import NoAnswer, Progress, Result
 from .studies.store import Store
 from .studies.study import Strategy
@@ -168,6 +169,6 @@ def _amended(problem: Problem, changes: dict[str, Any]) -> Problem:
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:
-    if not (isinstance(value, int | float | np.number) and least <= value <= most and value % 1 == 0):
+    if not (isinstance(value, int | float | np.number) and least <= value <= most and value == int(value)):
         raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
     return int(value)

@@ -25,9 +25,8 @@ class Run:
     def __init__(self, study: Study, surrogate: Any = None, training: Training | None = None) -> None:
         self.study, self.rng, self.problem = study, study.rng, study.problem
         self.variables = len(self.problem.bounds)
-        self.designs = np.empty((0, self.variables))
-        self.scores = np.empty((0, 2))
-        self.constraints = np.empty((0, len(self.problem.constraints)))
+        self._table = np.empty((0, self.variables + 2 + len(self.problem.constraints)))
+        self._expose(0)
         self._surrogate, self._training = surrogate, training
         self._rows: dict[bytes, int] = {}
         self._model: Model | None = None
@@ -83,10 +82,16 @@ class Run:
 
     def _remember(self, designs: Array, outcomes: Outcomes) -> None:
         self._rows |= {design.tobytes(): row for row, design in enumerate(designs, len(self.designs))}
-        self.designs = np.vstack([self.designs, designs])
-        self.scores = np.vstack([self.scores, _scores(outcomes)])
-        self.constraints = np.vstack([self.constraints, outcomes.constraints])
+        start, end = len(self.designs), len(self.designs) + len(designs)
+        if end > len(self._table):  # Doubling keeps a long run's copying linear.
+            self._table = np.pad(self._table, ((0, end), (0, 0)))
+        self._table[start:end] = np.hstack([designs, _scores(outcomes), outcomes.constraints])
+        self._expose(end)
         self._stale = True
+
+    def _expose(self, count: int) -> None:
+        columns = np.hsplit(self._table[:count], [self.variables, self.variables + 2])
+        self.designs, self.scores, self.constraints = columns
 
 
 class Model:

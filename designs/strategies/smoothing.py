@@ -10,7 +10,7 @@ import surrogates
 
 from ..problem import Array
 from ..studies.study import Steps
-from .algorithms import Population, order
+from .algorithms import CMAES, Algorithm, Population, order
 from .evolution import Assisted, estimated_generation
 from .run import Model, Run
 from .training import Recent, Training, nearest
@@ -21,21 +21,27 @@ class NoiseFiltering(Assisted):
     """For a noisy objective. Individuals are ranked by a weighted regression of the evaluations near them.
 
     The answer is the design that the regression rates best, with a fresh evaluation, not the luckiest draw.
-    The surrogate must not interpolate; the default is a quadratic.
+    The surrogate must not interpolate; the default is a quadratic. In a small population the step size
+    soon shrinks until the regression sees only noise.
     """
+
+    algorithm: Algorithm = field(default_factory=lambda: CMAES(population=16))
+    training: Training = field(default_factory=lambda: Recent(400))
 
     def default_surrogate(self) -> Any:
         return surrogates.Polynomial(degree=2)
 
     def evolve(self, run: Run, population: Population) -> Steps:
-        model = Model(run, self.regressor())
+        model, favourite = Model(run, self.regressor()), population.members[0]
         while True:
-            run.study.nominate(run.to_raw(population.members[0]), binding=True)
+            run.study.nominate(run.to_raw(favourite), binding=True)
             offspring = population.ask()
             yield from run.evaluate(offspring)
             rows = run.succeeded
             near, weights = nearest(run.designs[rows], offspring.mean(axis=0), self.training.size)
             estimated_generation(population, model.fit(rows[near], weights).score, offspring)
+            candidates = np.vstack([run.designs[rows[near]], population.members.mean(axis=0)])
+            favourite = candidates[order(model.score(candidates))[0]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,20 +6,28 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import cloudpickle
 import joblib
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ..problem import Problem
 from .processes import Processes
 
 MAX_WORKERS = 1024
 _PROBLEMS_KEPT = 4
+_SECONDS_TO_FETCH = 10
 _received: dict[str, Problem] = {}
 _receiving = threading.Lock()
+
+
+@cache
+def thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  Loads SciPy's own BLAS, so that the controller finds it.
+
+    return ThreadpoolController()
 
 
 class ProblemNotReceived(Exception):
@@ -28,6 +36,8 @@ class ProblemNotReceived(Exception):
 
 class PoolLink:
     """A `concurrent.futures` executor. The problem is pickled only if the executor pickles its jobs."""
+
+    closed = False  # A broken pool says so through its futures.
 
     def __init__(self, executor: Executor, problem: Problem) -> None:
         self.width: int = getattr(executor, "_max_workers", None) or joblib.cpu_count()
@@ -43,6 +53,9 @@ class PoolLink:
         parcel = _Parcel(self, whole=resend or self._submitted <= self.width)
         return self._executor.submit(_call, function, parcel, *arguments)
 
+    def collect(self, future: Any) -> Any:
+        return future.result()
+
 
 class DaskLink:
     """A Dask client. The pickled problem is a task's result, which the scheduler remakes if workers die."""
@@ -52,11 +65,23 @@ class DaskLink:
         self._client, self._token = client, uuid.uuid4().hex
         self._payload = client.submit(bytes, _pickled(problem), pure=False)
 
+    @property
+    def closed(self) -> bool:
+        return self._client.status == "closed"
+
     def submit(self, function: Callable[..., Any], *arguments: Any, resend: bool = False) -> Any:
         return self._client.submit(_evaluate, function, self._token, self._payload, *arguments, pure=False)
 
+    def collect(self, future: Any) -> Any:
+        result = future.result(timeout=_SECONDS_TO_FETCH)
+        future.release()  # Or Dask would compute it again whenever its worker dies.
+        return result
 
-def link_to(executor: Any, problem: Problem) -> PoolLink | DaskLink:
+
+Link = PoolLink | DaskLink
+
+
+def link_to(executor: Any, problem: Problem) -> Link:
     if hasattr(executor, "nthreads"):
         return DaskLink(executor, problem)
     if hasattr(executor, "submit"):
@@ -105,7 +130,7 @@ def _receive(token: str, payload: bytes | None) -> Problem | None:
         if payload and token not in _received:
             _received[token] = pickle.loads(payload)
             if _received[token].vectorised:
-                threadpool_limits(1)  # The workers already fill the cores.
+                thread_pools().limit(limits=1)  # The workers already fill the cores.
             for old in list(_received)[:-_PROBLEMS_KEPT]:
                 del _received[old]
         return _received.get(token)

@@ -33,7 +33,7 @@ class LocalObjective:
 
     def __init__(self, problem: Problem, start: Array, allowance: int, journal: Journal) -> None:
         self.bounds = problem.bounds
-        self.constraints = tuple(self._journalled(constraint) for constraint in problem.constraints)
+        self.constraints = tuple(self._guarded(constraint) for constraint in problem.constraints)
         self.remaining = allowance
         #: Where the search ends if it is cut short. The lowest point seen, unless the descent sets it.
         self.incumbent: Array | None = None
@@ -83,14 +83,15 @@ class LocalObjective:
             raise _Stop
         return answer
 
-    def _journalled(self, constraint: Constraint) -> Constraint:
-        def recall(function: Callable[[Array], Any], x: Array) -> Array:
-            return np.array(self._answer(function, x))
+    def _guarded(self, constraint: Constraint) -> Constraint:
+        def call(function: Callable[[Array], Any], x: Array) -> Array:
+            try:
+                return np.array(function(x) if constraint.cheap else self._answer(function, x))
+            except Exception:
+                raise _Stop from None
 
-        if constraint.cheap:
-            return constraint
-        gradient = constraint.gradient and partial(recall, constraint.gradient)
-        return replace(constraint, function=partial(recall, constraint.function), gradient=gradient)
+        gradient = constraint.gradient and partial(call, constraint.gradient)
+        return replace(constraint, function=partial(call, constraint.function), gradient=gradient)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,11 @@ the store answers its tasks until it runs out.
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
-import scipy.linalg  # noqa: F401  Loads SciPy's own BLAS, so that the controller finds it.
-from threadpoolctl import ThreadpoolController
 
 from ..problem import Problem
+from .executors import thread_pools
 from .local import Journal, LocalSearch
 from .outcomes import Outcome, Outcomes
 from .result import Progress, Result, summarise, whole
@@ -21,8 +19,6 @@ from .store import Store, StoreError
 from .study import Steps, Strategy, Study, Task
 
 FAILURES_BEFORE_GIVING_UP = 20
-
-thread_pools = cache(ThreadpoolController)
 
 
 class Loop:

@@ -70,7 +70,8 @@ class Outcomes(tuple[Outcome, ...]):
 
 
 def reason(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+    """Short, and fit to store even if it quotes an undecodable file name."""
+    return f"{type(error).__name__}: {error}"[:2000].encode(errors="backslashreplace").decode()
 
 
 def failure(problem: Problem, x: Array, error: str, fidelity: str | None = None) -> Outcome:

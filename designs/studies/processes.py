@@ -10,11 +10,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-_ATTEMPTS = 2
-
 
 class KilledWorker(RuntimeError):
-    """A job ended every process that ran it. The name is Dask's for the same thing."""
+    """The process that ran a job died. The name is Dask's for the same thing."""
 
 
 class Processes(ThreadPoolExecutor):
@@ -39,9 +37,7 @@ class Processes(ThreadPoolExecutor):
 
     def _run(self, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         thread = threading.get_ident()
-        for _ in range(_ATTEMPTS):
-            if self._held.closed:
-                break
+        if not self._held.closed:
             if thread not in self._pools:
                 self._pools[thread] = ProcessPoolExecutor(1, self._context, _exit_when_cut, (self._lifeline,))
             try:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 import joblib
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..problem import Problem
-from .executors import DaskLink, PoolLink, ProblemNotReceived, link_to
+from .executors import Link, PoolLink, ProblemNotReceived, link_to
 from .local import Journal, LocalSearch
 from .outcomes import Outcome, Outcomes, assess, failure
 from .study import Point, Task
@@ -26,6 +26,7 @@ SECONDS_A_CHUNK = 0.1
 SLOW_SECONDS = 1e-3
 _LARGEST_CHUNK = 1024
 _JOBS_IN_FLIGHT = 64  # At least; a cluster may still be growing when the study starts.
+_LOST = "the workers or their scheduler were lost; a stored study resumes when it is run again"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,9 @@ class Workers:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for future in self._in_flight:
-            future.cancel()
-        if self._in_flight:
+        if self._in_flight and not (self._link and self._link.closed):
+            for future in self._in_flight:
+                future.cancel()
             self._problem.abandon()
         self._resources.close()
 
@@ -91,7 +92,7 @@ class Workers:
         return self._own_link
 
     def _jobs(
-        self, tasks: Mapping[int, Task], journal: Callable[[Task], Journal], link: PoolLink | DaskLink | None
+        self, tasks: Mapping[int, Task], journal: Callable[[Task], Journal], link: Link | None
     ) -> Iterator[_Job]:
         """Made one at a time, so that chunks grow as soon as evaluations prove cheap."""
         waiting = deque(tasks)
@@ -101,7 +102,7 @@ class Workers:
             positions = [waiting.popleft() for _ in range(min(size, len(waiting)))]
             yield _Job(positions, [tasks[position] for position in positions], journal(task))
 
-    def _chunk_size(self, point: Point, count: int, link: PoolLink | DaskLink | None) -> int:
+    def _chunk_size(self, point: Point, count: int, link: Link | None) -> int:
         seconds = max(self._seconds.get(point.fidelity, math.inf), SECONDS_A_CHUNK / _LARGEST_CHUNK)
         size = int(SECONDS_A_CHUNK / seconds)
         if link:
@@ -116,41 +117,59 @@ class Workers:
                 yield job, done
                 job = _continuation(job, done[0])
 
-    def _spread(self, jobs: Iterator[_Job], link: PoolLink | DaskLink) -> Iterator[tuple[_Job, Any]]:
+    def _spread(self, jobs: Iterator[_Job], link: Link) -> Iterator[tuple[_Job, Any]]:
+        """Dask blames every job that a dying worker held, so each of those is tried again alone."""
+        suspects: list[_Job] = []
+        yield from self._overlapped(jobs, link, suspects.append)
+        for job in suspects:
+            for position, task in zip(job.positions, job.tasks, strict=True):
+                culprits: list[_Job] = []
+                yield from self._overlapped(
+                    iter([_Job([position], [task], job.journal)]), link, culprits.append
+                )
+                for culprit in culprits:
+                    yield culprit, ([self._crashed(task)], math.inf)
+
+    def _overlapped(
+        self, jobs: Iterator[_Job], link: Link, on_crash: Callable[[_Job], None]
+    ) -> Iterator[tuple[_Job, Any]]:
         finished: SimpleQueue[Any] = SimpleQueue()
 
-        def submit(job: _Job, resend: bool = False) -> None:
-            future = link.submit(_work, job, resend=resend)
+        def watch(future: Any, job: _Job) -> None:
             self._in_flight[future] = job
             future.add_done_callback(finished.put)
 
+        def submit(job: _Job, resend: bool = False) -> None:
+            watch(link.submit(_work, job, resend=resend), job)
+
         while True:
+            if link.closed:
+                raise ConnectionError(_LOST)
             while len(self._in_flight) < max(4 * link.width, _JOBS_IN_FLIGHT) and (job := next(jobs, None)):
                 submit(job)
             if not self._in_flight:
                 return
-            future = finished.get()
+            try:
+                future = finished.get(timeout=1)
+            except Empty:
+                continue
             job = self._in_flight.pop(future)
             try:
-                done = future.result()
+                done = link.collect(future)
+            except TimeoutError:  # The result went down with its worker, and Dask is making it again.
+                watch(future, job)
             except ProblemNotReceived:
                 submit(job, resend=True)
-                continue
             except (BrokenExecutor, CancelledError) as error:
-                raise ConnectionError(
-                    f"the workers were lost ({error}); a stored study can resume"
-                ) from error
+                raise ConnectionError(_LOST) from error
             except Exception as error:
                 if type(error).__name__ != "KilledWorker":  # Dask's, or ours.
                     raise
-                if len(job.tasks) > 1:
-                    for position, task in zip(job.positions, job.tasks, strict=True):
-                        submit(_Job([position], [task]))
-                    continue
-                done = [self._crashed(job.tasks[0])], math.inf
-            yield job, done
-            if rest := _continuation(job, done[0]):
-                submit(rest)
+                on_crash(job)
+            else:
+                yield job, done
+                if rest := _continuation(job, done[0]):
+                    submit(rest)
 
     def _crashed(self, task: Task) -> Outcome:
         error = "the evaluation crashed its worker"

@@ -13,6 +13,7 @@ from designs.strategies import (
     STRATEGIES,
     AlongSearch,
     CoarseToFine,
+    Evolution,
     GeneticAlgorithm,
     IndividualControl,
     ReplaceWorst,
@@ -254,7 +255,9 @@ def test_with_noise_the_answer_is_truly_better_than_the_luckiest_draw():
         noisy = lambda x: bowl(x) + rng.normal(0, 0.1)  # noqa: E731
         return [bowl(minimize(noisy, CUBE, method=name, budget=200, seed=seed).x) for seed in range(7)]
 
-    assert np.median(true_values("noisy")) < 0.6 * np.median(true_values("cma-es"))
+    assert np.median(true_values("noisy")) < 0.6 * np.median(
+        true_values(Evolution(algorithm=STRATEGIES["noisy"].algorithm))
+    )
 
 
 class Rippled(Known):

@@ -70,7 +70,10 @@ def test_an_evolved_surrogate_leaves_its_formula_in_the_result():
 @pytest.mark.parametrize("name", ["best-individuals", "trust-region"])
 def test_the_search_steers_away_from_a_failing_region_that_its_surrogate_likes(name, monkeypatch):
     def failures():
-        return sum(len(minimize(cliff, BOX, method=name, budget=60, seed=seed).failures) for seed in range(3))
+        method = replace(STRATEGIES[name], algorithm=GeneticAlgorithm(population=8))
+        return sum(
+            len(minimize(cliff, BOX, method=method, budget=60, seed=seed).failures) for seed in range(3)
+        )
 
     def cliff(x):
         return np.nan if x[0] > 0 else bowl(x - 1)

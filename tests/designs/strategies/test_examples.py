@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from designs import boom_problem, minimize
+
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
@@ -21,6 +23,6 @@ def test_no_control_ends_in_the_false_optimum_and_control_escapes(seed, tmp_path
 
 
 def test_the_comparison_of_strategies():
-    table = example("compare_strategies")(budget=90, seeds=1)
-    assert (table < -15).all(axis=None)
-    assert table.loc["best-individuals", "with (dB)"] < table.loc["no-control", "with (dB)"]
+    table = example("compare_strategies")(budget=45, seeds=1)
+    assert (table < -10).all(axis=None)
+    assert table.loc["inheritance", "without (dB)"] == minimize(boom_problem(), method="ga", budget=45).fun

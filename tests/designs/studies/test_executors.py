@@ -3,14 +3,14 @@ import runpy
 import signal
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster
 from scipy.optimize import rosen, rosen_der
 
 import designs
@@ -119,6 +119,29 @@ def test_an_evaluation_that_crashes_its_process_is_a_failure(processes):
     outcomes = designs.evaluate_designs(problem, np.arange(4.0)[:, None], processes)
     np.testing.assert_array_equal(outcomes.values, [0, np.nan, 2, 3])
     assert "crashed" in outcomes[1].error
+
+
+def test_a_design_that_dask_blames_for_anothers_crash_is_cleared():
+    class Blaming(ThreadPoolExecutor):
+        """Loses its first jobs, as Dask does when one job keeps killing the worker that holds them."""
+
+        jobs = 0
+
+        def submit(self, *arguments):
+            self.jobs += 1
+            if self.jobs > 3:
+                return super().submit(*arguments)
+            lost = Future()
+            lost.set_exception(KilledWorker("job", None, 3))
+            return lost
+
+    with Blaming(1) as pool:
+        assert not designs.evaluate_designs(designs.FunctionProblem(bowl, BOX), np.eye(3), pool).failed.any()
+
+
+def test_a_lost_scheduler_is_an_error_and_not_a_failed_design(cluster):
+    with Client(cluster, set_as_default=False) as client, pytest.raises(ConnectionError, match="lost"):
+        minimize(bowl, BOX, method=Climb(), executor=client, progress=lambda progress: client.close())
 
 
 def test_an_objective_that_cannot_travel_is_named(processes):
