@@ -1,3 +1,4 @@
+import matplotlib
 from hypothesis import HealthCheck, settings
 
 # The first example may wait for numba, so no deadline; the same examples on every run.
@@ -5,3 +6,5 @@ settings.register_profile(
     "quick", max_examples=20, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+matplotlib.use("Agg")
