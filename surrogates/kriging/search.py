@@ -118,15 +118,12 @@ class _Screen:
 
     def __init__(self, warping: Warping, index: int, may_add: bool) -> None:
         self.task, self.variable, self.may_add = warping.task, warping.variables[index], may_add
-        self.price_of_sum = 4 + self.task.constant_price  # Three nodes, a weight, and no free first node.
         data = warping.data()
         process = condition(warping.settings, data)[1]
         length = np.exp(warping.settings.log_theta[index] / 2)
         self.u = data.U[:, index]
-        gradient, information = (
-            length * process.gradients()[0][:, index],
-            length**2 * process.information(index),
-        )
+        gradient = length * process.gradients()[0][:, index]
+        information = length**2 * process.information(index)
         # The length scale will be tuned again, so a change along the variable itself is free.
         along = information @ self.u
         curvature = max(along @ self.u, 1e-12)
@@ -145,7 +142,8 @@ class _Screen:
         step, slope, curvature = self._best_step(U)
         prices = np.array([price(candidate) for candidate in candidates])
         replaced = slope + curvature / 2 + prices - price(self.variable)
-        added = _OPTIMISM * step * (slope + step * curvature / 2) + prices + self.price_of_sum
+        # A sum pays for its weight and three nodes, and for the candidate's first node too.
+        added = _OPTIMISM * step * (slope + step * curvature / 2) + prices + self.task.constant_price + 4
         return np.where([usable, usable & self.may_add], [replaced, added], np.inf)
 
     def corrected(self, candidate: Expression) -> Expression:

@@ -55,12 +55,8 @@ class Warping:
         price = sum(map(task.price, self.variables)) + self.free_power * task.constant_price
         price += self.power != task.response.neutral
         # Each constant is dearer as they use up the rows, as in the corrected Akaike criterion.
-        spare = (
-            len(task.X)
-            - len(self.variables)
-            - sum(len(v.constants) for v in self.variables)
-            - self.free_power
-        )
+        constants = self.free_power + sum(len(variable.constants) for variable in self.variables)
+        spare = len(task.X) - len(self.variables) - constants
         return self.settings.cost + price * len(task.X) / max(spare - 2, 1e-3)
 
     def values(self, X: np.ndarray) -> np.ndarray:
@@ -127,9 +123,9 @@ class Warping:
         process, curvatures = condition(self.settings, data)[1], []
         for j in tunable:
             jacobian = _standardised(self.variables[j], self.task.X)[1]
-            information = np.exp(self.settings.log_theta[j]) * (
-                jacobian * (process.information(j) @ jacobian)
-            ).sum(0)
+            by_z = np.exp(self.settings.log_theta[j] / 2) * jacobian
+            information = (by_z * (process.information(j) @ by_z)).sum(axis=0)
+            # The floor keeps a step from bending the variable by more than a few per cent.
             curvatures += list(np.maximum(information / 4, 0) + 3000 * jacobian.var(axis=0) + 0.1)
         if self.free_power:
             slope = self.task.response.by_power(self.power)
