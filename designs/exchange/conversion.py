@@ -115,6 +115,8 @@ def _frequencies(span: tuple[float, float], points: int) -> NDArray:
 def _heading(name: str, quantity: Quantity, frame: truss.Frame) -> str:
     """Says what a spectrum holds, with its SI unit."""
     random = any(frame.spectral_density(frame.case(case)) for case in quantity.case or [None])
-    unit = f"({quantity.unit})²" if quantity.is_rms else quantity.unit
+    unit = quantity.unit
+    if quantity.is_rms:
+        unit = f"{unit}²" if unit.isalpha() else f"({unit})²"
     what = quantity.name or name.replace("RMS ", "").replace("band ", "")
     return f"{'mean square ' * quantity.is_rms}{what} [{unit}{'/Hz' * random}]"

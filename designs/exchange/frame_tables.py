@@ -18,7 +18,7 @@ from truss.model.frame import Frame, Member
 from truss.model.sections import Section
 
 from ..frames.keys import within
-from .sheets import JOINT_NAMES, MEMBER_NAMES, NAMES, SUPPORTS, Sheet, check_units, read_sheets
+from .sheets import JOINT_NAMES, MEMBER_NAMES, SUPPORTS, Sheet, check_units, name_columns, read_sheets
 
 MEETS = 1e-7  # Ends closer than this share of the frame's extent are one joint.
 WORDS = {"fixed": "clamped", "pin": "pinned", "free": "", "none": "", "-": ""}
@@ -90,7 +90,7 @@ def _section_keys(sheet: Sheet) -> list[dict[str, Any]]:
 
 
 def _read_sections(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> None:
-    for place, name, keys in zip(sheet.places(), sheet.names("section"), _section_keys(sheet), strict=True):
+    for place, name, keys in zip(sheet.places(), sheet.names(["section"]), _section_keys(sheet), strict=True):
         with within(place):
             _add(tables["sections"], name, Section(**keys))
 
@@ -98,7 +98,7 @@ def _read_sections(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -
 def _read_joints(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> None:
     points = zip(*map(sheet.numbers, "xyz"[: 2 + sheet.has("z")]), strict=True)
     for place, name, point, mass in zip(
-        sheet.places(), sheet.names(*JOINT_NAMES), points, sheet.optional("mass"), strict=True
+        sheet.places(), sheet.names(JOINT_NAMES), points, sheet.optional("mass"), strict=True
     ):
         with within(place):
             if mass is not None and name not in tables["joints"]:
@@ -110,7 +110,7 @@ def _read_joints(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> 
 
 def _read_supports(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> None:
     for place, name, text in zip(
-        sheet.places(), sheet.names(*JOINT_NAMES), sheet.text(*SUPPORTS), strict=True
+        sheet.places(), sheet.names(JOINT_NAMES), sheet.text(*SUPPORTS), strict=True
     ):
         with within(place):
             if text:
@@ -126,8 +126,9 @@ def _read_members(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) ->
         if sheet.ends
         else _joints_at_ends(sheet, tables, base)
     )
-    named = sheet.has(*MEMBER_NAMES, *NAMES, *(kind + name for kind in MEMBER_NAMES for name in NAMES))
-    names = sheet.names(*MEMBER_NAMES) if named else list(map("-".join, pairs))
+    names = (
+        sheet.names(MEMBER_NAMES) if sheet.has(*name_columns(MEMBER_NAMES)) else list(map("-".join, pairs))
+    )
     stated = _section_keys(sheet) if sheet.has("E", "EA") else [{}] * len(names)
     axes = zip(*(sheet.optional(f"y_axis_{axis}") for axis in "xyz"), strict=True)
     releases = zip(*(map(_dofs, sheet.text(end)) for end in ("release_start", "release_end")), strict=True)

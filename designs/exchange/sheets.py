@@ -1,8 +1,9 @@
 """The tables in CSV files and workbooks, each known by its columns."""
 
 import re
+import unicodedata
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,9 @@ class Sheet:
     """Finds a table's columns whatever their case, spacing and unit, and knows which are `unused`."""
 
     def __init__(self, table: Table, source: str) -> None:
-        self.table, self.source, self.unused = table, source, [c for c in table.columns if any(table.text(c))]
+        self.table, self.source = table, source
+        self.filled = [column for column in table.columns if any(table.text(column))]
+        self.unused = list(self.filled)
         self.units: dict[str, str] = {}
         self._columns: dict[str, list[str]] = {}
         for column in self.unused:
@@ -63,7 +66,7 @@ class Sheet:
         found = next((self._columns[key] for key in map(_plain, names) if key in self._columns), None)
         if not found:
             raise ModelError(
-                f"{self.source} needs a column {names[0]!r}; it has {_listed(self.table.columns)}"
+                f"{self.source} needs a column {names[0]!r}; it has values in {_listed(self.filled)}"
             )
         if len(found) > 1:
             raise ModelError(f"{self.source}: {names[0]!r} could be any of the columns {found}")
@@ -72,7 +75,8 @@ class Sheet:
         return found[0]
 
     def text(self, *names: str) -> list[str]:
-        return self.table.text(self.column(*names)) if self.has(*names) else [""] * len(self.table)
+        cells = self.table.text(self.column(*names)) if self.has(*names) else [""] * len(self.table)
+        return [unicodedata.normalize("NFC", cell) for cell in cells]  # An accent can be typed in two ways.
 
     def numbers(self, name: str, blank: float | None = None) -> list[float]:
         column = self.column(name)
@@ -92,10 +96,13 @@ class Sheet:
     def places(self) -> list[str]:
         return [f"{self.source}, row {row}" for row in self.table.rows]
 
-    def names(self, *kinds: str) -> list[str]:
-        return self.table.text(
-            self.column(*kinds, *(kind + name for kind in kinds for name in NAMES), *NAMES)
-        )
+    def names(self, kinds: Sequence[str]) -> list[str]:
+        return self.text(self.column(*name_columns(kinds)))
+
+
+def name_columns(kinds: Sequence[str]) -> list[str]:
+    """What the column that names a table's rows may be called."""
+    return [*kinds, *(kind + name for kind in kinds for name in NAMES), *NAMES]
 
 
 def read_sheets(path: Path, decimal: str | None, notes: list[str]) -> Iterator[Sheet]:
@@ -109,7 +116,7 @@ def read_sheets(path: Path, decimal: str | None, notes: list[str]) -> Iterator[S
             sheet = Sheet(replace(read_table(path, expect, title, decimal), source=source), source)
             if sheet.kind is None:
                 raise ModelError(
-                    f"{source} has the columns {_listed(sheet.table.columns)}, but joints need x and y; "
+                    f"{source} has values in {_listed(sheet.filled)}, but joints need x and y; "
                     "members need from and to, or x1, y1, x2 and y2; sections need E or EA"
                 )
         except ValueError as error:

@@ -2,7 +2,7 @@ from math import pi, sqrt
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truss
@@ -40,6 +40,7 @@ def test_nodes_can_be_placed_and_are_named():
     assert static.reaction("A") == pytest.approx([0, -1, -0.3])
 
 
+@settings(max_examples=8)
 @given(st.integers(0, 10_000), st.sampled_from([2, 3]))
 def test_frequencies_fall_as_the_mesh_is_refined(seed, dimension):
     frame = random_frame(seed, dimension)

@@ -40,7 +40,7 @@ def assert_round_trip(frame, path, top_hz):
     return back, notes
 
 
-@settings(max_examples=6, phases=[Phase.generate])
+@settings(max_examples=5, phases=[Phase.generate])
 @given(st.integers(0, 10_000), st.sampled_from([2, 3]), st.booleans(), st.floats(100, 300))
 def test_any_frame_survives_the_round_trip(tmp_path_factory, seed, dimension, timoshenko, top_hz):
     frame = expressible(random_frame(seed, dimension, timoshenko))

@@ -84,8 +84,8 @@ def _applied(deck: Deck) -> list[Card]:
         raise parts[number].error(f"there is no SPC set {number}")
     choices = cards if deck.has_case_control else [card for card in cards if card.integer(0) not in parts]
     chosen = deck.selected("SPC", choices + unions)
-    sets = {card.integer(field) for card in unions if card.integer(0) == chosen for field in card.filled(0)}
-    return [card for card in cards if card.integer(0) in (sets or {chosen})]
+    sets = {card.integer(field) for card in unions if card.integer(0) == chosen for field in card.filled(1)}
+    return [card for card in cards if card.integer(0) in sets or card.integer(0) == chosen]
 
 
 def _listed(card: Card, grids: Grids) -> Iterator[tuple[int, list[str]]]:
