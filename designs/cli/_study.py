@@ -67,7 +67,7 @@ def run_study(
             earlier = folder.read_summary(out)
             if earlier["evaluations"] >= summary["evaluations"]:
                 note("The folder keeps the results of an earlier sitting, which got further.")
-                return {key: earlier[key] for key in earlier.keys() - {"builds"}} | {"interrupted": True}
+                return earlier | {"interrupted": True}
         folder.write_history(out, _front_history(out) if "front" in summary else result.history)
         folder.write_results(out, model, result, summary)
 

@@ -21,16 +21,18 @@ from .constraints import Bound, Measured, bounds_of
 from .groups import variable_groups
 from .keys import within
 from .model import Model, by_name
-from .quantities import DEFAULT_RTOL
+from .quantities import DEFAULT_RTOL, Quantity
 from .variables import Values
 
 # Each cheaper level's rtol, and its classical elements a member.
 FIDELITIES = {"coarse mesh": (0.5, 2), "fewer frequencies": (0.05, None)}
 TIGHTER = 100
 FINEST_RTOL = 1e-12
-CHECKED_BUILDS, FEWEST_BUILDS = 1000, 50
-# Work is counted in plane members times frequencies.
-BOOM_WORK, SPACE_WORK, STATIC_WORK, MODE_WORK = 40 * 160, 6, 16, 2000
+FEWEST_BUILDS, MOST_BUILDS = 30, 1000
+CHECK_WORK = 10_000  # evaluations of the boom
+# The work of other solutions, counted in frequencies of one plane member.
+BOOM_WORK, STATIC_WORK, MODE_WORK, REFINING_WORK = 40 * 128, 16, 2000, 150_000
+SPACE_FACTOR = 5
 
 
 class FrameProblem(Problem):
@@ -79,13 +81,7 @@ class FrameProblem(Problem):
 
         A larger frame so gets fewer evaluations, but more time.
         """
-        frame, work = self.model.frame, 0
-        for quantity in (self.objective, *self.model.constraints):
-            work += len(self.measure.frequencies_hz) if quantity.band_hz and self.objective.band_hz else 0
-            work += MODE_WORK if quantity.natural_frequency else STATIC_WORK if quantity.static else 0
-        return (
-            max(work * len(frame.members) * (SPACE_WORK if frame.dimension == 3 else 1) / BOOM_WORK, 1) ** 0.5
-        )
+        return max(sum(map(self._work, (self.objective, *self.model.constraints))), 1) ** 0.5
 
     def frame_at(self, x: ArrayLike) -> Frame:
         return self.model.frame_at(x)
@@ -125,7 +121,9 @@ class FrameProblem(Problem):
 
     def check(self, x: Array, executor: Any = None) -> dict[str, Any]:
         """The design's `accuracy`, from a tighter rtol, and its `spread` under the model's tolerance."""
-        samples = max(int(CHECKED_BUILDS / self.effort), FEWEST_BUILDS)
+        samples = int(
+            np.clip(CHECK_WORK / self._work(self.objective, held=False), FEWEST_BUILDS, MOST_BUILDS)
+        )
         checks: dict[str, Any] = {"spread": self.spread(x, samples, executor=executor)}
         if self.objective.band_hz:
             rtol = max(self._rtol / TIGHTER, FINEST_RTOL)
@@ -163,6 +161,15 @@ class FrameProblem(Problem):
         side = "max" if quantity.decibels > 0 else "min"
         signed = Bound(f"{quantity.label} (second)", quantity.unit, gauge, side, 0.0, 1.0).constraint()
         return Objective(signed.name, signed.function, signed.gradient, signed.cheap)
+
+    def _work(self, quantity: Quantity, held: bool = True) -> float:
+        """A rule for the time that a quantity takes, in evaluations of the boom. It never reads a clock."""
+        frame = self.model.frame
+        work = MODE_WORK if quantity.natural_frequency else STATIC_WORK
+        if quantity.band_hz and self.objective.band_hz:
+            refines = not self.has_gradient or not (held or self.measure.held() is self.measure)
+            work = REFINING_WORK if refines else len(self.measure.frequencies_hz)
+        return work * max(len(frame.members), 1) * (SPACE_FACTOR if frame.dimension == 3 else 1) / BOOM_WORK
 
     def _measure_at(self, fidelity: str) -> Any:
         if fidelity not in self._cheaper:

@@ -4,7 +4,7 @@ from math import copysign
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WrapSerializer, model_validator
 
 import truss
 from truss.errors import ModelError
@@ -54,6 +54,7 @@ Points = Annotated[tuple[Point, ...], listed]
 PointsOrAll = Annotated[
     Points,
     BeforeValidator(lambda points: () if isinstance(points, str) and points == "all" else points),
+    WrapSerializer(lambda points, serialize: serialize(points) or "all"),
 ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import log, log10
 from typing import Annotated, Any, Literal, Self
 
@@ -101,6 +102,7 @@ class Space:
 
     def __init__(self, frame: Frame, tables: Sequence[Variables]) -> None:
         self.frame, self.tables, self.xy = frame, tables, frame.xy
+        self._joints = list(frame.joints)
         self.variables: list[Variable] = []
         self._sources: list[tuple[Variables, tuple[Any, ...], str]] = []
         for index, table in enumerate(tables):
@@ -197,14 +199,19 @@ class Space:
                 signs.update(images)
         return {(joint, axis): sign for joint, sign in signs.items()}
 
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.xy)
+
     def _image(self, joint: str, normal: int, position: float) -> str:
         point = np.array(self.frame.joints[joint])
-        tolerance = MIRROR_TOLERANCE * np.ptp(self.xy, axis=0).max()
+        tolerance = MIRROR_TOLERANCE * (self._tree.maxes - self._tree.mins).max()
         if abs(point[normal] - position) <= tolerance / 2:
             return joint
         point[normal] = 2 * position - point[normal]
-        names = list(self.frame.joints)
-        found = [names[i] for i in np.flatnonzero(np.abs(self.xy - point).max(axis=1) <= tolerance)]
+        found = [self._joints[i] for i in sorted(self._tree.query_ball_point(point, tolerance))]
         if len(found) != 1:
             there = f"there are {', '.join(found)}" if found else "there is none"
             raise ModelError(f"joint {joint!r} needs one mirror image at {point.round(9).tolist()}; {there}")

@@ -42,7 +42,8 @@ def designs_figure(model: Model, x: Array) -> Figure:
     columns, height = _layout(frame)
     heights = [height] * (2 // columns) + [3.2] * bool(objective.band_hz)
     figure = _figure(sum(heights))
-    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+    gap = 0.15 if frame.dimension == 3 else 0.02  # The layout overlooks the labels of 3-D axes.
+    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights, hspace=gap)
     before, after = (figure.add_subplot(grid[i], projection=_projection(frame)) for i in range(2))
     truss.plot_frame(frame, before, freedom=freedom, highlight=members_of(frame, objective.energy or ()))
     truss.plot_change(frame, model.frame_at(x), after)
@@ -54,11 +55,14 @@ def designs_figure(model: Model, x: Array) -> Figure:
             "Before": abs(measure.spectrum(frequencies)),
             "After": abs(measure.spectrum(frequencies, space.coordinates(x), space.values(x))),
         }
-        quantity = f"Mean-square {objective.kind}" if objective.is_rms else objective.kind.capitalize()
-        unit = f"({objective.unit})²" if objective.is_rms else objective.unit
+        quantity = "Mean square" if objective.is_rms else objective.kind.capitalize()
+        unit = objective.unit
+        if objective.is_rms:
+            unit = f"{unit}²" if unit.isalpha() else f"({unit})²"
         if any(frame.spectral_density(frame.case(case)) for case in objective.case or [None]):
             unit += "/Hz"
         ax = figure.add_subplot(grid[-1, :])
+        ax.set_title(objective.label, fontsize="medium", parse_math=False)
         truss.plot_spectra(frequencies, spectra, ax, band_hz=objective.band_hz, quantity=quantity, unit=unit)
     return figure
 

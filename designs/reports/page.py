@@ -95,11 +95,9 @@ def _details(model: Model | None, x: np.ndarray, summary: Summary) -> list[Listi
     else:
         before, after = model.frame, model.frame_at(x)
         axes = "xyz"[: before.dimension]
-        values = [[*p, before.value(p), after.value(p)] for p in model.space.parameters]
         places = np.hstack([after.xy, after.xy - before.xy]).round(12).tolist()
         joints = [[name, *place] for name, place in zip(after.joints, places, strict=True)]
         found += [
-            Listing("New values", ["table", "entry", "key", "before", "after"], values),
             Listing("New coordinates (m)", ["joint", *axes, *(f"moved in {axis}" for axis in axes)], joints),
             cut_list(before, after)._replace(title="Cut list (m, between the joints' centres)"),
         ]

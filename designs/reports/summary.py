@@ -53,7 +53,11 @@ def _of_frame(problem: FrameProblem, result: Result, summary: Summary) -> Summar
         },
         "robust": model.tolerance.robust,
         "joints": dict(zip(model.frame.joints, space.coordinates(x).tolist(), strict=True)),
-        "values": [[*parameter, value] for parameter, value in space.values(x).items()],
+        "values": [
+            dict(zip(("table", "entry", "key"), parameter, strict=True))
+            | {"before": model.frame.value(parameter), "after": value}
+            for parameter, value in space.values(x).items()
+        ],
         "constraints": {limit.name: limit.reading(x) for limit in problem.limits},
         "accuracy": result.checks.get("accuracy"),
     }

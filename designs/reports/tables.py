@@ -45,7 +45,7 @@ def findings(summary: Mapping[str, Any]) -> Iterator[str]:
 
 
 def listings(summary: Mapping[str, Any]) -> list[Listing]:
-    """The stages, the front and the constraints, where there are any."""
+    """The stages, the front, the new values and the constraints, where there are any."""
     in_db = "change_db" in summary
     unit, style = (" (dB)", ".2f") if in_db else ("", ".6g")
 
@@ -62,6 +62,9 @@ def listings(summary: Mapping[str, Any]) -> list[Listing]:
         found.append(
             Listing("Trade-off", ["design", "change (dB)", f"{front['name']} ({front['unit']})"], rows)
         )
+    columns = ["table", "entry", "key", "before", "after"]
+    values = [[changed[column] for column in columns] for changed in summary.get("values", ())]
+    found.append(Listing("New values", columns, values))
     found.append(constraint_listing(summary["constraints"]))
     return [listing for listing in found if listing.rows]
 

@@ -53,6 +53,7 @@ def test_cheaper_fidelities_are_near_the_exact_level_but_not_it():
         ({"displacement": ["B"], "static": True}, 20 * np.log10(8)),
         ({"reaction": [{"joint": "A", "dof": "mz"}], "static": True}, 20 * np.log10(2)),
         ({"displacement": ["B"], "band_hz": (0.01, 0.02)}, 20 * np.log10(8)),
+        ({"force": [{"member": "AB", "at": 0, "dof": "mz"}], "band_hz": (0.01, 0.02)}, 20 * np.log10(2)),
         ({"natural_frequency": 1}, 20 * np.log10(4)),
     ],
 )
@@ -109,18 +110,24 @@ def test_mirrored_joints_are_built_independently():
     assert lengths.std() == pytest.approx(0.01 * np.sqrt(2 / 3), rel=0.05)  # 0.01 √(4/3) if they were not
 
 
-def test_a_search_stops_at_a_closed_form_limit():
-    """The lightest cantilever whose tip deflects by at most 1 mm: δ = 4 F L³ / (E w h³)."""
+@pytest.mark.parametrize(
+    ("limit", "height"),
+    [
+        ({"displacement": "B", "max": 1e-3}, (4 * 10 / (70e9 * 0.02 * 1e-3)) ** (1 / 3)),  # 4FL³ / Ewh³
+        ({"stress": "all", "max": 5e6}, (6 * 10 / (0.02 * 5e6)) ** 0.5),  # 6FL / wh²
+    ],
+)
+def test_the_lightest_cantilever_meets_its_limit_exactly(tmp_path, limit, height):
     bar = {"shape": "rectangle", "width": 0.02, "height": 0.05, "E": 70e9, "density": 2700}
     model = designs.Model(
         frame=BEAM.replace(sections={"beam": bar}, forces=[{"joint": "B", "fy": 10}]),
         objective={"mass": True},
         variables=[{"sections": "beam", "height": (0.01, 0.06)}],
-        constraints=[{"displacement": "B", "static": True, "max": 1e-3}],
+        constraints=[limit | {"static": True}],
     )
-    result = designs.minimize(model.problem(), method="gradient", budget=60)
-    assert result.x[0] == pytest.approx((4 * 10 / (70e9 * 0.02 * 1e-3)) ** (1 / 3), rel=1e-3)
-    assert result.constraints["static displacement"] <= 0
+    designs.save(model, tmp_path / "bar.toml")
+    result = designs.minimize(designs.load(tmp_path / "bar.toml").problem(), method="gradient", budget=60)
+    assert height <= result.x[0] < 1.001 * height
 
 
 def test_crossing_is_refused_and_existing_bracing_can_be_exempt():

@@ -1,0 +1,36 @@
+"""How long the command takes to start, and with --optimize, the README's command from an empty cache.
+
+python benchmarks/command_line.py [--optimize]
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+COMMAND = shutil.which("quietframe", path=Path(sys.executable).parent)
+BOOM = Path(__file__).parents[1] / "examples" / "boom.toml"
+
+
+def timed(*arguments, **environment):
+    """Wall seconds, CPU seconds and standard output."""
+    started, used = time.perf_counter(), sum(os.times()[2:4])
+    run = subprocess.run([COMMAND, *arguments], capture_output=True, check=True, env=os.environ | environment)
+    return time.perf_counter() - started, sum(os.times()[2:4]) - used, run.stdout
+
+
+for arguments in (["--help"], ["evaluate", BOOM]):
+    timed(*arguments)
+    wall, cpu, _ = zip(*(timed(*arguments) for _ in range(5)), strict=True)
+    print(f"{arguments[0]}: {median(wall):.2f} s, {median(cpu):.2f} CPU s (medians of 5)")
+
+if "--optimize" in sys.argv:
+    with tempfile.TemporaryDirectory() as folder:
+        study, cache = Path(folder, "study"), str(Path(folder, "cache"))
+        wall, cpu, output = timed("optimize", BOOM, "--out", study, "--json", NUMBA_CACHE_DIR=cache)
+    print(f"optimize: {json.loads(output)['change_db']:.1f} dB in {wall:.0f} s, {cpu:.0f} CPU s")
