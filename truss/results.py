@@ -54,7 +54,7 @@ def curves(result: Result, index: int | None = None) -> tuple[NDArray, NDArray]:
     """
     frame, frequencies = result.frame, hertz(result)
     chosen = np.arange(len(frequencies)) if index is None else np.array([checked_index(result, index)])
-    omega = 2 * np.pi * frequencies[chosen].max()
+    omega = 2 * np.pi * frequencies[chosen].max(initial=0)
     sections = {member.section for member in frame.members.values()}
     waves = {
         name: wavenumbers(frame.sections[name].properties, omega, frame.dimension).bending

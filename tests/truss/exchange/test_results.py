@@ -76,3 +76,9 @@ def test_vtk_shapes_are_read_back(tmp_path, suffix):
     assert meshio.read(path).point_data["displacement"].max() == pytest.approx(1 / (48 * 12.86e3))
     truss.write_vtk(frame, path)
     assert meshio.read(path).points.tolist() == [[0, 0, 0], [0, 1, 0]]
+
+
+def test_a_frame_with_no_modes_still_has_its_geometry(tmp_path):
+    with pytest.warns(UserWarning, match="0 modes"):
+        truss.write_uff(beam(section={"EA": 1, "EI": 1, "mass_per_length": 0}), tmp_path / "beam.uff")
+    assert pyuff.UFF(str(tmp_path / "beam.uff")).get_set_types().tolist() == [15, 82]
