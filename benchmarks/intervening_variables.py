@@ -119,8 +119,8 @@ def scaling():
             X = rng.random((rows, inputs))
             y = np.sin(X * rng.uniform(3, 9, inputs)).sum(axis=1) + (X[:, 1:] * X[:, :-1]).sum(axis=1)
             model = InterveningVariables(sweeps=3, starts=1, response="none", random_state=seed)
-            times.append(timed_fit(model, X, y + rng.normal(0, 0.1, rows)))
-        return np.median(times)
+            times.append((timed_fit(model, X, y + rng.normal(0, 0.1, rows)), model.candidates_))
+        return np.median(times, axis=0)
 
     for small, large in [
         ((120, 4), (1200, 4)),
@@ -129,7 +129,8 @@ def scaling():
         ((1000, 10), (1000, 100)),
     ]:
         before, after = seconds(*small), seconds(*large)
-        print(f"{small} {before:.2f} s, {large} {after:.2f} s: {after / before:.1f} times")
+        slower, more = after / before
+        print(f"{small} to {large}, from {before[0]:.2f} s: time × {slower:.1f}, candidates × {more:.1f}")
 
 
 if __name__ == "__main__":

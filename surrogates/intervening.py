@@ -23,6 +23,7 @@ from surrogates.evolution.sample import Sample
 from surrogates.evolution.search import Search
 from surrogates.validation import prediction_data, training_data
 
+MOST_INPUTS = 500
 _POWERS = {"none": 1.0, "log": 0.0, "reciprocal": -1.0}
 _TRIED_POWERS = (1.0, 0.0, -1.0, 0.5, 2.0)
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -158,7 +159,11 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         check_operators(self.operators)
         warm = self.warm_start and hasattr(self, "formula_")
         sample = Sample.of(*training_data(self, X, y, sample_weight, reset=not warm), self.bounds)
-        rng, front = np.random.default_rng(self.random_state), Front(self._names())
+        if len(sample.varying) > MOST_INPUTS:
+            raise ValueError(f"X has {len(sample.varying):,} inputs that vary; the limit is {MOST_INPUTS}.")
+        # A warm fit draws on from where the last one stopped, or it would try the same candidates again.
+        self._rng: np.random.Generator = self._rng if warm else np.random.default_rng(self.random_state)
+        rng, front = self._rng, Front(self._names())
         criteria = [self._criterion(sample, power) for power in self._powers(sample, warm)]
         if self.algorithm == "paper":
             model = self._coevolve(criteria, rng)

@@ -28,7 +28,7 @@ class Front:
         """Offer a model, and what is left as its terms are dropped one by one."""
         self.offer(model)
         while model.terms:
-            model = model.without_weakest(tries=1)
+            model = model.without_weakest()
             self.offer(model)
 
     def tradeoffs(self) -> list[Tradeoff]:

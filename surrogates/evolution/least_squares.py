@@ -33,8 +33,8 @@ class LinearFit:
     def with_column(self, column: np.ndarray) -> LinearFit | None:
         """None if the column adds nothing that rounding could not."""
         count, rows = self.basis.shape
-        basis = np.zeros((count + 1, rows + 1))
-        basis[:count, :rows] = self.basis
+        basis = np.empty((count + 1, rows + 1))
+        basis[:count, :rows], basis[count], basis[:, rows] = self.basis, 0, 0
         triangle = np.zeros((count + 1, count + 1))
         triangle[:count, :count] = self.triangle
         mean = column @ self.root_weights**2

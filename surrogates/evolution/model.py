@@ -51,7 +51,7 @@ class Model:
         places = [i for i, expression in enumerate(self.expressions) if column in expression.inputs]
         return reduce(Model.without, reversed(places), self)
 
-    def without_weakest(self, tries: int = 4) -> Model:
+    def without_weakest(self, tries: int = 1) -> Model:
         return best(self.without(i) for i in self.fit.losses().argsort(kind="stable")[:tries])
 
     @cached_property
@@ -120,7 +120,7 @@ class Model:
         """This model, less as many of its weakest terms as it takes."""
         model = self
         while model.terms and not model.is_finite():
-            model = model.without_weakest(tries=1)
+            model = model.without_weakest()
         return model
 
     def held_out_mse(self) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surrogates.formulas.expression import OPCODES, Expression, node, run
+from surrogates.formulas.expression import OPCODES, Expression, chain, node, run
 from surrogates.kernels import breeding, scoring
 from surrogates.kernels.programs import CONSTANT, INPUT, LOG, MULTIPLY, NODE, POWER
 
@@ -61,7 +61,7 @@ class Grammar:
     binary: np.ndarray
     unary: np.ndarray
     repair: np.ndarray  # Appended to every program.
-    first_size: int = 5
+    first_size: int = 5  # The most nodes in a random program.
     longest: int = 15
 
     @classmethod
@@ -73,6 +73,7 @@ class Grammar:
         repair: bool = False,
     ) -> Grammar:
         """Real, tunable constants, and each input as it stands, centred, positive, or freely shifted."""
+        operators = [name for name in OPERATORS if name in operators]
         leaves = []
         for j in inputs:
             low, high = bounds[j]
@@ -103,6 +104,7 @@ class Grammar:
         cls, bounds: np.ndarray, inputs: Sequence[int], operators: Sequence[str], repair: bool
     ) -> Grammar:
         """The paper's dictionary: inputs shifted away from zero, whole constants, bare operators."""
+        operators = [name for name in OPERATORS if name in operators]
         shifted = [round_input(j, *bounds[j]).nodes.item() for j in inputs]
         leaves = shifted * 9 + [(CONSTANT, False, 0, value, 1.0) for value in range(1, 10)] * len(inputs)
         exponents = {"sqrt": (0.5,), "pow": (-1, 2, 3)}
@@ -127,7 +129,7 @@ def _binary(operators: Sequence[str]) -> np.ndarray:
 
 
 def _repair(factor: Expression, wanted: bool) -> np.ndarray:
-    return factor._then(node(MULTIPLY)).nodes if wanted else np.empty(0, NODE)
+    return chain([factor, Expression(node(MULTIPLY))])[0] if wanted else np.empty(0, NODE)
 
 
 class Population:
@@ -192,9 +194,8 @@ class Population:
         work, scores = np.empty((longest + 2, rows)), np.empty(len(self))
         scoring.score(self.programs, self.sizes, screen, out, work, ranges, scores)
         if tuned:
-            chosen = leaders(
-                np.where((self.programs["free"] & self._used()).any(axis=1), scores, np.inf), tuned
-            )
+            tunable = (self.programs["free"] & self._used()).any(axis=1)
+            chosen = leaders(np.where(tunable, scores, np.inf), tuned)
             programs, sizes, better = self.programs[chosen], self.sizes[chosen], scores[chosen]
             slopes, system = np.empty((longest, rows)), np.empty((longest + 1, longest + 2))
             scoring.tune(programs, sizes, screen, steps, out, slopes, work, ranges, system, self._scratch)

@@ -39,8 +39,9 @@ class Sample:
 
     @cached_property
     def count(self) -> float:
-        """How many equally weighted rows it is worth."""
-        return round(1 / float(self.weights @ self.weights), 6)
+        """How many equally weighted rows it is worth. A few heavy rows do not make the rest worthless."""
+        capped = np.minimum(self.weights, np.quantile(self.weights, 0.75))
+        return round(float(capped.sum() ** 2 / (capped @ capped)), 6)
 
     @cached_property
     def varying(self) -> list[int]:

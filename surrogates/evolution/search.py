@@ -17,7 +17,7 @@ from surrogates.evolution.population import Grammar, Population, leaders
 from surrogates.evolution.tuning import tune_constants
 from surrogates.formulas.expression import Expression
 
-SHORTLIST = 4
+MANY_TERMS = 60
 WIDEST_CHANGE = 8  # Inputs.
 PATIENCE = 3
 
@@ -49,13 +49,16 @@ class Search:
     def polynomial(self, criterion: Criterion) -> Model:
         """A pruned polynomial. Adding one term at a time would often never reach it."""
         sample, models = criterion.sample, [Model.of(criterion)]
-        layers = monomial_layers(
-            sample.varying, min(0.9 * sample.count - 1, 1.5 * self.max_terms), self.interactions
-        )
-        for layer in islice(layers, 0 if self.repair else None if "*" in self.operators else 1):
+        most = min(0.9 * sample.count - 1, 1.5 * self.max_terms)
+        layers = monomial_layers(sample.varying, most, self.interactions)
+        allowed = 0 if self.repair else None if "*" in self.operators else 1
+        for layer in islice(layers, allowed):
             models.append(models[-1].plus_usable(expression_of(monomial, sample) for monomial in layer))
-        pruned = [self.prune(model.made_finite()) for model in (best(models), models[-1])]
-        return best([models[0], *pruned])
+            if len(models[-1].terms) > MANY_TERMS and len(models) > 3 and best(models[-3:]) is models[-3]:
+                break
+        # A small polynomial that overfits may still hide a good one.
+        promising = [best(models), *(model for model in models[-1:] if len(model.terms) <= MANY_TERMS)]
+        return best([models[0], *(self.prune(model.made_finite()) for model in promising)])
 
     def improve(self, model: Model, sweeps: int) -> Model:
         idle = 0
@@ -83,7 +86,7 @@ class Search:
         """The best of the models met while dropping the weakest term, again and again."""
         smaller, rises = model, 0
         while smaller.terms and rises < 3:
-            smaller = smaller.without_weakest()
+            smaller = smaller.without_weakest(_shortlist(smaller))
             unfit = len(model.terms) > self.max_terms or model.score == np.inf
             model = smaller.made_finite() if unfit else self._keep(model, smaller)
             rises = 0 if unfit or model is smaller else rises + 1
@@ -106,9 +109,8 @@ class Search:
             return model
         if len(inputs) > 1:
             inputs.add(int(self.rng.choice(model.criterion.sample.varying)))
-        return self._keep(
-            model, self._evolve(reduce(Model.without, chosen, model), tuple(sorted(inputs)), old)
-        )
+        rest = reduce(Model.without, chosen, model)
+        return self._keep(model, self._evolve(rest, tuple(sorted(inputs)), old))
 
     def _some_inputs(self, model: Model) -> tuple[int, ...]:
         """Two to four inputs, with a leaning to those that already matter."""
@@ -116,9 +118,8 @@ class Search:
         uses = np.bincount([j for e in model.expressions for j in e.inputs], minlength=len(sample.box))
         odds = 1.0 + uses[sample.varying]
         count = min(int(self.rng.integers(2, 5)), len(odds))
-        return tuple(
-            sorted(self.rng.choice(sample.varying, count, replace=False, p=odds / odds.sum()).tolist())
-        )
+        chosen = self.rng.choice(sample.varying, count, replace=False, p=odds / odds.sum())
+        return tuple(sorted(chosen.tolist()))
 
     def _evolve(self, rest: Model, inputs: tuple[int, ...], seeds: list[Expression]) -> Model:
         """Breed one more term for `rest`, and refit a shortlist exactly."""
@@ -134,7 +135,7 @@ class Search:
             population.breed(scores)
             scores = population.score(screen, tuned)
         self.candidates += self.generations * len(population)
-        grown = [rest.plus(population[i]) for i in leaders(scores, SHORTLIST)]
+        grown = [rest.plus(population[i]) for i in leaders(scores, _shortlist(rest))]
         return best([rest, *grown])
 
     def _keep(self, model: Model, rival: Model) -> Model:
@@ -142,6 +143,11 @@ class Search:
             return model
         self.front.offer(rival)
         return rival
+
+
+def _shortlist(model: Model) -> int:
+    """How many changes to refit exactly. A refit's cost grows with the terms, so large models get fewer."""
+    return 4 if len(model.terms) <= MANY_TERMS else 1
 
 
 def _ranked(models: Iterable[Model]) -> list[Model]:

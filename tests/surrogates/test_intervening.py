@@ -96,10 +96,22 @@ def test_the_quick_setting_is_additive_and_goes_on_from_its_terms():
     y = np.sin(3 * X).sum(axis=1) + X[:, 0] * X[:, 1]
     model = InterveningVariables.quick(bounds=[(1, 3)] * 14, random_state=0)
     first = model.fit(X[:100], y[:100]).score(X, y)
-    assert first < model.fit(X, y).score(X, y) > 0.98
+    later = [model.fit(X, y).score(X, y) for _ in range(3)]
+    assert first < later[0] < later[-1] > 0.98
     variables = model.transform(X)
     np.testing.assert_allclose(variables.sum(axis=1) + model.formula_.intercept, model.predict(X))
     np.testing.assert_array_equal(model.transform(np.c_[X[:, :1], X[::-1, 1:]])[:, 0], variables[:, 0])
+
+
+def test_one_heavy_row_does_not_silence_the_others():
+    X = uniform(30, 2)
+    y = X[:, 0] ** 2 - 5 / X[:, 1]
+    assert brief().fit(X, y, sample_weight=np.r_[1e6, np.ones(29)]).score(X, y) > 0.9999
+
+
+def test_too_many_inputs_are_refused():
+    with pytest.raises(ValueError, match="limit is 500"):
+        brief().fit(uniform(3, 501), [1, 2, 3])
 
 
 def test_weights_can_be_refitted_alone():
