@@ -2,13 +2,13 @@
 
 from truss.errors import ModelError
 from truss.measures.bands import BandEnergy
-from truss.model.frame import Frame
+from truss.model.frame import MAX_MEMBERS, Frame
 
 
 def boom(bays: int = 10) -> Frame:
     """Joints `J0`, `J1`, … alternate between y = 0 and y = 1 m; a member is named after its two joints."""
-    if bays < 1:
-        raise ModelError(f"a boom needs at least one bay, not {bays}")
+    if bays not in range(1, MAX_MEMBERS // 4 + 1):
+        raise ModelError(f"a boom has from 1 to {MAX_MEMBERS // 4:,} bays, not {bays}")
     pairs = [(j + a, j + b) for j in range(0, 2 * bays, 2) for a, b in ((0, 2), (1, 3), (1, 2), (2, 3))]
     return Frame(
         sections={"beam": {"EA": 69.87e6, "EI": 12.86e3, "mass_per_length": 2.74}},

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import eval_legendre, roots_jacobi, roots_legendre
 
 from truss.errors import ModelError
+from truss.kernels.tracing import WIDTH
 
 Band = tuple[float, float]
-WIDTH = 8  # The kernels solve this many frequencies for the price of one.
 MAX_NODES = 4_000_000
 MARGIN = 8  # A lone peak errs by up to 2·exp(−π · nodes per bandwidth); peaks that crowd together by more.
 PANEL_NODES = 512

@@ -1,82 +1,20 @@
 """A frame's motion and forces anywhere, under harmonic or static loads or in its natural modes."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, overload
+from collections.abc import Callable, Sequence
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from truss.errors import ModelError, unknown
-from truss.kernels.arrays import KIND, MEDIUM, NEXT_ROW, ROW
-from truss.kernels.elements import MEDIUM_SLOTS
-from truss.kernels.waves import KINDS, medium
 from truss.measures.readings import STRESS_FORCES, check_grounded, stress_factors
 from truss.model.frame import Frame
+from truss.solver.fields import Part, dissipated_power
 from truss.solver.modes import ModeFinder, reaction_gauges
 from truss.solver.solver import Solver, as_frequencies
 from truss.solver.system import System
-from truss.solver.topology import ACTIVE, BENDING, ROD
-
-GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(20)  # exact enough for any element within reach
-
-
-class _Part(NamedTuple):
-    """A share of the response at some frequencies, on one mesh."""
-
-    indices: NDArray
-    share: float
-    omega: NDArray
-    system: System
-    g: sparse.csr_array
-    parameters: NDArray
-    x: NDArray  # (columns, frequencies)
-    reactions: NDArray
-    damped: bool = True
-
-    def waves(self, element: int) -> Iterator[tuple[int, Any, NDArray]]:
-        """Each of an element's waves: which it is, its formulas and its coordinates. Frequency runs down."""
-        topology, omega = self.system.topology, self.omega[:, None]
-        for which, index in topology.element_waves[element].items():
-            row = self.system.waves.table[index]
-            loss = list(topology.loss_factors)[row[MEDIUM] // MEDIUM_SLOTS] * (omega > 0) * self.damped
-            wave = KINDS[row[KIND]](
-                self.parameters[index], medium(omega, loss, *topology.frame.damping.coefficients)
-            )
-            yield which, wave, (self.g[row[ROW] : row[NEXT_ROW]] @ self.x)[:, :, None]
-
-    def fields(self, member: str, at: NDArray) -> NDArray:
-        """Local motions and forces: (frequencies, points, 2, 6)."""
-        mesh, fields = self.system.topology.mesh, np.zeros((len(self.omega), len(at), 2, 6), complex)
-        elements = mesh.elements_of(member)
-        containing = np.searchsorted([mesh.elements[e].start for e in elements], at, side="right") - 1
-        for index in np.unique(containing):
-            _, start, end, _ = mesh.elements[elements[index]]
-            points = containing == index
-            for which, wave, q in self.waves(elements[index]):
-                state = wave.state(q, 2 * (at[points] - start) / (end - start) - 1)
-                if which in ROD:
-                    fields[:, points, 0, ROD[which]], fields[:, points, 1, ROD[which]] = state
-                else:
-                    dof, rotation, sign = BENDING[which]
-                    fields[:, points, 0, dof], fields[:, points, 1, dof] = state[::2]
-                    fields[:, points, 0, rotation], fields[:, points, 1, rotation] = sign * np.array(
-                        state[1::2]
-                    )
-        return fields
-
-    def integral(self, member: str, integrand: Callable[[Any, NDArray], NDArray]) -> NDArray:
-        elements = self.system.topology.mesh.elements_of(member)
-        return np.sum([integrand(wave, q)[:, 0] for e in elements for _, wave, q in self.waves(e)], axis=0)
-
-
-def _dissipation(wave: Any, q: NDArray) -> NDArray:
-    state = wave.state(q, GAUSS_NODES)  # It ends with a rod's force, or with a beam's shear and moment.
-    strain = np.abs(state[-1]) ** 2 / wave.rigidity + wave.third * np.abs(state[-2]) ** 2
-    strain = wave.h * (strain @ GAUSS_WEIGHTS)[:, None]
-    _, inertia, i_omega, flexibility, _ = wave.medium
-    return -i_omega.imag / 2 * (flexibility.imag * strain + inertia.imag * wave.inertia_integral(q))
+from truss.solver.topology import ACTIVE
 
 
 class Response:
@@ -86,7 +24,7 @@ class Response:
     `frame.dofs`, or the forces that go with them.
     """
 
-    def __init__(self, frame: Frame, frequencies_hz: NDArray, parts: Sequence[_Part]) -> None:
+    def __init__(self, frame: Frame, frequencies_hz: NDArray, parts: Sequence[Part]) -> None:
         self.frame, self.frequencies_hz, self._parts = frame, frequencies_hz, parts
         self._active, self._axes = list(ACTIVE[frame.dimension]), frame.axes
         self._members = {name: index for index, name in enumerate(frame.members)}
@@ -118,7 +56,7 @@ class Response:
         check_grounded(self.frame, joint)
         gauges = [i for i, gauge in enumerate(reaction_gauges(self.frame)) if gauge.place.joint == joint]
 
-        def read(part: _Part) -> NDArray:
+        def read(part: Part) -> NDArray:
             readings, column = part.system.topology.readings, part.system.column
             nothing = np.zeros(len(part.omega))
             return np.transpose(
@@ -129,11 +67,13 @@ class Response:
 
     def member_force(self, member: str, at: ArrayLike) -> NDArray:
         """In the member's axes, on the cut face that looks towards its second joint: tension is positive."""
-        return self._along(member, at, lambda _, fields: fields[..., 1, self._active], len(self._active))
+        return self._along(
+            self._forces_known(member), at, lambda _, fields: fields[..., 1, self._active], len(self._active)
+        )
 
     def stress(self, member: str, at: ArrayLike) -> NDArray:
         """The amplitude of normal stress, from axial force and bending, at the worst fibre."""
-        factors = stress_factors(self.frame, self.frame.members[self._known(member)].section)
+        factors = stress_factors(self.frame, self.frame.members[self._forces_known(member)].section)
         return self._along(
             member, at, lambda _, f: np.abs(f[..., 1, STRESS_FORCES] @ factors.T).max(axis=-1)
         ).real
@@ -144,7 +84,7 @@ class Response:
         def power(omega: NDArray, fields: NDArray) -> NDArray:
             return 0.5j * omega[:, None] * np.sum(fields[..., 1, :] * fields[..., 0, :].conj(), axis=-1)
 
-        return self._along(member, at, power).real
+        return self._along(self._forces_known(member), at, power).real
 
     def energy(self, member: str) -> NDArray:
         """Peak kinetic energy."""
@@ -156,7 +96,7 @@ class Response:
     def dissipation(self, member: str) -> NDArray:
         """The mean power that the member's damping takes."""
         self._known(member)
-        return self._gather(lambda part: part.integral(member, _dissipation)).real
+        return self._gather(lambda part: part.integral(member, dissipated_power)).real
 
     def _motion(self, order: int, joint: str | None, member: str | None, at: ArrayLike | None) -> NDArray:
         dofs = len(self._active)
@@ -170,7 +110,7 @@ class Response:
         if joint not in self.frame.joints:
             raise unknown("joint", joint, self.frame.joints)
 
-        def read(part: _Part) -> NDArray:
+        def read(part: Part) -> NDArray:
             first = part.system.topology.first_joint_row + dofs * part.system.topology.mesh.joint_index[joint]
             return ((1j * part.omega) ** order * (part.g[first : first + dofs] @ part.x)).T
 
@@ -189,7 +129,12 @@ class Response:
             raise unknown("member", member, self._members)
         return member
 
-    def _gather(self, read: Callable[[_Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
+    def _forces_known(self, member: str) -> str:
+        for part in self._parts:
+            part.check_forces(self._known(member))
+        return self._known(member)
+
+    def _gather(self, read: Callable[[Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
         result = np.zeros((len(self.frequencies_hz), *shape), complex)
         for part in self._parts:
             np.add.at(result, part.indices, part.share * read(part).reshape(len(part.indices), *shape))
@@ -199,14 +144,14 @@ class Response:
 class StaticSolution(Response):
     """Real results, with no axis for the frequency."""
 
-    def _gather(self, read: Callable[[_Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
+    def _gather(self, read: Callable[[Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
         return super()._gather(read, shape)[0].real
 
 
 class Modes(Response):
     """Undamped natural modes in rising order, each scaled to unit modal mass. The first axis is the mode."""
 
-    def _gather(self, read: Callable[[_Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
+    def _gather(self, read: Callable[[Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
         return np.real_if_close(super()._gather(read, shape), tol=1e-300)
 
 
@@ -220,7 +165,10 @@ def harmonic_response(frame: Frame, frequencies_hz: ArrayLike, case: Any = None)
     A spectral density is not applied: this is the transfer function from its signal.
     """
     frequencies = as_frequencies(frequencies_hz)
-    responses = [Response(frame, frequencies, parts) for parts in _solve(frame, frequencies, case)]
+    responses = [
+        Response(frame, frequencies, parts)
+        for parts in _solve(frame, frequencies, frame.vibration_cases(case))
+    ]
     return responses[0] if case is None or isinstance(case, str) else responses
 
 
@@ -230,24 +178,23 @@ def static_response(frame: Frame, case: str | None = None) -> StaticSolution: ..
 def static_response(frame: Frame, case: list[str]) -> list[StaticSolution]: ...
 def static_response(frame: Frame, case: Any = None) -> Any:
     """The response to a load case that acts without change; or to each of a list of them."""
-    responses = [
-        StaticSolution(frame, np.zeros(1), parts) for parts in _solve(frame.at_rest(), np.zeros(1), case)
-    ]
+    cases = [frame.case(name) for name in ([case] if case is None or isinstance(case, str) else case)]
+    solved = _solve(frame.at_rest(), np.zeros(1), cases, static=True) if cases else []
+    responses = [StaticSolution(frame, np.zeros(1), parts) for parts in solved]
     return responses[0] if case is None or isinstance(case, str) else responses
 
 
-def _solve(frame: Frame, frequencies_hz: NDArray, case: Any) -> list[list[_Part]]:
-    asked = [frame.case(name) for name in ([case] if case is None or isinstance(case, str) else case)]
+def _solve(frame: Frame, frequencies_hz: NDArray, asked: list[str], static: bool = False) -> list[list[Part]]:
     cases = list(dict.fromkeys(asked))
-    solver = Solver(frame, cases, gauges=reaction_gauges(frame), joint_rows=True)
-    parts: dict[str, list[_Part]] = {name: [] for name in cases}
+    solver = Solver(frame, cases, gauges=reaction_gauges(frame), joint_rows=True, static=static)
+    parts: dict[str, list[Part]] = {name: [] for name in cases}
     for indices, frequencies, system, _, _, states, share in solver.solutions(
         frame, frequencies_hz, states=True
     ):
         placed = system.place(frame.xy, solver.properties.nominal)
         for name, state in zip(cases, states.transpose(1, 2, 3, 0), strict=True):
             parts[name].append(
-                _Part(indices, share, 2 * np.pi * frequencies, system, *placed, state[0], state[1])
+                Part(indices, share, 2 * np.pi * frequencies, system, *placed, state[0], state[1])
             )
     return [parts[name] for name in asked]
 
@@ -260,12 +207,12 @@ def natural_modes(frame: Frame, count: int | None = None, *, below_hz: float | N
     """
     if count is None and below_hz is None:
         count = 10
-    if count is not None and not (count >= 1 and count == int(count)):
+    if count is not None and not (count >= 1 and count % 1 == 0):
         raise ModelError(f"count must be a whole number of at least 1, not {count}")
     if below_hz is not None and not 0 < below_hz < np.inf:
         raise ModelError(f"below_hz must be positive and finite, not {below_hz}")
     finder = ModeFinder(frame, with_reactions=True)
-    parts: list[_Part] = []
+    parts: list[Part] = []
     placed: dict[System, Any] = {}
     found = np.empty(0)
     for frequencies, system, shapes in finder.lowest(frame, count or np.inf, below_hz or np.inf):
@@ -277,10 +224,10 @@ def natural_modes(frame: Frame, count: int | None = None, *, below_hz: float | N
             x[system.unknowns] = shapes
             reactions = g.T @ (system.dynamic_stiffness(parameters, omega[0], damped=False) @ (g @ x))
             indices = len(found) + np.arange(len(omega))
-            parts.append(_Part(indices, 1.0, omega, system, g, parameters, x, reactions, damped=False))
+            parts.append(Part(indices, 1.0, omega, system, g, parameters, x, reactions, damped=False))
             found = np.r_[found, frequencies]
     if below_hz is None and count and len(found) < count:
-        warnings.warn(f"only {len(found)} modes exist, since every member is massless", stacklevel=2)
+        warnings.warn(f"only {len(found)} modes exist, since no member has mass", stacklevel=2)
     return Modes(frame, np.maximum.accumulate(found), parts)
 
 

@@ -168,3 +168,49 @@ def test_a_sloping_spectral_density():
     assert_allclose(
         truss.BandResponse(frame, "displacement", {"joint": "j1"}, (5, 500))(), expected, rtol=1e-4
     )
+
+
+@pytest.mark.parametrize("coefficient", [1e6, 1e8])
+def test_a_weak_mode_behind_a_locked_dashpot(coefficient):
+    def frame(*ends):
+        tables = {
+            "B": ({"dof": "uy", "coefficient": coefficient}, {"member": "AB", "at": 0.5, "fy": 1e-3}),
+            "C": ({"dof": "ux", "coefficient": 200}, {"joint": "C", "fx": 1}),
+        }
+        return truss.Frame(
+            sections={"beam": SECTION},
+            joints={"A": (0, 0), "B": (1, 0), "C": (0, 1)},
+            members={f"A{end}": {"joints": ("A", end), "section": "beam"} for end in ends},
+            supports={"A": "clamped"},
+            dashpots=[{"joint": end, **tables[end][0]} for end in ends],
+            forces=[tables[end][1] for end in ends],
+        )
+
+    both, first, second = (
+        truss.BandEnergy(f, f.members, (20, 220))() for f in (frame("B", "C"), frame("B"), frame("C"))
+    )
+    assert_allclose(both, first + second, rtol=1e-4)
+
+
+@pytest.mark.parametrize("link", [1e-2, 1e-3])
+def test_a_stiff_link_between_guided_joints(link):
+    stiff = SECTION | {"EA": 1e6 * EA, "EI": 1e6 * EI}
+    supports = {"j0": "clamped", "j1": ["ux"], "j2": ["ux"]}
+    frame = line([0, 1, 1 + link, 2], supports, [SECTION, stiff, SECTION], forces=[{"joint": "j3", "fy": 1}])
+    assert_allclose(truss.static_response(frame).member_force("m1", 0.5)[1], 1)
+    assert_allclose(truss.StaticResponse(frame, "force", {"member": "m1", "at": 0, "dof": "fy"})(), 1)
+
+
+def test_a_mode_that_nothing_drives_lies_beside_a_damped_one():
+    def energy(ratio):
+        frame = truss.Frame(
+            sections={"beam": SECTION | {"EIy": ratio * EI, "GJ": EI}},
+            joints={"A": (0, 0, 0), "B": (1, 0, 0)},
+            members={"AB": {"joints": ("A", "B"), "section": "beam", "y_axis": (0, 1, 0)}},
+            supports={"A": "clamped"},
+            dashpots=[{"joint": "B", "dof": "uy", "coefficient": 30}],
+            forces=[{"joint": "B", "fy": 1}],
+        )
+        return truss.BandEnergy(frame, "AB", (10, 300))()
+
+    assert_allclose(energy(1 + 1e-9), energy(2), rtol=1e-4)

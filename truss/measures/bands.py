@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from truss.errors import ModelError, unknown
 from truss.measures.measure import Measure, Sensitivities, Values
-from truss.measures.readings import MOTIONS, Point, Quantity, Readings, as_points, read
+from truss.measures.readings import MOTIONS, Point, Quantity, Readings, as_points, read, stress_bound
 from truss.measures.summed import WeightedSum
+from truss.model.attachments import Spring
 from truss.model.frame import Frame
 from truss.quadrature import adaptive_rule, as_bands, band_rule, cut, node_count
 from truss.solver.modes import ModeFinder
@@ -22,6 +23,7 @@ FEW_NODES = (
     4000  # A fixed rule of up to this many is checked against a denser one, and beats an adaptive one.
 )
 MAX_DENSITY = 32
+DISTINCT = 1e-7  # Peaks closer than this share a cut.
 
 
 class BandMeasure(Measure):
@@ -45,11 +47,7 @@ class BandMeasure(Measure):
     ) -> None:
         super().__init__(frame)
         self.bands_hz, self.rtol = as_bands(band_hz), rtol
-        self.cases = list(
-            dict.fromkeys(map(frame.case, [case] if case is None or isinstance(case, str) else case))
-        )
-        if not self.cases:
-            raise ModelError("name at least one load case")
+        self.cases = list(dict.fromkeys(frame.vibration_cases(case)))
         self._solver = Solver(frame, self.cases, members, readings.gauges, readings.products)
         self._stressed_sections = readings.stressed_sections
         self._densities = [frame.spectral_density(name) for name in self.cases]
@@ -148,21 +146,26 @@ class BandMeasure(Measure):
 
     @cached_property
     def _modes(self) -> ModeFinder:
-        return ModeFinder(self.frame)
+        return ModeFinder(_with_dashpots_locked(self.frame, np.inf, 0))
+
+    def _peaks(self, moved: Frame) -> NDArray:
+        """Where a peak may be too narrow to find: a mode whose dashpots are each nearly free or locked."""
+        low, high = self.bands_hz[0][0], self.bands_hz[-1][1]
+        decades = {10 ** np.floor(np.log10(d.coefficient)) for d in moved.dashpots if d.coefficient}
+        frames = (_with_dashpots_locked(moved, least, high) for least in (np.inf, *decades))
+        peaks = np.sort(np.concatenate([self._modes.between(frame, low, high) for frame in frames]))
+        return peaks[np.diff(peaks, prepend=0) > DISTINCT * peaks]
 
     def _adapted(self, xy: NDArray, values: Values) -> WeightedSum:
-        moved = self._moved(xy, values)
-        # The squares among a stress's products peak wherever any fibre's stress does.
-        squares = (
-            np.array([float(p.a == p.b) for p in self._solver.products]) if self._stressed_sections else None
-        )
+        moved, sections = self._moved(xy, values), self._stressed_sections
+        bound = stress_bound(moved, sections) if sections else None
 
         def integrand(frequencies_hz: NDArray) -> NDArray:
             factors = self._factors(frequencies_hz, for_mean=True)
-            return np.sum(self._raw_spectrum(moved, frequencies_hz, squares) * factors, axis=1)
+            return np.sum(self._raw_spectrum(moved, frequencies_hz, bound) * factors, axis=1)
 
-        peaks = self._modes.between(moved, self.bands_hz[0][0], self.bands_hz[-1][1])
-        return self._summed(*adaptive_rule(integrand, cut(self._pieces, peaks), self.rtol))
+        rtol = self.rtol / (3 * len(sections) or 1)  # The governing stress is only a part of the bound.
+        return self._summed(*adaptive_rule(integrand, cut(self._pieces, self._peaks(moved)), rtol))
 
     def _sum(self, xy: NDArray, values: Values) -> WeightedSum:
         return self._held or (self._adapted(xy, values) if self._adaptive else self._fixed)
@@ -177,6 +180,18 @@ class BandMeasure(Measure):
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
         return self._sum(xy, values)._sensitivities(xy, values)
+
+
+def _with_dashpots_locked(frame: Frame, least: float, frequency_hz: float) -> Frame:
+    """The frame with a spring beside each dashpot, far stiffer than it if it has the `least` coefficient."""
+    locks = (
+        Spring(
+            **dashpot.model_dump(exclude={"coefficient"}),
+            stiffness=1e4 * frequency_hz * dashpot.coefficient * (dashpot.coefficient >= least),
+        )
+        for dashpot in frame.dashpots
+    )
+    return frame.model_copy(update={"springs": (*frame.springs, *locks)})
 
 
 class BandEnergy(BandMeasure):

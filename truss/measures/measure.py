@@ -71,7 +71,10 @@ class Measure(ABC):
         return self.frame.moved(None if np.array_equal(xy, self._xy) else xy, values)
 
     def _coordinates(self, xy: ArrayLike | None, *, many: bool = False) -> NDArray:
-        xy = np.array(self._xy if xy is None else xy, float, order="C")
+        try:
+            xy = np.array(self._xy if xy is None else xy, float, order="C")
+        except (TypeError, ValueError) as error:
+            raise ModelError(f"xy must be an array of numbers: {error}") from None
         if xy.shape[-2:] != self._xy.shape or xy.ndim > 2 + many:
             raise ModelError(f"xy must have shape {self._xy.shape}, a row for each joint, not {xy.shape}")
         if not np.isfinite(xy).all():

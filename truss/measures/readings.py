@@ -39,7 +39,9 @@ class Readings(NamedTuple):
 
 
 def as_points(frame: Frame, points: Point | Mapping | Iterable[Point | Mapping]) -> list[Point]:
-    listed: Any = [points] if isinstance(points, Point | Mapping) else points
+    listed: Any = [points] if isinstance(points, Point | Mapping | str) else list(points)
+    if not all(isinstance(point, Point | Mapping) for point in listed):
+        raise ModelError("give each point as a table, such as {'joint': 'B'} or {'member': 'AB', 'at': 0.5}")
     found = [point if isinstance(point, Point) else Point(**point) for point in listed]
     if not found:
         raise ModelError("give at least one point to measure at")
@@ -100,6 +102,13 @@ def stress_factors(frame: Frame, section: str) -> NDArray:
         return frame.sections[section].stress_factors(frame.dimension)
     except ModelError as error:
         raise ModelError(f"sections.{section}: {error}") from None
+
+
+def stress_bound(frame: Frame, sections: list[str]) -> NDArray:
+    """Weights on a stress's products whose sum peaks wherever any fibre's stress does, and about as high."""
+    largest = {name: np.abs(stress_factors(frame, name)).max(axis=0) for name in set(sections)}
+    first, second = STRESS_PAIRS.T
+    return np.concatenate([np.where(first == second, largest[name][first] ** 2, 0) for name in sections])
 
 
 class GoverningStress(NamedTuple):

@@ -11,7 +11,7 @@ from truss.measures.measure import Measure, Sensitivities, Values
 from truss.measures.readings import Point, Quantity, as_points, read
 from truss.measures.summed import WeightedSum
 from truss.model.frame import Frame
-from truss.solver.modes import ModeFinder
+from truss.solver.modes import MAX_MODES, ModeFinder
 from truss.solver.properties import PropertyTable
 from truss.solver.solver import Solver
 
@@ -39,7 +39,7 @@ class StaticResponse(Measure):
         everywhere = _stress_points(frame, self.case) if quantity == "stress" else []
         self.points = as_points(frame, everywhere if points is None else points)
         gauges, products, stressed_sections = read(frame, quantity, self.points)
-        solver = Solver(frame.at_rest(), [self.case], (), gauges, products)
+        solver = Solver(frame.at_rest(), [self.case], (), gauges, products, static=True)
         solver.check_static()
         self._square = WeightedSum(solver, np.zeros(1), np.ones((1, 1)), stressed_sections)
 
@@ -104,9 +104,9 @@ class NaturalFrequency(Measure):
 
     def __init__(self, frame: Frame, mode: int = 1) -> None:
         super().__init__(frame)
-        if mode < 1:
-            raise ModelError(f"modes are counted from 1, not {mode}")
-        self.mode, self._finder = mode, ModeFinder(frame)
+        if mode not in range(1, MAX_MODES + 1):
+            raise ModelError(f"mode must be a whole number from 1 to {MAX_MODES:,}, not {mode}")
+        self.mode, self._finder = int(mode), ModeFinder(frame)
 
     def _value(self, xy: NDArray, values: Values) -> float:
         return float(self._finder.elastic_mode(self._moved(xy, values), self.mode).frequencies_hz[0])

@@ -30,11 +30,14 @@ class WeightedSum(Measure):
         method, summary = self.solver.method(self.frame, self.frequencies_hz, self.weights)
         return method, max(QUICK_TOLERANCE, 100 * summary[PIVOT_ERROR] if method.careful else 0)
 
-    def _usual_method(self, values: Values) -> Method:
+    def _usual_method(self, values: Values) -> Method | None:
+        """None where `values` switch an attachment on or off, which may change the unknowns."""
         method = self._usual[0]
         if not values:
             return method
         properties = self.solver.properties.vector(values)
+        if ((properties == 0) != (method.setting.properties == 0)).any():
+            return None
         longest = method.system.longest(properties, self.frequencies_hz.max(), self._damped)
         return method._replace(setting=method.setting._replace(properties=properties, longest=longest))
 
@@ -49,8 +52,10 @@ class WeightedSum(Measure):
         moved = self._moved(xy, values)
         method, summary = self.solver.method(moved, self.frequencies_hz, self.weights)
         if not method.trusts(summary):
-            list(self.solver.solutions(moved, self.frequencies_hz))  # Raises with the frequency at fault.
-            raise self.solver.refusal(moved, self.frequencies_hz[0])
+            doubtful = (
+                s.indices[0] for s in self.solver.solutions(moved, self.frequencies_hz) if s.share < 1
+            )
+            raise self.solver.refusal(moved, self.frequencies_hz[next(doubtful, 0)])
         if not np.isfinite(summary[VALUE]):
             raise ModelError("the response overflows: check the loads and the units")
         return method
@@ -75,12 +80,11 @@ class WeightedSum(Measure):
         return summary, Sensitivities(float(summary[VALUE]), by[0], by_parameter)
 
     def _evaluate(self, xy: NDArray, values: Values, gradient: bool) -> Sensitivities:
-        summary, result = self._run(self._usual_method(values), xy, values, gradient)
-        return (
-            result
-            if self._suits(summary)
-            else self._run(self._special_method(xy, values), xy, values, gradient)[1]
-        )
+        if usual := self._usual_method(values):
+            summary, result = self._run(usual, xy, values, gradient)
+            if self._suits(summary):
+                return result
+        return self._run(self._special_method(xy, values), xy, values, gradient)[1]
 
     def _value(self, xy: NDArray, values: Values) -> float:
         return self._evaluate(xy, values, gradient=False).value
@@ -89,10 +93,10 @@ class WeightedSum(Measure):
         return self._evaluate(xy, values, gradient=True)
 
     def _values(self, xy: NDArray, values: Values) -> NDArray:
-        system, setting, careful = self._usual_method(values)
-        if self.stressed_sections:
+        usual = self._usual_method(values)
+        if self.stressed_sections or not usual:
             return super()._values(xy, values)
-        summary = system.sweep(setting, careful, xy)
+        summary = usual.system.sweep(usual.setting, usual.careful, xy)
         for index in np.flatnonzero(~self._suits(summary)):
             summary[index, VALUE] = self._value(xy[index], values)
         return summary[:, VALUE].copy()

@@ -1,6 +1,6 @@
 """Damping spread over the whole frame. Each kind has its own name, and the kinds add."""
 
-from math import pi
+from math import isclose, pi
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -26,8 +26,10 @@ class Rayleigh(Table):
     @property
     def coefficients(self) -> tuple[float, float]:
         (z1, z2), (f1, f2) = self.ratios, self.frequencies_hz
-        spread = f2**2 - f1**2
-        return 4 * pi * f1 * f2 * (z1 * f2 - z2 * f1) / spread, (z2 * f2 - z1 * f1) / (pi * spread)
+        mass, stiffness = (
+            0.0 if isclose(a, b) else a - b for a, b in ((z1 * f2, z2 * f1), (z2 * f2, z1 * f1))
+        )
+        return 4 * pi * f1 * f2 * mass / (f2**2 - f1**2), stiffness / (pi * (f2**2 - f1**2))
 
 
 class Damping(Table):

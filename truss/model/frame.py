@@ -1,6 +1,6 @@
 """A frame: the physical tables of a model file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, Self
 
@@ -153,6 +153,15 @@ class Frame(Table):
             raise unknown("load case", name, cases)
         return name
 
+    def vibration_cases(self, names: str | Sequence[str] | None = None) -> list[str]:
+        """One load case or several. Weight does not count as vibration unless its case is named."""
+        if names is None and self.gravity and len(self.gravity) == len(self.loads):
+            raise ModelError("the frame's only load is gravity, which does not vibrate: add a force")
+        cases = [self.case(name) for name in ([names] if names is None or isinstance(names, str) else names)]
+        if not cases:
+            raise ModelError("name at least one load case")
+        return cases
+
     def spectral_density(self, case: str) -> SpectralDensity | None:
         return next((density for density in self.spectral_densities if density.case == case), None)
 
@@ -182,8 +191,9 @@ class Frame(Table):
     def changed_tables(self, values: Mapping[Parameter, Any], *, validate: bool = True) -> dict[str, Any]:
         """The tables that `values` touch, with those values in them."""
         updates: dict[tuple[str, str | int], dict[str, Any]] = {}
-        for (table, entry, key), value in values.items():
-            self.value((table, entry, key))
+        for parameter, value in values.items():
+            self.value(parameter)
+            table, entry, key = parameter
             updates.setdefault((table, entry), {})[key] = (value,) if key == "inertia" else value
         tables: dict[str, Any] = {}
         for (table, entry), keys in updates.items():
@@ -191,10 +201,14 @@ class Frame(Table):
             with _blame(table, entry):
                 part = entries[entry]
                 entries[entry] = part.replace(**keys) if validate else part.model_copy(update=keys)
+            if validate and table == "sections" and self.dimension == 3 and part.is_isotropic:
+                self._check_orientation({str(entry): entries[entry]})
         return tables
 
     def value(self, parameter: Parameter) -> float:
         """The present value of a number that a design may change."""
+        if not isinstance(parameter, tuple) or len(parameter) != 3:
+            raise ModelError(f"a parameter is like ('sections', 'tube', 'diameter'), not {parameter!r}")
         table, entry, key = parameter
         if table not in VARIABLE_KEYS:
             raise unknown("table of variable values", table, VARIABLE_KEYS)
@@ -290,22 +304,25 @@ class Frame(Table):
                     raise ModelError("zero length: joints {!r} and {!r} coincide".format(*member.joints))
         if self.dimension == 2:
             return
-        needs_axis = {}
         for name in dict.fromkeys(member.section for member in self.members.values()):
             with _blame("sections", name):
                 self.sections[name].require_space()
-            needs_axis[name] = not self.sections[name].is_isotropic
+        self._check_orientation(self.sections)
         sines = np.linalg.norm(np.cross(*self._directions()), axis=1)
         for (name, member), sine in zip(self.members.items(), sines, strict=True):
             if sine < PARALLEL:
                 raise ModelError(f"members.{name}: y_axis lies along the member, so it cannot orient it")
-            one_sided = any(
-                len({y, z} & set(end)) == 1
-                for end in member.released(3)
-                for y, z in (("uy", "uz"), ("ry", "rz"))
-            )
-            if member.y_axis is None and (needs_axis[member.section] or one_sided):
-                raise ModelError(f"members.{name}: give y_axis, since local y and z differ in this member")
+            pairs = ({"uy", "uz"}, {"ry", "rz"})
+            if not member.y_axis and any(
+                len(p.intersection(end)) == 1 for end in member.released(3) for p in pairs
+            ):
+                raise ModelError(f"members.{name}: give y_axis, since its releases tell local y from z")
+
+    def _check_orientation(self, sections: Mapping[str, Section]) -> None:
+        oriented = {name for name, section in sections.items() if not section.is_isotropic}
+        for name, member in self.members.items() if oriented else ():
+            if member.section in oriented and not member.y_axis:
+                raise ModelError(f"members.{name}: give y_axis, since its section is not the same all round")
 
 
 VARIABLE_KEYS = {

@@ -142,9 +142,11 @@ class Section(Table):
 
     @property
     def is_isotropic(self) -> bool:
-        """Whether it bends alike about local y and z, so that its orientation does not matter."""
-        p = self.properties
-        return isclose(p.EIy, p.EIz) and isclose(p.shear_flexibility_y, p.shear_flexibility_z)
+        """Whether its orientation changes neither its stiffness nor its stress."""
+        p, cornered = self.properties, self.width or self.extreme_fibre
+        return (
+            not cornered and isclose(p.EIy, p.EIz) and isclose(p.shear_flexibility_y, p.shear_flexibility_z)
+        )
 
     def stress_factors(self, dimension: int) -> NDArray:
         """Normal stress at each outermost fibre per unit of the member forces fx, my and mz: (fibres, 3)."""

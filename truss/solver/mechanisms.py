@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from truss.kernels.arrays import KIND, ROW
+from truss.kernels.arrays import KIND, NEXT_ROW, ROW
 from truss.kernels.waves import KINDS, Lump, Rod
 from truss.solver.system import System
 
@@ -77,31 +77,30 @@ def find_mechanisms(
     rows = stiffness_rows(system, parameters)
     motions = null_space(g[np.union1d(rows, inertia_rows(system, parameters)) if massless else rows])
 
-    # Rotations count for a little less than the translation that they cause, so that translations are named.
-    lever = 1e-3 * np.ptp(xy, axis=0).max() or 1.0
-    weights = np.tile([1.0 if dof[0] == "u" else lever for dof in frame.dofs], len(frame.joints))
-    at_joints = weights[:, None] * (g[system.topology.first_joint_row :] @ motions)
+    # A mechanism is named by a joint's translation, or else its rotation, or else the member that moves.
+    topology, lever = system.topology, 1e-3 * np.ptp(xy, axis=0).max() or 1.0
+    weights, owners = np.zeros(system.rows), np.zeros(system.rows, int)
+    for element, waves in zip(topology.mesh.elements, topology.element_waves, strict=True):
+        for first, following in system.waves.table[list(waves.values())][:, [ROW, NEXT_ROW]]:
+            weights[first:following], owners[first:following] = 1e-7, element.member
+    by_dof = [1.0 if dof[0] == "u" else lever for dof in frame.dofs]
+    weights[topology.first_joint_row :] = np.tile(by_dof, len(frame.joints))
+    seen = weights[:, None] * (g @ motions)
+
     found = []
-    for index in range(motions.shape[1]):
-        motion = at_joints[:, index].copy()
-        largest = int(np.abs(motion).argmax())
-        if abs(motion[largest]) > 1e-9 * lever * np.abs(motions[:, index]).max():
-            at_joints -= np.outer(
-                motion / motion[largest], at_joints[largest]
-            )  # The rest leave this one still.
-            joint, dof = list(frame.joints)[largest // len(frame.dofs)], frame.dofs[largest % len(frame.dofs)]
+    for index in range(seen.shape[1]):
+        row = int(np.abs(seen[:, index]).argmax())
+        seen -= np.outer(seen[:, index] / seen[row, index], seen[row])  # The rest leave this row still.
+        if row < topology.first_joint_row:
+            name, member = list(frame.members.items())[owners[row]]
+            found.append(
+                Mechanism(member.joints[0], "", f"the releases of member {name!r} leave it free to move")
+            )
+        else:
+            joint_index, dof_index = divmod(row - topology.first_joint_row, len(frame.dofs))
+            joint, dof = list(frame.joints)[joint_index], frame.dofs[dof_index]
             verb = "move" if dof[0] == "u" else "turn" if frame.dimension == 2 else "turn or twist"
             found.append(
                 Mechanism(joint, dof, f"joint {joint!r} can {verb} in {dof} without straining anything")
-            )
-        else:
-            table = system.waves.table
-            wave = np.searchsorted(table[:, ROW], np.abs(g @ motions[:, index]).argmax(), side="right") - 1
-            element = next(
-                e for e, waves in enumerate(system.topology.element_waves) if wave in waves.values()
-            )
-            name, member = list(frame.members.items())[system.topology.mesh.elements[element].member]
-            found.append(
-                Mechanism(member.joints[0], "", f"the releases of member {name!r} leave it free to move")
             )
     return found

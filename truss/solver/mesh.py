@@ -3,7 +3,7 @@
 Cuts change no answer. They put a node under each load and gauge, and keep every series within reach.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -114,8 +114,9 @@ class Mesh:
         levels = defaultdict(list)
         for stiffness, nodes in edges:
             levels[int(np.log(stiffness / softest) / np.log(CONTRAST))].append(nodes)
-        tied = (joint for tie in self.frame.ties for joint in tie.joints)
-        anchored = {self.joint_index[joint] for joint in (*self.frame.supports, *tied)}
+        held = Counter(
+            {self.joint_index[joint]: len(self.frame.held(joint)) for joint in self.frame.supports}
+        )
         clusters = DisjointSet(range(len(self.nodes)))
         parents: dict[int, int] = {}
         for level in sorted(levels, reverse=True):
@@ -123,8 +124,6 @@ class Mesh:
                 for nodes in levels[level]:
                     clusters.merge(*nodes)
                 for cluster in clusters.subsets():
-                    root, *others = sorted(
-                        cluster - parents.keys(), key=lambda node: (node not in anchored, node)
-                    )
-                    parents |= {node: root for node in others if node not in anchored}
+                    root, *others = sorted(cluster - parents.keys(), key=lambda node: (-held[node], node))
+                    parents |= dict.fromkeys(others, root)
         return dict(sorted(parents.items()))

@@ -18,7 +18,6 @@ from scipy.sparse.linalg import splu
 from truss.errors import ModelError
 from truss.kernels.adjoint import differentiate_mode
 from truss.kernels.arrays import Setting
-from truss.kernels.sweep import sweep
 from truss.kernels.tracing import WIDTH
 from truss.model.frame import Frame
 from truss.model.loads import Place
@@ -27,7 +26,7 @@ from truss.solver.mesh import STIFF_PARTS, longest_elements
 from truss.solver.properties import PropertyTable
 from truss.solver.solver import SLACK, Solver, mechanisms
 from truss.solver.sparsity import check_memory
-from truss.solver.system import NO_SPECTRUM, NO_STATES, System
+from truss.solver.system import System
 from truss.solver.topology import ACTIVE, Gauge
 
 MAX_MODES = 10_000
@@ -56,20 +55,9 @@ class Counter:
     def below(self, frequencies_hz: NDArray) -> NDArray:
         """The count below each of eight frequencies."""
         system, work = self.system, self.system.borrow_work()
-        equations = system.geometry, system.waves, system.pattern, system.task
         for shift in (1, 1 + 1e-13, 1 + 1e-11):  # A pivot of exactly zero spoils those after it.
             self._setting.frequencies[0, 0] = 2 * np.pi * shift * frequencies_hz
-            sweep(
-                *equations,
-                self._setting,
-                work,
-                False,
-                self.xy[None],
-                np.empty((1, 4)),
-                NO_SPECTRUM,
-                NO_STATES,
-                None,
-            )
+            system.sweep(self._setting, False, self.xy[None], work=work)
             pivots = work.Pivots[:, 1, 0].copy()
             if np.isfinite(pivots).all():
                 break
@@ -150,11 +138,10 @@ class ModeFinder:
     def lowest(self, moved: Frame, count: float, below_hz: float = np.inf) -> list[Cluster]:
         """The first `count` modes, those of zero frequency included, or as many as lie below a frequency."""
         moved = _undamped(moved)
-        if found := mechanisms(moved, massless=True):
-            raise ModelError(f"the frame is a mechanism with no mass: {found[0].description}")
+        zeros, existing = self._census(moved)
         if below_hz < np.inf:
-            count = min(count, Counter(self._solver, moved, below_hz).at(below_hz))
-        count = min(count, self._existing(moved))
+            count = min(count, max(zeros, Counter(self._solver, moved, below_hz).at(below_hz)))
+        count = min(count, existing)
         if count > MAX_MODES:
             raise ModelError(f"{count:,} modes are more than the limit of {MAX_MODES:,}")
         rigid = self._rigid(moved)
@@ -167,7 +154,9 @@ class ModeFinder:
 
     def elastic_mode(self, moved: Frame, mode: int) -> Cluster:
         """The `mode`-th of those above zero, counted from 1."""
-        moved, (zeros, existing) = _undamped(moved), self._census
+        moved, (zeros, existing) = _undamped(moved), self._usual_census
+        if zeros or ((PropertyTable(moved).nominal == 0) != (self.properties.nominal == 0)).any():
+            zeros, existing = self._census(moved)
         if zeros + mode > existing:
             raise ModelError(
                 f"the frame has no mode {mode}: only {existing - zeros} have a frequency above zero"
@@ -187,18 +176,21 @@ class ModeFinder:
         work, by = system.borrow_work(), (np.empty_like(xy), np.zeros_like(properties))
         work.X[:] = 0
         work.X[0, 0, system.unknowns, 0, 0] = mode.shapes[:, 0]
-        equations = system.geometry, system.waves, system.pattern, system.task
-        sweep(*equations, setting, work, True, xy[None], np.empty((1, 4)), NO_SPECTRUM, NO_STATES, None)
+        system.sweep(setting, True, xy[None], work=work)
         differentiate_mode(system.geometry, system.waves, work, *by)
         system.return_work(work)
         slope = 1 / (8 * np.pi**2 * mode.frequencies_hz[0])  # of f by ω²
         return slope * by[0], slope * by[1]
 
-    @cached_property
-    def _census(self) -> tuple[int, float]:
+    def _census(self, moved: Frame) -> tuple[int, float]:
         """How many modes are at zero, and how many there are."""
-        self.lowest(self.frame, 0)
-        return len(self._rigid(self._solver.frame).frequencies_hz), self._existing(self._solver.frame)
+        if found := mechanisms(moved, massless=True):
+            raise ModelError(f"the frame is a mechanism with no mass: {found[0].description}")
+        return len(self._rigid(moved).frequencies_hz), self._existing(moved)
+
+    @cached_property
+    def _usual_census(self) -> tuple[int, float]:
+        return self._census(self._solver.frame)
 
     def _elastic(self, moved: Frame, modes: range) -> Iterator[Cluster]:
         """Climb through the spectrum, each stretch on a mesh just fine enough for it."""

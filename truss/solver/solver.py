@@ -85,6 +85,7 @@ class Solver:
         products: Sequence[Product] = (),
         *,
         joint_rows: bool = False,
+        static: bool = False,
     ) -> None:
         if cases and frame.damping.modal_ratio:
             raise ModelError(
@@ -92,7 +93,7 @@ class Solver:
             )
         self.frame, self.properties = frame, PropertyTable(frame)
         self.cases, self.members, self.gauges, self.products = cases, members, gauges, products
-        self.joint_rows = joint_rows
+        self._options = {"joint_rows": joint_rows, "static": static}
         loads = [load for load in (*frame.forces, *frame.unbalances) if load.case in cases]
         self._places: list[Any] = [*loads, *(gauge.place for gauge in gauges)]
         self._systems: dict[tuple, System] = {}
@@ -115,11 +116,13 @@ class Solver:
         pieces = self.pieces(moved, frequency_hz, poles)
         mesh = Mesh(moved, self._places, pieces)
         parents = mesh.parents(scope)
-        key = pieces, tuple(parents.items())
+        properties = PropertyTable(moved)
+        key = pieces, tuple(parents.items()), (properties.nominal == 0).tobytes()
         system = self._systems.get(key)
         if system is None or not (system.fits_any_geometry or system.topology.frame is moved):
-            options = {"joint_rows": self.joint_rows, "by_ends": not parents}
-            topology = Topology(mesh, self.properties, self.cases, self.gauges, **options)
+            topology = Topology(
+                mesh, properties, self.cases, self.gauges, by_ends=not parents, **self._options
+            )
             system = System(topology, parents, len(self.cases), self.members, self.products)
             self._systems = dict([*self._systems.items(), (key, system)][-KEPT_SYSTEMS:])
         return system

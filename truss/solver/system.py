@@ -98,7 +98,7 @@ class System:
         unknowns = Unknowns(topology, parents)
         self.fits_any_geometry = unknowns.fit_any_geometry
         table, all_rows = np.reshape(topology.waves, (-1, 9)).astype(np.int64), len(topology.rows)
-        topology.rows.clear()  # The largest part of it, and not needed again.
+        topology.rows, topology.resisting = [], []  # The largest part of it, and not needed again.
         self.rows, recipe = topology.first_ends_row, _couplings(table, to_assemble=True)
 
         row, freedom = unknowns.terms[:, :2].T
@@ -152,6 +152,9 @@ class System:
         for member, start, end, _ in mesh.elements:
             self._longest_piece[member] = max(self._longest_piece[member], end - start)
         self._spare_work: list[Work] = []
+
+    def __getstate__(self) -> dict:
+        return vars(self) | {"_spare_work": []}
 
     def setting(self, frequencies_hz: NDArray, weights: NDArray, properties: NDArray, poles: bool) -> Setting:
         """`weights` is (frequencies, cases)."""
@@ -212,14 +215,16 @@ class System:
         states: NDArray = NO_STATES,
         gradient: tuple[NDArray, NDArray] | None = None,
         product_means: NDArray | None = None,
+        work: Work | None = None,
     ) -> NDArray:
         """A row of summary for each geometry in `xy`. The keywords are filled in."""
-        work, summary = self.borrow_work(), np.empty((len(xy), 4))
+        own, summary = work or self.borrow_work(), np.empty((len(xy), 4))
         equations = self.geometry, self.waves, self.pattern, self.task
-        sweep(*equations, setting, work, careful, xy, summary, spectrum, states, gradient)
+        sweep(*equations, setting, own, careful, xy, summary, spectrum, states, gradient)
         if product_means is not None:
-            product_means[:] = np.bincount(self.product_of, work.product_means, self.products)
-        self.return_work(work)
+            product_means[:] = np.bincount(self.product_of, own.product_means, self.products)
+        if work is None:
+            self.return_work(own)
         return summary
 
     def place(self, xy: NDArray, properties: NDArray) -> tuple[sparse.csr_array, NDArray]:

@@ -4,7 +4,6 @@ Every entry of G is a sum of products of geometric features, so one topology ser
 entries of x that are prescribed: loads and base motions drive them, and their reactions are what gauges read.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -70,9 +69,10 @@ class Topology:
         *,
         joint_rows: bool,
         by_ends: bool,
+        static: bool,
     ) -> None:
         """`joint_rows` gives G a row for each joint's every motion. `by_ends` needs absolute coordinates."""
-        self.mesh, self.frame, self.properties = mesh, mesh.frame, properties
+        self.mesh, self.frame, self.properties, self.static = mesh, mesh.frame, properties, static
         self.active = ACTIVE[self.frame.dimension]
         self.members = list(self.frame.members.values())
         self.freedoms = 6 * len(mesh.nodes)
@@ -102,8 +102,8 @@ class Topology:
         self._line_loads = self._load_members(cases)
         for element in range(len(mesh.elements)):
             self._add_element(element)
+        self.resisting = self.rows.copy()
         self._add_attachments()
-        self.structural_rows = len(self.rows)
         self.pushed: list[tuple[str, Row]] = []
         for index, case in enumerate(cases):
             self._push(index, case)
@@ -148,11 +148,13 @@ class Topology:
         """An element's end's motion in its own axes."""
         member, _, _, nodes = self.mesh.elements[element]
         if (element, end, dof) in self.hinges:
-            row = [(self.hinges[element, end, dof], 1.0, ONE, ONE)]
-        else:
-            row = [(6 * nodes[end] + j, 1.0, self._axis(member, dof, j), ONE) for j in self._related(dof)]
-        gap = self._gaps.get((element, end, dof))
-        return row if gap is None else [*row, (gap, 1.0, ONE, ONE)]
+            return [(self.hinges[element, end, dof], 1.0, ONE, ONE)]
+        return [(6 * nodes[end] + j, 1.0, self._axis(member, dof, j), ONE) for j in self._related(dof)]
+
+    def _gap(self, element: int, end: int, dof: int) -> Row:
+        """A port between an element and its node, held shut: its reaction is the force there."""
+        port = self._gaps.get((element, end, dof))
+        return [] if port is None else [(port, 1.0, ONE, ONE)]
 
     def _motion_at(self, place: Place, dof: int) -> Row:
         """A joint's or a station's motion in global axes."""
@@ -206,11 +208,12 @@ class Topology:
         waves = {}
 
         def ends(dof: int, factor: float = 0.5, feature: int = ONE) -> list[Row]:
-            return [scaled(factor, self._local(element, end, dof), feature) for end in (0, 1)]
+            rows = (self._local(element, end, dof) + self._gap(element, end, dof) for end in (0, 1))
+            return [scaled(factor, row, feature) for row in rows]
 
         def add(wave: int, kind: type[Wave], dof: int, rows: list[Row], end_rows: list[Row]) -> None:
-            ports = self._line_loads[index] if dof < 3 else {}
-            load = [(port, 1.0, self._axis(index, dof, axis), ONE) for axis, port in ports.items()]
+            loaded = [axis for axis in range(3) if dof < 3 and (index, axis) in self._line_loads]
+            load = [(self._line_loads[index, i], 1.0, self._axis(index, dof, i), ONE) for i in loaded]
             waves[wave] = self._add_wave(kind, [*rows, load], block + BLOCK * wave, loss, element)
             if not load:
                 self._ends[waves[wave]] = end_rows
@@ -237,11 +240,9 @@ class Topology:
             ]
             self.mass_motions.append(motions)
             for row in motions:
-                self._add_wave(Lump, [row], block)
-            for i, axis in enumerate(
-                principal_inertia(mass)[1] if "inertia" in mass.model_fields_set else ()
-            ):
-                self._add_wave(Lump, [self._along(node, np.r_[0, 0, 0, axis])], block + BLOCK * (1 + i))
+                self._add_lump(row, block)
+            for i, axis in enumerate(principal_inertia(mass)[1]):
+                self._add_lump(self._along(node, np.r_[0, 0, 0, axis]), block + BLOCK * (1 + i))
         for table in ("springs", "dashpots"):
             for index, link in enumerate(getattr(frame, table)):
                 ends = [self._along(self.mesh.joint_index[joint], link.unit_vector) for joint in link.ends]
@@ -249,13 +250,20 @@ class Topology:
                     self.grounds.append((link.joint, link.unit_vector, port := self._new_port()))
                     ends.append([(port, 1.0, ONE, ONE)])
                 loss = frame.loss_factor(link) if isinstance(link, Spring) else 0.0
-                self._add_wave(
-                    Lump, [ends[0] + scaled(-1, ends[1])], self.properties.start[table, index], loss
-                )
+                self._add_lump(ends[0] + scaled(-1, ends[1]), self.properties.start[table, index], loss)
 
-    def _load_members(self, cases: Sequence[str]) -> dict[int, dict[int, int]]:
-        """Drive the distributed loads. Returns each member's ports by global axis."""
-        ports: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(self._new_port))
+    def _add_lump(self, row: Row, block: int, loss: float = 0.0) -> None:
+        """One of no size is kept, for its gradient, but resists nothing. At rest, only stiffness resists."""
+        if row:
+            self._add_wave(Lump, [row], block, loss)
+            if self.properties.nominal[block : block + (1 if self.static else BLOCK)].any():
+                self.resisting.append(row)
+
+    def _drive(self, case: int, port: int, amplitude: complex, power: int = 0, scale: int = UNIT) -> None:
+        self.drives.append(Drive(case, port, power, amplitude.real if self.static else amplitude, scale))
+
+    def _load_members(self, cases: Sequence[str]) -> dict[tuple[int, int], int]:
+        """Drive the distributed loads. Returns their ports by member and global axis."""
         loads = [
             (load, self.mesh.member_index[load.member], load.components, UNIT)
             for load in self.frame.distributed_loads
@@ -264,12 +272,12 @@ class Topology:
             for gravity in self.frame.gravity
             for member, start in enumerate(self.properties.member_start)
         ]
+        ports: dict[tuple[int, int], int] = {}
         for load, member, components, scale in loads:
             for axis, value in enumerate(components):
                 if value and load.case in cases:
-                    self.drives.append(
-                        Drive(cases.index(load.case), ports[member][axis], 0, value * load.phasor, scale)
-                    )
+                    port = ports[member, axis] = ports.get((member, axis)) or self._new_port()
+                    self._drive(cases.index(load.case), port, value * load.phasor, scale=scale)
         return ports
 
     def _attach_port(self, motion: Row) -> int:
@@ -283,7 +291,7 @@ class Topology:
         def push(name: str, motion: Row, amplitude: complex, power: int = 0, scale: int = UNIT) -> None:
             if amplitude:
                 self.pushed.append((name, motion))
-                self.drives.append(Drive(index, self._attach_port(motion), power, amplitude, scale))
+                self._drive(index, self._attach_port(motion), amplitude, power, scale)
 
         for i, force in enumerate(self.frame.forces):
             for dof in self.active if force.case == case else ():
@@ -325,9 +333,8 @@ class Topology:
                         f"base_motions[{i}]: no support or link to the ground holds {loose} in {base.dof}"
                     )
                 amplitude, power = base.motion
-                self.drives += [
-                    Drive(index, p, power, amplitude * share) for at in ports.values() for p, share in at
-                ]
+                for port, share in (pair for at_joint in ports.values() for pair in at_joint):
+                    self._drive(index, port, amplitude * share, power)
 
     def _read(self, gauge: Gauge) -> list[tuple[int, float]]:
         """The ports whose reactions, times a factor, add up to a gauge's reading."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import scipy.linalg
@@ -26,6 +27,8 @@ class Unknowns:
     def __init__(self, topology: Topology, parents: dict[int, int]) -> None:
         self.topology, self.parents = topology, parents
         self.alias = self._tie()
+        tied = {f for pair in enumerate(self.alias) if pair[0] != pair[1] for f in pair}
+        self.absolute = topology.held | tied
         self.fit_any_geometry = True
         self.dropped = (topology.held | self._idle()) - topology.ports
         numbers = [
@@ -56,25 +59,27 @@ class Unknowns:
         return alias
 
     def _sources(self, freedom: int) -> Iterator[tuple[int, float, int]]:
-        """A freedom's own unknown, and its ancestors' rigid motion: each with a factor and a feature."""
+        """A freedom's own unknown, and its parent's rigid motion: each with a factor and a feature."""
         yield self.alias[freedom], 1.0, ONE
         node, dof = divmod(freedom, 6)
-        ancestor = node
-        while ancestor in self.parents:
-            ancestor = self.parents[ancestor]
-            yield self.alias[6 * ancestor + dof], 1.0, ONE
-            for step, sign in ((1, 1.0), (2, -1.0)) if dof < 3 else ():  # rotation × arm
-                rotation, component = 3 + (dof + step) % 3, (dof - step) % 3
-                for end, side in (
-                    ((node, sign), (ancestor, -sign)) if rotation in self.topology.active else ()
-                ):
-                    a, b, fraction = self.topology.mesh.nodes[end]
-                    for joint, share in ((a, 1 - fraction), (b, fraction)):
-                        yield self.alias[6 * ancestor + rotation], side * share, 1 + 3 * joint + component
+        if node not in self.parents or freedom in self.absolute:
+            return
+        parent = self.parents[node]
+        yield from self._sources(6 * parent + dof)
+        for step, sign in ((1, 1.0), (2, -1.0)):  # rotation × arm
+            rotation, component = 3 + (dof + step) % 3, (dof - step) % 3
+            if dof < 3 and rotation in self.topology.active:
+                arm = self._position(node, sign) + self._position(parent, -sign)
+                for (source, _, _), (joint, share) in product(self._sources(6 * parent + rotation), arm):
+                    yield source, share, 1 + 3 * joint + component
+
+    def _position(self, node: int, factor: float) -> list[tuple[int, float]]:
+        a, b, fraction = self.topology.mesh.nodes[node]
+        return [(a, factor * (1 - fraction)), (b, factor * fraction)]
 
     def _idle(self) -> set[int]:
         topology, frame = self.topology, self.topology.frame
-        structure = topology.rows[: topology.structural_rows]
+        structure = topology.resisting
         touched = {self.alias[term[0]] for row in structure for term in row}
         idle = set(self.alias) - touched - topology.held - topology.ports
         null_vectors: list[dict[int, float]] = []
@@ -108,7 +113,8 @@ class Unknowns:
                 joint = next((j for j in (term[0] // 6 for term in motion) if j < len(frame.joints)), None)
                 where = "its point" if joint is None else f"joint {list(frame.joints)[joint]!r}"
                 raise ModelError(
-                    f"{name}: nothing at {where} resists this load; it is loose or every end is released"
+                    f"{name}: nothing at {where} resists this load: it is loose, a mechanism, or every "
+                    "member is released there"
                 )
         return idle
 
