@@ -81,7 +81,7 @@ class FrameProblem(Problem):
 
         A larger frame so gets fewer evaluations, but more time.
         """
-        return max(sum(map(self._work, (self.objective, *self.model.constraints))), 1) ** 0.5
+        return max(round(sum(map(self._work, (self.objective, *self.model.constraints)))), 1) ** 0.5
 
     def frame_at(self, x: ArrayLike) -> Frame:
         return self.model.frame_at(x)
@@ -121,9 +121,8 @@ class FrameProblem(Problem):
 
     def check(self, x: Array, executor: Any = None) -> dict[str, Any]:
         """The design's `accuracy`, from a tighter rtol, and its `spread` under the model's tolerance."""
-        samples = int(
-            np.clip(CHECK_WORK / self._work(self.objective, held=False), FEWEST_BUILDS, MOST_BUILDS)
-        )
+        affordable = int(CHECK_WORK / self._work(self.objective, held=False))
+        samples = min(max(affordable, FEWEST_BUILDS), MOST_BUILDS)
         checks: dict[str, Any] = {"spread": self.spread(x, samples, executor=executor)}
         if self.objective.band_hz:
             rtol = max(self._rtol / TIGHTER, FINEST_RTOL)

@@ -145,6 +145,11 @@ def test_crossing_is_refused_and_existing_bracing_can_be_exempt():
     assert excess(braced, 1.2, allow_existing=True) > 0
 
 
+def test_a_stored_study_is_still_recognised():
+    """Stores hold this digest, so a release that changes it could not resume them."""
+    assert designs.boom_problem().fingerprint == "030f81241a8a3c1b"
+
+
 def test_the_fingerprint_follows_the_problem_and_not_its_settings():
     model = designs.boom_model(2)
     fingerprint = model.problem().fingerprint
