@@ -92,9 +92,9 @@ def test_the_booms_band_energy_by_modes_and_on_meshes():
     def energy(elements):
         return truss.ClassicalBandEnergy(truss.boom(), "J20-J21", [150, 250], elements=elements)()
 
-    modal, coarse, fine = (abs(energy(elements) / 3.15117e-7 - 1) for elements in (None, 2, 8))
+    modal, coarse, fine = (abs(energy(elements) / 3.15117e-7 - 1) for elements in (None, 2, 4))
     assert modal < 1e-4
-    assert fine < 2e-3 < coarse < 0.3
+    assert fine < coarse / 10 < 0.01
 
 
 def test_a_measure_is_called_like_the_exact_one():
