@@ -2,7 +2,7 @@
 
 import hashlib
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
@@ -23,8 +23,8 @@ class Spread:
     """The objective of one design as drawn, and of its random builds less `failures` that had none."""
 
     nominal: float
-    values: Array
-    tolerance: Array
+    values: Array = field(repr=False)
+    tolerance: Array = field(repr=False)
     failures: int = 0
 
     @property
