@@ -14,9 +14,9 @@ from .exchange.nastran.reading import read_nastran as read_nastran
 from .exchange.nastran.writing import write_nastran as write_nastran
 from .exchange.uff import write_uff as write_uff
 from .exchange.vtk import write_vtk as write_vtk
-from .measures.bands import BandEnergy as BandEnergy
-from .measures.bands import BandMeasure as BandMeasure
-from .measures.bands import BandResponse as BandResponse
+from .measures.band import BandMeasure as BandMeasure
+from .measures.exact import BandEnergy as BandEnergy
+from .measures.exact import BandResponse as BandResponse
 from .measures.measure import Measure as Measure
 from .measures.readings import Point as Point
 from .measures.static import NaturalFrequency as NaturalFrequency

@@ -51,6 +51,14 @@ def node_count(bands_hz: Iterable[Band], bandwidth: Sequence[float], rtol: float
     return sum(_count(*stretch, rtol) for stretch in _stretches(bands_hz, bandwidth))
 
 
+def check_node_count(needed: float) -> None:
+    if needed > MAX_NODES:
+        raise ModelError(
+            f"the damping is so light that the band needs {needed:,.0f} frequencies, more than the limit of "
+            f"{MAX_NODES:,}: narrow the band, or check the damping"
+        )
+
+
 def band_rule(
     bands_hz: Iterable[Band], bandwidth: Sequence[float], rtol: float, density: int = 1
 ) -> tuple[NDArray, NDArray]:
@@ -59,14 +67,7 @@ def band_rule(
     No peak at f hertz is narrower than b₀ + b₁f + b₂f², the three numbers in `bandwidth`. The rule ignores
     where the peaks lie, so its result is smooth in the design and no peak can hide between nodes.
     """
-    needed = density * node_count(bands_hz, bandwidth, rtol)
-    if needed == np.inf:
-        raise ModelError("the band has no damping, or starts at 0 Hz, so no fixed frequencies can average it")
-    if needed > MAX_NODES:
-        raise ModelError(
-            f"the damping is so light that the band needs {needed:,.0f} frequencies, more than the limit of "
-            f"{MAX_NODES:,}: narrow the band, or check the damping"
-        )
+    check_node_count(density * node_count(bands_hz, bandwidth, rtol))
     nodes, weights = [], []
     for low, high, first, last in _stretches(bands_hz, bandwidth):
         count = density * _count(low, high, first, last, rtol)

@@ -1,11 +1,10 @@
 """Band averages from classical elements: on a chosen mesh, or by the modal sum."""
 
-import copy
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from math import pi
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,22 +13,22 @@ from truss.classical.finite_elements import FiniteElements
 from truss.classical.mesh import Division
 from truss.classical.modal import modal_solvers, refine
 from truss.classical.response import MeshResponse
-from truss.classical.solvers import Solver, checked_frequencies
+from truss.classical.solvers import Solver
 from truss.classical.spectrum import Spectrum
-from truss.errors import ModelError, unknown
-from truss.measures.measure import Measure, Sensitivities, Values
+from truss.errors import ModelError
+from truss.measures.band import DENSITIES, FEW_NODES, BandMeasure, Cases, as_members
+from truss.measures.measure import Sensitivities, Values
 from truss.measures.readings import MOTIONS, Point, Quantity, as_points, read
 from truss.model.frame import Frame
 from truss.model.table import DOFS, FORCES
-from truss.quadrature import adaptive_rule, as_bands, band_rule, cut, node_count
+from truss.quadrature import adaptive_rule, band_rule, cut
 
-FEW_NODES = 4000  # With local damping, a fixed rule of more than this many gives way to an adaptive one.
 ENTRIES_AT_ONCE = 1_000_000
 
 Rule = tuple[NDArray, NDArray]
 
 
-class ClassicalBandMeasure(Measure):
+class ClassicalBandMeasure(BandMeasure):
     """Has the meaning and the calls of the exact band measures, but no gradient."""
 
     # What turns a harmonic result into the density of its mean under a unit spectral density.
@@ -41,60 +40,18 @@ class ClassicalBandMeasure(Measure):
         frame: Frame,
         band_hz: ArrayLike,
         rtol: float,
-        case: str | Sequence[str] | None,
+        case: Cases,
         elements: Division | None,
     ) -> None:
-        super().__init__(frame)
-        self.bands_hz, self.rtol, self.elements = as_bands(band_hz), rtol, elements
-        names = [case] if case is None or isinstance(case, str) else case
-        self.cases = list(dict.fromkeys(map(frame.case, names)))
-        if not self.cases:
-            raise ModelError("name at least one load case")
-        if not 0 < rtol < 1:
-            raise ModelError(f"rtol must lie between 0 and 1, not {rtol}")
-        self._densities = [frame.spectral_density(name) for name in self.cases]
-        self._pieces = cut(self.bands_hz, (f for d in self._densities if d for f in d.frequencies_hz))
-        self._held: Rule | None = None
-
-        parts: list = [*(frame.sections[member.section] for member in frame.members.values()), *frame.springs]
-        losses, (alpha, beta) = set(map(frame.loss_factor, parts)), frame.damping.coefficients
-        self._widths = (
-            alpha / (2 * pi),
-            min(losses, default=0) + 2 * (frame.damping.modal_ratio or 0),
-            2 * pi * beta,
-        )
-        self._local = len(losses) > 1 or any(dashpot.coefficient for dashpot in frame.dashpots)
-        if not (self._local or any(self._widths)):
-            raise ModelError(
-                "the frame has no damping, so its mean response over band_hz is unbounded at any resonance"
-            )
-
-    def with_rtol(self, rtol: float) -> Self:
-        """The same measure at another tolerance."""
-        other = copy.copy(self)  # A copy leaves the prepared rule behind.
-        other.rtol, other._held = rtol, None
-        return other
-
-    def held(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
-        """This measure with its frequencies fixed to suit one design."""
-        other = copy.copy(self)
-        other._held = self._rule(self._solve(self._moved(self._coordinates(xy), values or {}))[0])
-        return other
+        super().__init__(frame, band_hz, rtol, case)
+        self.elements = elements
 
     @property
     def frequencies_hz(self) -> NDArray:
-        """Where the frame as it stands is solved."""
-        return self._rule(self._solve(self.frame)[0])[0]
+        return self._adapted(self._xy, {})[0]
 
-    def spectrum(
-        self, frequencies_hz: ArrayLike, xy: ArrayLike | None = None, values: Values | None = None
-    ) -> NDArray:
-        """What is averaged, at any frequencies: (frequencies,), or (n, frequencies) for n geometries."""
-        hertz, xy = checked_frequencies(frequencies_hz), self._coordinates(xy, many=True)
-        frames = (self._moved(one, values or {}) for one in xy.reshape(-1, *self._xy.shape))
-        return np.reshape(
-            [self._spectrum(frame, hertz) for frame in frames], xy.shape[:-2] + np.shape(frequencies_hz)
-        )
+    def _adapted(self, xy: NDArray, values: Values) -> Rule:
+        return self._rule(self._solve(self._moved(xy, values))[0])
 
     @abstractmethod
     def _candidates(self, response: MeshResponse) -> NDArray:
@@ -118,7 +75,8 @@ class ClassicalBandMeasure(Measure):
     def _on_mesh(self, frame: Frame, elements: Division) -> list[Solver]:
         return list(map(FiniteElements(frame, elements).sweeper, self.cases))
 
-    def _spectrum(self, frame: Frame, hertz: NDArray) -> NDArray:
+    def _spectrum(self, hertz: NDArray, xy: NDArray, values: Values) -> NDArray:
+        frame = self._moved(xy, values)
         governing = int(self._solve(frame)[1].argmax()) if self._has_rivals else 0
 
         def spectrum(solvers: list[Solver]) -> NDArray:
@@ -162,9 +120,7 @@ class ClassicalBandMeasure(Measure):
         if self._held:
             return self._held
         rtol, top = self.rtol / 2, self.bands_hz[-1][1]
-        if self.bands_hz[0][0] > 0 and not (
-            self._local and node_count(self._pieces, self._widths, rtol) > FEW_NODES
-        ):
+        if not self._adaptive:
             return self._fixed_rule
         spectrum = Spectrum(solvers[0].mesh)
         modes = spectrum.lowest(spectrum.count_below((2 * pi * top) ** 2))
@@ -181,7 +137,7 @@ class ClassicalBandMeasure(Measure):
             solvers = modal_solvers(self.frame, self.cases, self.bands_hz[-1][1], level=0)
         else:
             solvers = self._on_mesh(self.frame, self.elements)
-        for density in (2, 4, 8, 16):
+        for density in DENSITIES:
             if len(rule[0]) > FEW_NODES:
                 break
             denser = band_rule(self._pieces, self._widths, self.rtol, density)
@@ -206,15 +162,10 @@ class ClassicalBandEnergy(ClassicalBandMeasure):
         members: str | Iterable[str],
         band_hz: ArrayLike,
         rtol: float = 1e-4,
-        case: str | Sequence[str] | None = None,
+        case: Cases = None,
         elements: Division | None = None,
     ) -> None:
-        self.members = list(dict.fromkeys([members] if isinstance(members, str) else members))
-        if not self.members:
-            raise ModelError("name at least one member whose energy counts")
-        for member in self.members:
-            if member not in frame.members:
-                raise unknown("member", member, frame.members)
+        self.members = as_members(frame, members)
         super().__init__(frame, band_hz, rtol, case, elements)
 
     def _candidates(self, response: MeshResponse) -> NDArray:
@@ -231,18 +182,13 @@ class ClassicalBandResponse(ClassicalBandMeasure):
         points: Point | Mapping | Iterable[Point | Mapping],
         band_hz: ArrayLike,
         rtol: float = 1e-4,
-        case: str | Sequence[str] | None = None,
+        case: Cases = None,
         elements: Division | None = None,
     ) -> None:
         self.quantity, self.points = quantity, as_points(frame, points)
         read(frame, quantity, self.points)  # Refuses what cannot be read at these points.
         self._has_rivals = quantity == "stress"
         super().__init__(frame, band_hz, rtol, case, elements)
-
-    def rms(self, xy: ArrayLike | None = None, values: Values | None = None) -> Any:
-        if self.quantity == "power":
-            raise ModelError("power is a mean, not a mean square, so it has no RMS value")
-        return self(xy, values) ** 0.5
 
     def _candidates(self, response: MeshResponse) -> NDArray:
         readings = np.hstack([self._read(response, point) for point in self.points])

@@ -48,7 +48,8 @@ class Solution(NamedTuple):
 def bandwidth(frame: Frame) -> tuple[float, float, float]:
     """No mode at f hertz has a half-power bandwidth below b₀ + b₁f + b₂f²."""
     alpha, beta = frame.damping.coefficients
-    return alpha / (2 * np.pi), min(loss_factors(frame), default=0.0), 2 * np.pi * beta
+    loss = min(loss_factors(frame), default=0.0) + 2 * (frame.damping.modal_ratio or 0)
+    return alpha / (2 * np.pi), loss, 2 * np.pi * beta
 
 
 def is_damped(frame: Frame, frequencies_hz: NDArray | float) -> bool:

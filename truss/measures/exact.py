@@ -1,38 +1,25 @@
-"""Vibration averaged over bands of frequency."""
+"""Band averages from exact elements, with their gradients."""
 
-import copy
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from truss.errors import ModelError, unknown
-from truss.measures.measure import Measure, Sensitivities, Values
+from truss.measures.band import DENSITIES, FEW_NODES, BandMeasure, Cases, as_members
+from truss.measures.measure import Sensitivities, Values
 from truss.measures.readings import MOTIONS, Point, Quantity, Readings, as_points, read, stress_bound
 from truss.measures.summed import WeightedSum
 from truss.model.attachments import Spring
 from truss.model.frame import Frame
-from truss.quadrature import adaptive_rule, as_bands, band_rule, cut, node_count
+from truss.quadrature import adaptive_rule, band_rule, cut
 from truss.solver.modes import ModeFinder
-from truss.solver.solver import Solver, as_frequencies, bandwidth, loss_factors
+from truss.solver.solver import Solver
 
-TIGHTEST_RTOL = 1e-12
-FEW_NODES = (
-    4000  # A fixed rule of up to this many is checked against a denser one, and beats an adaptive one.
-)
-MAX_DENSITY = 32
 DISTINCT = 1e-7  # Peaks closer than this share a cut.
 
 
-class BandMeasure(Measure):
-    """The mean over bands of a response to harmonic loads, or its integral under a spectral density.
-
-    Where damping is spread over the whole frame, one set of frequencies serves every design. Where it is
-    local, each design gets its own by adaptive refinement; `held` fixes them for a local search.
-    """
-
+class ExactBandMeasure(BandMeasure):
     _omega_power: int
     _harmonic_factor, _random_factor = 0.5, 1.0
 
@@ -43,72 +30,20 @@ class BandMeasure(Measure):
         readings: Readings,
         band_hz: ArrayLike,
         rtol: float,
-        case: str | Sequence[str] | None,
+        case: Cases,
     ) -> None:
-        super().__init__(frame)
-        self.bands_hz, self.rtol = as_bands(band_hz), rtol
-        self.cases = list(dict.fromkeys(frame.vibration_cases(case)))
+        super().__init__(frame, band_hz, rtol, case)
         self._solver = Solver(frame, self.cases, members, readings.gauges, readings.products)
         self._stressed_sections = readings.stressed_sections
-        self._densities = [frame.spectral_density(name) for name in self.cases]
-        self._pieces = cut(self.bands_hz, (f for d in self._densities if d for f in d.frequencies_hz))
-        self._held: WeightedSum | None = None
-        self._adaptive = self._needs_adapting()
-
-    def _needs_adapting(self) -> bool:
-        if not TIGHTEST_RTOL <= self.rtol < 1:
-            raise ModelError(f"rtol must lie between {TIGHTEST_RTOL:g} and 1, not {self.rtol}")
-        widths = bandwidth(self.frame)
-        local = len(loss_factors(self.frame)) > 1 or any(
-            dashpot.coefficient for dashpot in self.frame.dashpots
-        )
-        if not (local or any(widths)):
-            raise ModelError(
-                "the frame has no damping, so its mean response over band_hz is unbounded at any resonance: "
-                "give damping.loss_factor, damping.mass_proportional or a dashpot"
-            )
-        if self.bands_hz[0][0] == 0 or (local and node_count(self._pieces, widths, self.rtol) > FEW_NODES):
-            return True
-        self._rule = band_rule(self._pieces, widths, self.rtol)
-        return False
-
-    def with_rtol(self, rtol: float) -> Self:
-        """The same measure at another tolerance."""
-        other = copy.copy(self)
-        other.rtol, other._held = rtol, None
-        other._adaptive = other._needs_adapting()
-        return other
-
-    def held(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
-        """This measure with its frequencies fixed to suit one design, so that it is smooth around it."""
-        if not self._adaptive:
-            return self
-        other = copy.copy(self)
-        other._held = self._adapted(self._coordinates(xy), values or {})
-        return other
 
     @property
     def frequencies_hz(self) -> NDArray:
-        """Where the frame as it stands is solved."""
         return self._sum(self._xy, {}).frequencies_hz
 
-    def spectrum(
-        self, frequencies_hz: ArrayLike, xy: ArrayLike | None = None, values: Values | None = None
-    ) -> NDArray:
-        """What is averaged, at any frequencies: (frequencies,), or (n, frequencies) for n geometries."""
-        frequencies, xy, values = (
-            as_frequencies(frequencies_hz),
-            self._coordinates(xy, many=True),
-            values or {},
-        )
-        spectra = []
-        for one in xy.reshape(-1, *self._xy.shape):
-            governing = (
-                self._sum(one, values).product_weights(one, values) if self._stressed_sections else None
-            )
-            by_case = self._raw_spectrum(self._moved(one, values), frequencies, governing)
-            spectra.append(np.sum(by_case * self._factors(frequencies), axis=1))
-        return np.reshape(spectra, xy.shape[:-2] + np.shape(frequencies_hz))
+    def _spectrum(self, frequencies_hz: NDArray, xy: NDArray, values: Values) -> NDArray:
+        governing = self._sum(xy, values).product_weights(xy, values) if self._stressed_sections else None
+        by_case = self._raw_spectrum(self._moved(xy, values), frequencies_hz, governing)
+        return np.sum(by_case * self._factors(frequencies_hz), axis=1)
 
     def _raw_spectrum(
         self, moved: Frame, frequencies_hz: NDArray, product_weights: NDArray | None
@@ -136,9 +71,11 @@ class BandMeasure(Measure):
     @cached_property
     def _fixed(self) -> WeightedSum:
         """The damping's rule, made denser while the response also falls or rises steeply over the band."""
-        coarse, density = self._summed(*self._rule), 1
-        while len(coarse.frequencies_hz) <= FEW_NODES and (density := 2 * density) <= MAX_DENSITY:
-            fine = self._summed(*band_rule(self._pieces, bandwidth(self.frame), self.rtol, density))
+        coarse = self._summed(*band_rule(self._pieces, self._widths, self.rtol))
+        for density in DENSITIES:
+            if len(coarse.frequencies_hz) > FEW_NODES:
+                break
+            fine = self._summed(*band_rule(self._pieces, self._widths, self.rtol, density))
             if abs(coarse() - (better := fine())) <= max(self.rtol / 2, 1e-9) * abs(better):
                 break
             coarse = fine
@@ -194,7 +131,7 @@ def _with_dashpots_locked(frame: Frame, least: float, frequency_hz: float) -> Fr
     return frame.model_copy(update={"springs": (*frame.springs, *locks)})
 
 
-class BandEnergy(BandMeasure):
+class BandEnergy(ExactBandMeasure):
     """The peak kinetic energy of some members, averaged over one band `[low, high]` or several.
 
     Under a spectral density it is their mean kinetic energy. Several load cases add, as if uncorrelated.
@@ -208,18 +145,13 @@ class BandEnergy(BandMeasure):
         members: str | Iterable[str],
         band_hz: ArrayLike,
         rtol: float = 1e-4,
-        case: str | Sequence[str] | None = None,
+        case: Cases = None,
     ) -> None:
-        self.members = list(dict.fromkeys([members] if isinstance(members, str) else members))
-        if not self.members:
-            raise ModelError("name at least one member whose energy counts")
-        for member in self.members:
-            if member not in frame.members:
-                raise unknown("member", member, frame.members)
+        self.members = as_members(frame, members)
         super().__init__(frame, self.members, Readings([], [], []), band_hz, rtol, case)
 
 
-class BandResponse(BandMeasure):
+class BandResponse(ExactBandMeasure):
     """The mean square of a motion, reaction or member force, summed over `points` and band-averaged.
 
     For "stress" it is that of the worst point and fibre; for "power", the mean power that flows past the
@@ -233,13 +165,8 @@ class BandResponse(BandMeasure):
         points: Point | Mapping | Iterable[Point | Mapping],
         band_hz: ArrayLike,
         rtol: float = 1e-4,
-        case: str | Sequence[str] | None = None,
+        case: Cases = None,
     ) -> None:
         self.quantity, self.points = quantity, as_points(frame, points)
         self._omega_power = 2 * MOTIONS.index(quantity) if quantity in MOTIONS else int(quantity == "power")
         super().__init__(frame, (), read(frame, quantity, self.points), band_hz, rtol, case)
-
-    def rms(self, xy: ArrayLike | None = None, values: Values | None = None) -> Any:
-        if self.quantity == "power":
-            raise ModelError("power is a mean, not a mean square, so it has no RMS value")
-        return self(xy, values) ** 0.5
