@@ -17,6 +17,7 @@ from designs import paper_problem, plot_landscape
 from surrogates import InterveningVariables, PowerVariables, SymbolicRegression, error_measures
 
 MEASURES = ["training MSE", "test MSE", "mean |error|", "L∞ (overshoot)", "cross-validation"]
+RATIO = "test MSE over linear"
 # Linear regression, powers, evolved variables and, for f1, symbolic regression.
 PUBLISHED = {
     "f1": "0.2647 0.2225 0.4216 0.6859; 0.2587 0.2166 0.4155 0.7019; 0.0422 0.0301 0.1388 0.3024; "
@@ -54,7 +55,7 @@ def results(name, seeds, effort):
     truth, published = problem(fresh), [column.split() for column in PUBLISHED[name].split(";")]
     for seed in range(seeds):
         X = problem.training_points(seed)
-        y = problem(X)
+        y, linear = problem(X), None
         for column, (method, model) in enumerate(regressors(problem, seed, effort).items()):
             errors = error_measures(truth, model.fit(X, y).predict(fresh))
             values = [
@@ -65,15 +66,14 @@ def results(name, seeds, effort):
             ]
             if len(published[0]) > len(values):
                 values.append(len(y) * model.held_out_mse_)
-            for row, value in enumerate(values):
-                paper = "" if method == "default" else published[column][row]
-                yield {
-                    "function": name,
-                    "measure": MEASURES[row],
-                    "method": method,
-                    "paper": paper,
-                    "ours": value,
-                }
+            paper = dict(zip(MEASURES, published[column], strict=False)) if method != "default" else {}
+            ours = dict(zip(MEASURES, values, strict=False))
+            linear = errors.mse if method == "linear" else linear
+            ours[RATIO] = errors.mse / linear
+            if paper:
+                paper[RATIO] = f"{float(paper['test MSE']) / float(published[0][1]):.2f}"
+            for measure, value in ours.items():
+                yield name, measure, method, paper.get(measure, ""), value
 
 
 def spread(values):
@@ -111,7 +111,8 @@ def main(out="paper", seeds=9, effort=1.0):
     Path(out).mkdir(exist_ok=True)
     tables = {}
     for number, names in TABLES.items():
-        runs = pd.DataFrame(row for name in names for row in results(name, seeds, effort))
+        rows = [row for name in names for row in results(name, seeds, effort)]
+        runs = pd.DataFrame(rows, columns=["function", "measure", "method", "paper", "ours"])
         runs.to_csv(Path(out, f"table-{number}.csv"), index=False)
         summary = runs.groupby(["function", "measure", "method"], sort=False).agg(
             {"paper": "first", "ours": spread}

@@ -100,6 +100,7 @@ def test_the_example_rebuilds_the_tables_and_figures(tmp_path):
     tables = main(tmp_path, seeds=1, effort=0.1)
     linear = tables[1].query("method == 'linear'").iloc[0]
     assert linear.ours == pytest.approx(float(linear.paper), abs=5e-5)
-    f5 = tables[3].query("function == 'f5' and measure == 'test MSE'").set_index("method").ours
-    assert f5["default"] < 0.98 * f5["linear"]
+    f5 = tables[3].query("function == 'f5' and measure == 'test MSE over linear'").set_index("method")
+    assert f5.paper["evolved"] == "0.87"
+    assert f5.ours["default"] < 0.98
     assert len(list(tmp_path.glob("figure-*.png"))) == 6
