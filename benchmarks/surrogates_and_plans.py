@@ -2,7 +2,7 @@
 
 python benchmarks/surrogates_and_plans.py [truss] [engineering] [others] [spectrum] [plans]
 
-SMT's columns need `pip install smt`. Every figure is the median over nine plans.
+SMT's columns need `pip install smt`. Figures are medians over nine plans, unless they say otherwise.
 """
 
 import sys
@@ -79,11 +79,12 @@ def compare_on(name, function, low, high, rows, noise=0.0):
 
 
 def on_truss():
-    for name in ("f4", "f5"):
+    # With only 16 rows, f4's median swings from one set of nine plans to the next.
+    for name, count in (("f4", 9), ("f4", 45), ("f5", 9)):
         problem = designs.paper_problem(name)
-        points = [*map(problem.training_points, SEEDS), problem.test_points()]
+        points = [*map(problem.training_points, range(count)), problem.test_points()]
         *plans, test = [(X, problem(X)) for X in points]
-        compare(name, plans, test, against_linear=True)
+        compare(f"{name}, {count} plans", plans, test, against_linear=True)
 
 
 def on_engineering():
