@@ -75,7 +75,7 @@ class BandMeasure(Measure):
     ) -> NDArray:
         """What is averaged, at any frequencies: (frequencies,), or (n, frequencies) for n geometries."""
         frequencies, xy = as_frequencies(frequencies_hz), self._coordinates(xy, many=True)
-        geometries = xy.reshape(-1, *self._xy.shape) if len(frequencies) else []
+        geometries = list(xy.reshape(-1, *self._xy.shape)) if len(frequencies) else []
         spectra = [self._spectrum(frequencies, one, values or {}) for one in geometries]
         return np.reshape(spectra, xy.shape[:-2] + np.shape(frequencies_hz))
 
