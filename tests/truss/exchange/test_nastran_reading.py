@@ -80,10 +80,10 @@ def test_what_is_ignored_is_listed(read):
 
 
 def test_the_case_control_chooses_the_supports(read):
-    sets = "SPC,2,2,2,0.", "SPC1,5,3,1,THRU,99999999999", "SPCADD,9,1,2"
+    sets = "SPC,2,2,2,0.", "SPC1,5,3,1,THRU,99999999999", "SPCADD,9,1,2", "PARAM,AUTOSPC,NO"
     assert read(*sets, control=["SPC = 9"]).frame.supports == {"1": "clamped", "2": ("uy",)}
     assert read(*sets, control=["SUBCASE 1", "  SPC=5"]).frame.supports == {"1": ("uz",), "2": ("uz",)}
-    frame, notes = read(control=["METHOD = 1"])
+    frame, notes = read("PARAM,AUTOSPC,NO", control=["METHOD = 1"])
     assert not frame.supports
     assert "no SPC" in " ".join(notes)
     assert read(control=["TITLE = Bulk data only"]).frame.supports == {"1": "clamped"}
@@ -94,6 +94,21 @@ def test_the_case_control_chooses_the_supports(read):
     ]:
         with pytest.raises(truss.ModelError, match=cause):
             read(*sets, control=control)
+
+
+def test_a_subcase_overrides_what_stands_above_it(read):
+    control = ["SPC = 2", "SUBCASE 1", "SPC = 1"]
+    assert read("SPC1,2,3,2", control=control).frame.supports == {"1": "clamped"}
+    with pytest.raises(truss.ModelError, match="one SPC set"):
+        read("SPC1,2,3,2", control=[*control, "SUBCASE 2"])
+    assert "some subcases" in " ".join(read(control=["SUBCASE 1", "SUBCASE 2", "SPC = 1"]).notes)
+
+
+def test_a_parameter_may_be_repeated_if_that_changes_nothing(read):
+    control = ["SPC = 1", "PARAM,WTMASS,.5", "PARAM,POST,-1"]
+    assert read("PARAM,WTMASS,5.-1", "PARAM,POST,-2", control=control).frame.total_mass == pytest.approx(1.37)
+    with pytest.raises(truss.ModelError, match="given twice"):
+        read("PARAM,WTMASS,.4", control=control)
 
 
 def test_wtmass_scales_every_mass(read):
@@ -199,6 +214,38 @@ def test_a_truss_of_rods(read):
     assert "AUTOSPC" in notes[0]
 
 
+def test_a_twist_with_no_inertia_is_no_obstacle(read):
+    pinned = "SPC1,1,123,1,2"
+    assert truss.natural_frequencies(read(pinned, without=["SPC1"]).frame, 1) == pytest.approx(107.613, 1e-5)
+    frame, notes = read(without=["SPC1"])
+    assert truss.natural_frequencies(frame, 6) == pytest.approx([0] * 5 + [243.947], 1e-5)
+    assert "rx" in notes[0]
+    with pytest.raises(truss.ModelError, match="twist"):
+        truss.static_response(read(pinned, "MOMENT,1,2,,1.,1.", without=["SPC1"]).frame)
+
+
+def test_rods_with_a_torsion_constant_make_the_same_truss(read):
+    rods = "GRID,3,,0.,1.,0.", "CROD,1,3,1,2", "CROD,2,3,3,2", "SPC1,1,123,1,3"
+    with_j, without_j = (
+        truss.natural_frequencies(
+            read(*rods, f"PROD,3,4,1.-3,{J}", without=["CBAR", "PBAR", "SPC1"]).frame, 2
+        )
+        for J in ("1.-7", "")
+    )
+    assert with_j == pytest.approx(without_j)
+
+
+def test_rounded_coordinates_put_no_hinges_in_a_member_without_j(read):
+    points = np.outer(np.linspace(0, 1, 8), np.array([1, 2, 3]) / sqrt(14))
+    frame = read(
+        *(f"GRID,{n},,{x:.6f},{y:.6f},{z:.6f}" for n, (x, y, z) in enumerate(points, 1)),
+        *(f"CBAR,{n},3,{n},{n + 1},0.,1.,0." for n in range(1, 8)),
+        "PBAR,3,4,1.-3,1.286-7,5.144-7,,.74",
+        without=["GRID", "CBAR", "PBAR"],
+    ).frame
+    assert truss.natural_frequencies(frame, 2) == pytest.approx([CANTILEVER_HZ, 2 * CANTILEVER_HZ], 1e-4)
+
+
 def test_springs_dampers_and_structural_damping(read):
     frame = read(
         *("CELAS2,1,5.,2,2,,,.1", "CELAS1,2,8,1,6,2,6", "PELAS,8,7.", "CDAMP2,3,2.,0,0,2,3", "PARAM,G,.02"),
@@ -228,6 +275,8 @@ def test_load_sets_become_cases(read):
         [0, 49.32, 0, 0, 0, 24.66 - 3], abs=1e-9
     )
     assert truss.static_response(frame, "6").reaction("1")[1] == pytest.approx(-4)
+    assert set(frame.cases) == {"5", "6"}
+    assert set(read(*loads, control=["SPC = 1", "LOAD = 2"]).frame.cases) == {"2", "5", "6"}
 
 
 @pytest.mark.parametrize(("towards", "factor"), [("0.,1.,0.", 1), ("0.,0.,1.", 2)])
@@ -262,6 +311,8 @@ def test_omitting_massless_freedoms_changes_nothing(read):
         (["CBEAM,8,5,1,2,0.,1.,0.", "PBEAML,5,4,,ROD", ",1.,0.,YES,1.,2."], "tapered"),
         (["CBEAM,8,5,1,2,0.,1.,0.", "PBEAM,5,4,1.,1.,1.,,1.", ",", ",,,,,,,1."], "warping"),
         (["PBEAM,5,4,1.,1.,1.,,1.", "CBEAM,8,5,1,2,0.,1.,0.", ",", ",31,32"], "'31' in field 2"),
+        (["CONM2,1,2,,1.,,,,0.25"], "'0.25' in field 9"),
+        (["CBAR,8,5,1,2,0.,1.,0.", "PBARL,5,4,,ROD", ",.05,.04,.5"], "'.5' in field 4"),
         (["SPC,1,2,2,.01"], "enforced displacement"),
         (
             ["CORD2R,1,,0.,0.,0.,0.,0.,1.", ",1.,1.,0.", "GRID,3,,2.,0.,0.,1", "CONM2,1,3,,1.", "SPC1,1,1,3"],
@@ -301,6 +352,15 @@ def test_includes_nest_and_name_their_own_lines(read, tmp_path):
         read("INCLUDE 'deck.bdf'")
     with pytest.raises(truss.ModelError, match="no such file"):
         read("INCLUDE 'none.bdf'")
+
+
+def test_an_included_mesh_may_be_a_whole_bulk_section(read, tmp_path):
+    (tmp_path / "mesh.blk").write_text("BEGIN BULK\nCONM2,1,2,,10.\nENDDATA")
+    frame, notes = read("INCLUDE 'mesh.blk'", "CONM2,2,2,,5.", control=["SPC = 1"])
+    assert frame.total_mass == pytest.approx(12.74)
+    assert "nothing is read after the ENDDATA" in notes[0]
+    with pytest.raises(truss.ModelError, match="GRID card stands above BEGIN BULK"):
+        read("INCLUDE 'mesh.blk'")
 
 
 @pytest.mark.parametrize("way", ["relative", "absolute", "link"])

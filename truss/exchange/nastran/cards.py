@@ -15,6 +15,7 @@ from truss.model.table import DOFS
 ROW = 8  # The data fields of one small-field line.
 INTEGER = re.compile(r"[+-]?\d{1,16}", re.ASCII)
 REAL = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[ED]([+-]?\d+)|([+-]\d+))?", re.ASCII)
+ZERO = re.compile(r"[+-]?(?:0+\.?0*|\.0+)(?:[ED][+-]?\d+|[+-]\d+)?", re.ASCII)
 
 
 class Line(NamedTuple):
@@ -98,7 +99,7 @@ class Card:
     def finish(self) -> None:
         """Refuse any field that holds something and was not read."""
         for field in self.filled(0):
-            if field not in self._read and not re.fullmatch(r"[+-]?[0.]+([ED]?[+-]?\d*)", self.fields[field]):
+            if field not in self._read and not ZERO.fullmatch(self.fields[field]):
                 raise self.error(f"{self.fields[field]!r} in field {field % ROW + 2} is not supported", field)
 
     def _misread(self, field: int, wanted: str) -> DeckError:

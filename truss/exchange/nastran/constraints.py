@@ -50,15 +50,22 @@ def read_supports(deck: Deck, grids: Grids) -> dict[str, Any]:
 
 def with_automatic_supports(deck: Deck, frame: Frame) -> Frame:
     card = deck.parameter("AUTOSPC")
-    if (card and card.text(1) == "NO") or not (adrift := freedoms.adrift(frame)):
+    if card and card.text(1) == "NO":
         return frame
-    held = {joint: frame.held(joint) for joint, _ in adrift}
-    for joint, dof in adrift:
-        held[joint] += (dof,)
-    deck.notes.append(
-        f"like AUTOSPC, held {len(adrift)} freedoms with mass but no stiffness, such as {dof} of GRID {joint}"
-    )
-    return frame.replace(supports=frame.supports | held)
+    for find, what in (
+        (freedoms.adrift, "freedoms with mass but no stiffness"),
+        (freedoms.kinked, "twists of straight members with no J"),
+        (freedoms.spinning, "twists with neither stiffness nor inertia"),
+    ):
+        count = 0
+        while found := find(frame):  # Holding one axis can leave a skew twist free about another.
+            held = {joint: frame.held(joint) for joint, _ in found}
+            for joint, dof in found:
+                held[joint] += (dof,)
+            frame, count = frame.replace(supports=frame.supports | held), count + len(found)
+        if count:
+            deck.notes.append(f"like AUTOSPC, held {what}: {count}, such as {dof} of GRID {joint}")
+    return frame
 
 
 def check_omitted(deck: Deck, grids: Grids, frame: Frame, beams: Collection[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from truss.errors import ModelError
-from truss.exchange.nastran.cards import Card, Line, parse
+from truss.exchange.nastran.cards import REAL, Card, Line, parse
 
 MAX_BYTES = 200_000_000  # Of a deck with all that it includes.
 MAX_INCLUDES = 1000
@@ -15,20 +15,8 @@ MAX_DEPTH = 20
 
 # Cards that choose a solution or its output, and leave the structure and its loads alone.
 IGNORED_CARDS = {
-    *(
-        "EIGR",
-        "EIGRL",
-        "EIGC",
-        "EIGB",
-        "FREQ",
-        "FREQ1",
-        "FREQ2",
-        "FREQ3",
-        "FREQ4",
-        "FREQ5",
-        "TSTEP",
-        "NLPARM",
-    ),
+    *("EIGR", "EIGRL", "EIGC", "EIGB", "TSTEP", "NLPARM"),
+    *("FREQ", "FREQ1", "FREQ2", "FREQ3", "FREQ4", "FREQ5"),
     *("USET", "USET1", "PLOTEL", "SET1", "SET3", "SEQGP", "MDLPRM", "DEBUG", "ECHOON", "ECHOOFF"),
 }
 # Case control that brings in other matrices, masses, preloads or loads.
@@ -47,16 +35,17 @@ class Deck:
         control, bulk = self._sections()
         self.has_case_control = False
         """Whether it asks for anything. If not, the deck is taken as bulk data alone."""
-        self._selections: dict[str, dict[int, Line]] = defaultdict(dict)
+        # What is selected above the first subcase, and then in each: the set's number and its line.
+        self._subcases: list[dict[str, tuple[int, Line]]] = [{}]
+        self._ignored_commands: dict[str, Line] = {}
         self._cards: dict[str, list[Card]] = defaultdict(list)
         for card in parse([*self._read_control(control), *bulk]):
             self._cards[card.name].append(card)
         self._asked: set[str] = set()
 
-        self._parameters: dict[str, Card] = {}
+        self._parameters: dict[str, list[Card]] = defaultdict(list)
         for card in self.cards("PARAM"):
-            if self._parameters.setdefault(card.text(0), card).fields[1:3] != card.fields[1:3]:
-                raise card.error("this parameter is given twice, with different values")
+            self._parameters[card.text(0)].append(card)
         for name, neutral in NEUTRAL_PARAMETERS.items():
             if (found := self.parameter(name)) and (found.real(1, neutral) != neutral or found.real(2)):
                 raise found.error("this parameter would change the answer, and is not supported")
@@ -76,12 +65,27 @@ class Deck:
 
     def parameter(self, name: str) -> Card | None:
         """A PARAM card, which then no longer counts as ignored."""
-        return self._parameters.pop(name, None)
+        cards = self._parameters.pop(name, [])
+        values = [
+            [c.real(n) if REAL.fullmatch(c.text(n) or "0") else c.text(n) for n in (1, 2)] for c in cards
+        ]
+        for card, value in zip(cards, values, strict=True):
+            if value != values[0]:
+                raise card.error("this parameter is given twice, with different values")
+        return next(iter(cards), None)
+
+    def requested(self, command: str) -> dict[int, Line]:
+        """The sets that the subcases use, each with the line that chooses it."""
+        return dict(subcase[command] for subcase in self._resolved_subcases() if command in subcase)
+
+    def _resolved_subcases(self) -> list[dict[str, tuple[int, Line]]]:
+        common, *subcases = self._subcases
+        return [common | own for own in subcases] or [common]
 
     def selected(self, command: str, cards: list[Card]) -> int | None:
         """The set that the case control chooses; or, where there is no case control, the only one."""
         sets = {card.integer(0): card for card in cards}
-        chosen = self._selections[command] if self.has_case_control else {n: c.line for n, c in sets.items()}
+        chosen = self.requested(command) if self.has_case_control else {n: c.line for n, c in sets.items()}
         if len(chosen) > 1:
             raise list(chosen.values())[1].error(
                 f"a frame has one {command} set, but the deck has {', '.join(map(str, chosen))}: "
@@ -90,12 +94,17 @@ class Deck:
         for number, line in chosen.items():
             if number not in sets:
                 raise line.error(f"no card defines {command} set {number}")
+            if self.has_case_control and not all(command in own for own in self._resolved_subcases()):
+                self.notes.append(f"{command} = {number} applies, although some subcases do without it")
             return number
         if sets:
             self.notes.append(f"the case control has no {command} = N, so as in Nastran no such set applies")
         return None
 
     def refuse_unknown(self, known: set[str]) -> None:
+        for name, line in self._ignored_commands.items():
+            if name in known and "=" not in line.text:
+                raise line.error(f"this {name} card stands above BEGIN BULK; move it below")
         for name, cards in self._cards.items():
             if name not in known | IGNORED_CARDS | {"PARAM"}:
                 raise cards[0].line.error(
@@ -112,11 +121,13 @@ class Deck:
         bulk: list[Line] = []
         for line in self._lines(self.path, 0):
             if re.match(r"\s*ENDDATA", line.text, re.I):
+                if line.file != str(self.path):
+                    self.notes.append(f"as in Nastran, nothing is read after the ENDDATA in {line.file}")
                 break
-            if re.match(r"\s*BEGIN\s+BULK\s*$", line.text, re.I) and not control:
-                control, bulk = [*bulk, line], []
-            else:
+            if not re.match(r"\s*BEGIN\s+BULK\s*$", line.text, re.I):
                 bulk.append(line)
+            elif not control:  # An included mesh may repeat it.
+                control, bulk = [*bulk, line], []
         else:
             if control:
                 self.notes.append("the deck has no ENDDATA: check that it is complete")
@@ -125,20 +136,24 @@ class Deck:
     def _read_control(self, lines: list[Line]) -> list[Line]:
         """Note what is selected. Returns the PARAM lines, which may stand here too."""
         ends = [index for index, line in enumerate(lines) if line.text.strip().upper() == "CEND"]
-        parameters, ignored = [], dict[str, None]()
+        parameters, ignored = [], self._ignored_commands
         for line in lines[ends[0] + 1 if ends else 0 : -1]:
             command = "".join(re.findall(r"^\s*([A-Z]\w*)", line.text.upper()))
             if command == "PARAM":
                 parameters.append(line._replace(text=re.sub(r"[\s,]+", ",", line.text.strip())))
             elif REFUSED_COMMANDS.fullmatch(command):
                 raise line.error(f"{command} would change the answer, and is not supported")
-            elif command in ("SPC", "MPC") or command.startswith("SDAM"):
+            elif command == "SUBCASE":
+                self._subcases.append({})
+            elif command in ("SPC", "MPC", "LOAD") or command.startswith("SDAM"):
                 number = re.search(r"=\s*(\d{1,16})\s*$", line.text)
                 if not number:
                     raise line.error(f"{command} needs = and the number of a set")
-                self._selections["SDAMPING" if command.startswith("SDAM") else command][int(number[1])] = line
+                name = "SDAMPING" if command.startswith("SDAM") else command
+                if self._subcases[-1].setdefault(name, (int(number[1]), line))[0] != int(number[1]):
+                    raise line.error(f"a subcase has one {name} set, but this is its second")
             elif command:
-                ignored[command] = None
+                ignored[command] = line
             self.has_case_control |= command not in ("", "TITLE", "SUBTITLE", "LABEL", "ECHO", "PARAM")
         if ends or ignored:
             self.notes.append(

@@ -7,8 +7,10 @@ import numpy as np
 from truss.exchange.nastran.grids import ALIGNED
 from truss.model.frame import Frame
 from truss.model.table import DOFS
+from truss.solver.solver import mechanisms
 
 Freedom = tuple[str, str]
+STRAIGHT, KINK = 1e-10, 1e-4  # Radians. Nastran holds what has under 1e-8 of a grid's stiffness.
 
 
 def _named(joint: str, first: int, acts: np.ndarray) -> set[Freedom]:
@@ -35,16 +37,55 @@ def with_mass(frame: Frame, turning: Collection[str] = ()) -> set[Freedom]:
 
 def adrift(frame: Frame) -> list[Freedom]:
     """Those that have mass, but no stiffness, support or tie. Nastran holds them unless AUTOSPC is NO."""
-    held = {(joint, dof) for joint in frame.supports for dof in frame.held(joint)}
-    held |= {(joint, dof) for tie in frame.ties for joint in tie.joints for dof in tie.dofs}
+    massive = with_mass(frame)
+    return [
+        (joint, dof)
+        for joint, rows in _resisted(frame).items()
+        for dof, share in zip(DOFS[3], np.abs(rows).sum(axis=0), strict=True)
+        if share <= ALIGNED and dof in frame.dofs and (joint, dof) in massive
+    ]
+
+
+def kinked(frame: Frame) -> list[Freedom]:
+    """Twists that only the rounding of coordinates resists, along a line of members with no J.
+
+    Left free, each kink would act as a hinge.
+    """
+    found = []
+    for joint, rows in _resisted(frame).items():
+        _, sizes, axes = np.linalg.svd(rows[:, 3:], full_matrices=False)
+        if STRAIGHT < sizes[2] < KINK < sizes[1]:
+            found.append((joint, DOFS[3][3 + np.abs(axes[2]).argmax()]))
+    return found
+
+
+def spinning(frame: Frame) -> list[Freedom]:
+    """Twists with neither stiffness nor inertia, as of a free CBAR. Holding them changes no other motion."""
+    sections = [frame.sections[member.section].properties for member in frame.members.values()]
+    if (
+        all(section.torsional_inertia for section in sections)
+        or not all(section.mass for section in sections)  # A massless member could swing under a force.
+        or any(any(force.components[3:]) for force in frame.forces)
+        or any(dashpot.unit_vector[3:].any() for dashpot in frame.dashpots)
+    ):
+        return []
+    return [(m.joint, m.dof) for m in mechanisms(frame.at_rest(), massless=True) if m.dof in DOFS[3][3:]]
+
+
+def _resisted(frame: Frame) -> dict[str, np.ndarray]:
+    """For each joint, unit rows for the motions that a member, spring, support or tie resists."""
+    unit: dict[str, np.ndarray] = dict(zip(DOFS[3], np.eye(6), strict=True))
+    rows = {joint: [np.zeros((3, 6)), *map(unit.__getitem__, frame.held(joint))] for joint in frame.joints}
+    for tie in frame.ties:
+        for joint in tie.joints:
+            rows[joint] += [unit[dof] for dof in tie.dofs]
     for link in frame.springs:
-        held |= {freedom for joint in link.ends for freedom in _named(joint, 0, link.unit_vector)}
+        for joint in link.ends:
+            rows[joint].append(link.unit_vector)
     for member, axes in zip(frame.members.values(), frame.axes, strict=True):
-        releases = member.released(frame.dimension)
+        releases, local = member.released(frame.dimension), np.kron(np.eye(2), axes)
         both = set(releases[0]) & set(releases[1])
         for joint, released in zip(member.joints, releases, strict=True):
             limp = {*released, *(across for across, about in (("uy", "rz"), ("uz", "ry")) if about in both)}
-            stiff = np.kron(np.eye(2), axes)[[dof not in limp for dof in DOFS[3]]]
-            held |= _named(joint, 0, np.abs(stiff).sum(axis=0) > ALIGNED)
-    massive = with_mass(frame) - held
-    return [(joint, dof) for joint in frame.joints for dof in frame.dofs if (joint, dof) in massive]
+            rows[joint].append(local[[dof not in limp for dof in DOFS[3]]])
+    return {joint: np.vstack(parts) for joint, parts in rows.items()}

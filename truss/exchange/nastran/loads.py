@@ -17,11 +17,14 @@ TABLES = {Force: "forces", DistributedLoad: "distributed_loads", Gravity: "gravi
 
 
 def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Load]]:
-    """Each set that no LOAD card combines is a case, named by its number unless it is the only one."""
+    """Each set is a case, named by its number unless it is the only one.
+
+    A set that a LOAD card combines is a case only if the case control asks for it too.
+    """
     sets: dict[int, list[tuple[float, Card]]] = defaultdict(list)
     for card in deck.cards(*LOAD_CARDS[:-1]):
         sets[card.integer(0)].append((1.0, card))
-    cases = dict(sets)
+    cases, requested = dict(sets), deck.requested("LOAD")
     for number, card in deck.numbered("LOAD").items():
         if number in sets:
             raise card.error("a load set has this number too")
@@ -32,7 +35,8 @@ def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Loa
             if (part := card.integer(field + 1)) not in sets:
                 raise card.error(f"there is no load set {part}", field + 1)
             cases[number] += [(card.real(1, None) * card.real(field, None), load) for _, load in sets[part]]
-            cases.pop(part, None)
+            if part not in requested:
+                cases.pop(part, None)
 
     tables: dict[str, list[Load]] = {table: [] for table in TABLES.values()}
     geometry = dict(zip(structure.members, zip(structure.axes, structure.lengths, strict=True), strict=True))

@@ -79,9 +79,8 @@ class _Reader:
                 f"left out, since nothing is connected to them: GRID {', '.join(unused[:20])}{more}"
             )
         frame = Frame(**tables, supports=constraints.read_supports(deck, grids), damping=self._damping())
-        frame = constraints.with_automatic_supports(deck, frame)
+        frame = constraints.with_automatic_supports(deck, frame.replace(**read_loads(deck, grids, frame)))
         constraints.check_omitted(deck, grids, frame, self.beams)
-        frame = frame.replace(**read_loads(deck, grids, frame))
         for card in grids.cards.values():
             card.skip(*range(8))
             card.finish()
