@@ -46,6 +46,7 @@ def merge_tables(
                 f"the model's {key} must be a {'list of tables' if key == 'masses' else 'table'}"
             )
     base = {key: type(table)() for key, table in tables.items()} | base
+    tables["masses"] = {}  # By joint, until they join the model's list.
     for kind, read in READERS.items():
         for sheet in (sheet for sheet in sheets if sheet.kind == kind):
             read(sheet, tables, base)
@@ -53,12 +54,13 @@ def merge_tables(
                 notes.append(f"{sheet.source}: ignored the columns {', '.join(map(repr, sheet.unused))}")
     check_units(sheets)
 
-    masses = tables.pop("masses")
-    weighted = {mass.joint for mass in masses}
-    masses += [
+    weighted = tables.pop("masses")
+    masses = [*weighted.values()] + [
         mass for mass in base["masses"] if not isinstance(mass, dict) or mass.get("joint") not in weighted
     ]
-    merged = base | {key: base[key] | table for key, table in tables.items()} | {"masses": masses}
+    merged: dict[str, Any] = (
+        base | {key: base[key] | table for key, table in tables.items()} | {"masses": masses}
+    )
     merged["supports"] = {joint: support for joint, support in merged["supports"].items() if support}
     if not merged["members"]:
         raise ModelError("; ".join([f"{paths[0]} has no table of members; add its file with --with", *notes]))
@@ -101,8 +103,8 @@ def _read_joints(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> 
         sheet.places(), sheet.names(JOINT_NAMES), points, sheet.optional("mass"), strict=True
     ):
         with within(place):
-            if mass is not None and name not in tables["joints"]:
-                tables["masses"].append(Mass(joint=name, mass=mass))
+            if mass is not None:
+                _add(tables["masses"], name, Mass(joint=name, mass=mass))
             _add(tables["joints"], name, point)
     if sheet.has(*SUPPORTS):
         _read_supports(sheet, tables, base)
@@ -126,9 +128,8 @@ def _read_members(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) ->
         if sheet.ends
         else _joints_at_ends(sheet, tables, base)
     )
-    names = (
-        sheet.names(MEMBER_NAMES) if sheet.has(*name_columns(MEMBER_NAMES)) else list(map("-".join, pairs))
-    )
+    named = sheet.has(*name_columns(MEMBER_NAMES))
+    names = sheet.names(MEMBER_NAMES) if named else list(map("-".join, pairs))
     stated = _section_keys(sheet) if sheet.has("E", "EA") else [{}] * len(names)
     axes = zip(*(sheet.optional(f"y_axis_{axis}") for axis in "xyz"), strict=True)
     releases = zip(*(map(_dofs, sheet.text(end)) for end in ("release_start", "release_end")), strict=True)
@@ -146,6 +147,8 @@ def _read_members(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) ->
             for joint in pair:
                 if joint not in joints:
                     raise unknown("joint", joint, joints)
+            if not named and name in tables["members"]:
+                raise ModelError(f"{name!r} is listed twice; to have both, add a column of members' names")
             if keys:
                 own = Section(**keys)
                 section = section or unnamed.setdefault(own, f"section of {name}")

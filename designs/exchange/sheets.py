@@ -140,9 +140,9 @@ def _titles(path: Path) -> list[str]:
 def check_units(sheets: list[Sheet]) -> None:
     units = {column: unit for sheet in sheets for column, unit in sheet.units.items()}
     symbols = {symbol for unit in units.values() for symbol in re.findall("n(?=m)|[a-zµ]+", unit.casefold())}
-    if len(symbols) > 1 and not any(
-        symbols <= {unit.casefold() for unit in system} for system in UNIT_SYSTEMS
-    ):
+    # The coordinates may be in any one unit of length, if nothing else states another unit.
+    lengths_alone = len(symbols) == 1 and any(_plain(column) in ("x", "x1") for column in units)
+    if not lengths_alone and not any(symbols <= set(map(str.casefold, system)) for system in UNIT_SYSTEMS):
         raise ModelError(
             f"the columns {_listed(units)} are not in one consistent set of units, and none is converted: "
             "use m, N, kg and Pa, or mm, N, t and MPa"
