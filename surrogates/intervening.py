@@ -25,7 +25,8 @@ from surrogates.validation import prediction_data, training_data
 
 MOST_INPUTS = 500
 _POWERS = {"none": 1.0, "log": 0.0, "reciprocal": -1.0}
-_TRIED_POWERS = (1.0, 0.0, -1.0, 0.5, 2.0)
+# The transforms that "auto" tries, each with the operators that can undo it.
+_UNDONE_BY = {0.0: {"exp"}, -1.0: {"/", "pow"}, 0.5: {"*", "pow"}, 2.0: {"sqrt", "pow"}}
 _COUNT = Interval(Integral, 1, None, closed="left")
 _NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 
@@ -47,7 +48,8 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
     interactions
         Whether a term may read several inputs.
     response
-        ``"none"``, ``"log"``, ``"reciprocal"`` or a power. ``"auto"`` chooses, if y is positive.
+        ``"none"``, ``"log"``, ``"reciprocal"`` or a power. If y is positive, ``"auto"`` chooses
+        among those that `operators` can undo.
     fallback
         Whether a shrunk polynomial is returned when the data support no evolved formula better. It needs
         ``*`` among the operators, and neither `repair` nor `ridge`.
@@ -201,7 +203,8 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         if self.response == "auto":
             if not positive or np.ptp(sample.y) == 0:
                 return [1.0]
-            return [self.formula_.power] if warm else _TRIED_POWERS
+            undoable = [power for power, ways in _UNDONE_BY.items() if ways.intersection(self.operators)]
+            return [self.formula_.power] if warm else [1.0, *undoable]
         power = _POWERS[self.response] if isinstance(self.response, str) else float(self.response)
         if power != 1 and not positive:
             raise ValueError(f"response={self.response!r} needs a positive y, but y holds {sample.y.min()}.")

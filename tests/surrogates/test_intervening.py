@@ -66,6 +66,19 @@ def test_only_the_chosen_operators_appear():
     assert model.score(X, np.sin(X[:, 0])) > 0.999
 
 
+@pytest.mark.parametrize("law", [np.exp, np.sqrt, np.reciprocal])
+def test_the_response_brings_in_no_other_operator(law):
+    X = uniform(30, 2)
+    assert brief(operators=("+", "*")).fit(X, law(X.sum(axis=1))).expression_.is_polynomial()
+
+
+def test_inputs_far_from_zero_keep_the_printed_formula_accurate():
+    X = 1e6 + uniform(30, 1)
+    y = np.exp(0.7 * (X[:, 0] - 1e6))
+    model = brief().fit(X, y)
+    np.testing.assert_allclose([model.predict(X), printed(model, X)], [y, y], rtol=1e-7)
+
+
 def test_the_paper_gives_each_input_one_variable_with_a_factor_of_itself():
     X = uniform(16, 2)
     y = X[:, 0] ** 2 + X[:, 1] * np.sin(X[:, 1])
