@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ._console import AsJson, note, plain_warnings, print_json
-from ._tables import Decimal, Sheet, TableFile, check_output
+from ._tables import Decimal, Sheet, TableFile, check_output, read_rows
 
 
 def fit(
@@ -13,7 +13,9 @@ def fit(
     target: Annotated[str, typer.Option(help="The column to predict.", show_default=False)],
     inputs: Annotated[
         list[str] | None,
-        typer.Option("--input", help="An input; repeatable.", show_default="all with numbers"),
+        typer.Option(
+            "--input", help="An input; repeatable.", show_default="all with numbers, but run numbers"
+        ),
     ] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column that is no input; repeatable.")] = None,
     out: Annotated[
@@ -28,10 +30,9 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Find a formula for one column of a table, with its cross-validated error, and save it."""
-    from ..tables import read_table
     from ..tables.fitting import choose_inputs, fit_formula
 
-    data = read_table(table, [target], sheet, decimal)
+    data = read_rows(table, [target], sheet, decimal)
     check_output(out, table)
     names = choose_inputs(data, target, inputs or [], ignore or [])
     if unused := [name for name in data.columns if name not in (*names, data.column(target))]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ._console import AsJson, note, plain_warnings, print_json
-from ._tables import Decimal, Sheet, TableFile, check_output
+from ._tables import Decimal, Sheet, TableFile, check_output, read_rows
 
 if TYPE_CHECKING:
     from ..tables import Table
@@ -26,17 +26,23 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Apply a saved formula to a table, and say which rows lie outside the range that it was fitted to."""
+    import numpy as np
+
     import surrogates
 
     from ..studies.files import atomic_path
-    from ..tables import read_table, write_csv
+    from ..tables import write_csv
 
     formula = surrogates.Formula.load(model)
-    data = read_table(table, formula.names, sheet, decimal)
+    data = read_rows(table, formula.names, sheet, decimal)
     check_output(out, model, table)
     if out and out.suffix.lower() in (".xlsx", ".xls"):
         raise ValueError(f"--out {out}: predictions are written as CSV")
-    X = data.matrix(formula.names)
+    # A column that the formula does not read may be absent.
+    read = {j for term in formula.terms for j in term.inputs}
+    X = np.tile(formula.training_box[:, 0], (len(data), 1))
+    given = [j for j, name in enumerate(formula.names) if j in read or name in data] or [0]
+    X[:, given] = data.matrix([formula.names[j] for j in given])
     with plain_warnings():
         predictions = formula.predict(X).tolist()
     outside = formula.outside(X).tolist()

@@ -1,14 +1,19 @@
 """A formula for one column of a table, with an honest error."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import surrogates
-from designs.tables.table import Table
+from designs.tables.table import Table, fold
 
 FEWEST_ROWS = 4
+_ROW_NAME = re.compile(
+    r"(row|run|case|sample|specimen|test|trial|experiment|design|point)?(id|no\.?|nr\.?|number|index|idx|#)?"
+    r"|unnamed:0"
+)
 
 
 class FittedFormula(NamedTuple):
@@ -20,16 +25,24 @@ class FittedFormula(NamedTuple):
 
 
 def choose_inputs(table: Table, target: str, wanted: Sequence[str], ignored: Sequence[str]) -> list[str]:
-    """The headers of the `wanted` columns, or else of every column that holds numbers, but the target."""
+    """The headers of the `wanted` columns, or else of all that hold numbers but the target and row labels."""
     target = table.column(target)
     names = list(dict.fromkeys(map(table.column, wanted)))
     if target in names:
         raise ValueError(f"{target!r} cannot be both the target and an input")
     left_out = {target, *map(table.column, ignored)}
-    names = [name for name in names or filter(table.has_numbers, table.columns) if name not in left_out]
+    names = names or [c for c in table.columns if table.has_numbers(c) and not _labels_rows(table, c)]
+    names = [name for name in names if name not in left_out]
     if not names:
         raise ValueError(f"{table.source} has no column of numbers to predict {target!r} from")
     return names
+
+
+def _labels_rows(table: Table, name: str) -> bool:
+    """Run numbers are no input. In a table sorted by its target, they would seem to predict it well."""
+    labels = table.text(name)
+    distinct = len(set(labels)) == len(labels)
+    return distinct and bool(_ROW_NAME.fullmatch(fold(name))) and all(map(str.isalnum, labels))
 
 
 def fit_formula(
@@ -50,7 +63,7 @@ def fit_formula(
             f"a fit needs {FEWEST_ROWS} rows with different inputs; {table.source} has {len(distinct)}"
         )
     folds = min(folds, len(distinct))
-    fold = np.random.default_rng(seed).permutation(len(distinct))[design.ravel()] % folds
+    part = np.random.default_rng(seed).permutation(len(distinct))[design.ravel()] % folds
 
     progress("fitting all rows")
     model = surrogates.InterveningVariables(random_state=seed, **settings)
@@ -58,7 +71,7 @@ def fit_formula(
     held_out = np.empty(len(y))
     for number in range(folds):
         progress(f"cross-validating: fold {number + 1} of {folds}")
-        model.set_params(bounds=formula.bounds).fit(X[fold != number], y[fold != number])
-        held_out[fold == number] = model.predict(X[fold == number])
+        model.set_params(bounds=formula.bounds).fit(X[part != number], y[part != number])
+        held_out[part == number] = model.predict(X[part == number])
     errors = [float(np.sqrt(np.mean((guess - y) ** 2))) for guess in (held_out, formula.predict(X), y.mean())]
     return FittedFormula(formula, folds, *errors)

@@ -16,7 +16,9 @@ from designs.tables.writing import unescape
 
 MAX_BYTES = 200_000_000
 _HEAD = 200
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand|sub)?totals?|sum|mean|average|avg|median|st(d|andard)?dev(iation)?|std")
+# These may also name a run, so they count only beside one of the above.
+_MAYBE_SUMMARY = re.compile(r"(min|max)(imum)?|range|count|variance|sd")
 
 # The rows that are not empty, by their number in the file.
 Grid = dict[int, list[Cell]]
@@ -39,7 +41,7 @@ def read_table(
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         grid, usual_decimal = _choose_sheet(path, _read_workbook(path), expect, sheet), None
     else:
-        grid, usual_decimal = _read_text(path)
+        grid, usual_decimal = _read_text(path, expect)
     header = _named_header(grid, expect) or _likely_header(grid)
     if header is None:
         raise ValueError(f"{path} has no header row: each column needs a name above it")
@@ -54,30 +56,42 @@ def _check_size(path: Path, size: int) -> None:
         raise ValueError(f"{path} holds more than the limit of {MAX_BYTES // 10**6} MB")
 
 
-def _read_text(path: Path) -> tuple[Grid, str | None]:
+def _read_text(path: Path, expect: Sequence[str]) -> tuple[Grid, str | None]:
     try:
         lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or xlsx") from None
-    head = [line.strip("\n ") for line in lines[:_HEAD]]
-
-    def rows_split_by(delimiter: str) -> int:
-        return sum(len(row) > 1 for row in csv.reader(head, delimiter=delimiter, skipinitialspace=True))
-
     try:
-        # Commas come last, as they also serve as decimal marks.
-        delimiter = max("\t;|,", key=rows_split_by)
-        if 2 * rows_split_by(delimiter) < rows_split_by(" "):
-            delimiter, lines = " ", [line.strip().removeprefix("#") for line in lines]
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        grid: Grid = {
-            number: [unescape(cell.strip()) for cell in row]
-            for number, row in enumerate(rows, 1)
-            if "".join(row).strip()
-        }
+        delimiter = _delimiter(lines[:_HEAD], expect)
+        return _split(lines, delimiter), "." if delimiter in ", " else None
     except csv.Error as error:
         raise ValueError(f"{path} is not a table: {error}") from None
-    return grid, "." if delimiter in ", " else None
+
+
+def _delimiter(head: list[str], expect: Sequence[str]) -> str:
+    grids = {delimiter: _split(head, delimiter) for delimiter in "\t;|, "}
+
+    def rows_split(delimiter: str) -> int:
+        return sum(len(row) > 1 for row in grids[delimiter].values())
+
+    def gives_table(delimiter: str) -> bool:
+        grid = grids[delimiter]
+        return _width(grid) > 1 and bool(_named_header(grid, expect) or _likely_header(grid))
+
+    # In a table of one column, a comma or a space is part of its name or of a number.
+    header = _named_header(grids["\t"], expect)
+    if header and readings(next((row[0] for number, row in grids["\t"].items() if number > header), "")):
+        return "\t"
+    # Commas come last, as they also serve as decimal marks.
+    best = max("\t;|,", key=lambda delimiter: (gives_table(delimiter), rows_split(delimiter)))
+    return " " if 2 * rows_split(best) < rows_split(" ") else best
+
+
+def _split(lines: list[str], delimiter: str) -> Grid:
+    if delimiter == " ":
+        lines = [line.strip().removeprefix("#") for line in lines]
+    rows = enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1)
+    return {number: [unescape(cell.strip()) for cell in row] for number, row in rows if "".join(row).strip()}
 
 
 def _read_workbook(path: Path) -> dict[str, Grid]:
@@ -164,9 +178,9 @@ def _body(grid: Grid, header: int) -> Grid:
     notes = itertools.takewhile(lambda number: is_note(body[number]), reversed(body))
     first_note = min((number for number in notes if number - 1 not in grid), default=max(grid) + 1)
     body = {number: row for number, row in body.items() if number < first_note}
-    while body and _SUMMARY.fullmatch(label(body[next(reversed(body))])):
-        body.popitem()
-    return body
+    labels = (re.sub(r"[.:]", "", fold(label(row))) for row in reversed(body.values()))
+    foot = list(itertools.takewhile(lambda s: _SUMMARY.fullmatch(s) or _MAYBE_SUMMARY.fullmatch(s), labels))
+    return dict(list(body.items())[: -len(foot)]) if any(map(_SUMMARY.fullmatch, foot)) else body
 
 
 def _columns(path: Path, header: list[Cell], body: Grid) -> dict[str, Sequence[Cell]]:

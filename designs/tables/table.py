@@ -4,7 +4,7 @@ import difflib
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -61,6 +61,14 @@ class Table:
 
     def has_numbers(self, name: str) -> bool:
         return any(map(readings, self.cells[self.column(name)]))
+
+    def split_units(self) -> tuple[list[str], "Table"]:
+        """The units, if the first row has only text above the numbers, and the table without them."""
+        first = {name: as_text(cells[0]) for name, cells in self.cells.items()}
+        units = [text for name, text in first.items() if text and self.has_numbers(name)]
+        if not units or any(map(readings, units)):
+            return [], self
+        return units, replace(self, cells={n: c[1:] for n, c in self.cells.items()}, rows=self.rows[1:])
 
     def numbers(self, name: str, blank: float | None = None) -> np.ndarray:
         """A column of finite numbers. An empty cell is an error, unless `blank` gives its value."""

@@ -9,7 +9,7 @@ import sympy
 import surrogates
 from designs.cli import main
 from designs.tables import read_table
-from designs.tables.fitting import fit_formula
+from designs.tables.fitting import choose_inputs, fit_formula
 
 SPAN, LOAD = np.random.default_rng(0).uniform(1, 3, (2, 14)).round(2)
 SAG = 4 + 2 * SPAN**2 - LOAD
@@ -21,7 +21,7 @@ def tables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [f"run {i},{a},{b},{c:.4f}" for i, (a, b, c) in enumerate(zip(SPAN, LOAD, SAG, strict=True))]
     Path("clean.csv").write_text("\n".join(["name,span,load,sag", *rows]))
-    saved = "\r\n".join(["\ufeffTests in May", "", "name,span,load,SAG", "", *rows])
+    saved = "\r\n".join(["\ufeffTests in May", "", "name,span,load,SAG", ",m,kN,mm", "", *rows])
     Path("saved.csv").write_text(saved.replace(",", ";").replace(".", ","), encoding="utf-8", newline="")
 
 
@@ -57,6 +57,25 @@ def test_a_table_as_people_save_it_gives_the_same_formula_and_replaces_no_model(
     assert saved["formula"] == clean["formula"]
     assert Path("saved.formula.json").read_text() == "an earlier model"
     assert surrogates.Formula.load(saved["model"]).target == "SAG"
+
+
+def test_run_numbers_are_no_input_unless_asked_for():
+    Path("runs.csv").write_text(
+        "Run no.,ID,bays,test,index,y\n1,7,1,0,1.33,1\n2,7b,2,1,1.5,2\n3,9,3,1,1.6,4\n"
+    )
+    table = read_table("runs.csv")
+    assert choose_inputs(table, "y", [], []) == ["bays", "test", "index"]
+    assert choose_inputs(table, "y", ["run no."], []) == ["Run no."]
+
+
+def test_predict_needs_only_the_columns_that_the_formula_reads(capsys):
+    model = surrogates.InterveningVariables(("+", "*"), random_state=0).fit(np.c_[SPAN, 0 * LOAD], 3 * SPAN)
+    model.formula_.renamed(["wing span", "load"]).save("model.json")
+    Path("new.csv").write_text("wing span\n2,5\n")
+    found = json.loads(run(capsys, "predict", "model.json", "new.csv", "--json").out)
+    assert (found["predictions"], found["outside"]) == (pytest.approx([7.5]), [False])
+    Path("new.csv").write_text("load\n0\n")
+    assert "no column 'wing span'" in run(capsys, "predict", "model.json", "new.csv", status=2).err
 
 
 def test_noise_is_not_predicted_even_when_every_row_is_repeated():

@@ -39,11 +39,29 @@ def workbook(tmp_path, **sheets):
         "# wing_span  load\n  1.5  -2000\n 0.25  1234.5\n",
         ",wing span,load\n0,1.5,-2000\n1,0.25,1234.5\n",
         'wing span,note,load\n1.5,"a; b",-2000\n0.25,c; d,1234.5\n',
+        "wing span,load,modes\n1.5,-2000,38;240;672\n0.25,1234.5,39;244;680\n",
+        "Boom, May\nBy A, B\nRig 2, hall 3\nwing span;load\n1,5;-2000,0\n0,25;1234,5\n",
+        "run,wing span,load\na,1.5,-2000\nb,0.25,1234.5\nMin,0.25,-2000\nMean:,1,-383\nStd. dev.,1,2287\n",
+        "run,wing span,load\nmax,1.5,-2000\nmin,0.25,1234.5\n",
     ],
 )
 def test_tables_as_people_save_them_give_the_clean_numbers(tmp_path, text, expect):
     table = table_of(tmp_path, text, expect=expect)
     np.testing.assert_array_equal(table.matrix(["wing span", "load"]), CLEAN)
+
+
+@pytest.mark.parametrize("name", ["x", "wing span", "span, m"])
+@pytest.mark.parametrize("cells", ["1.5\n0.25", "1,5\n0,25"])
+def test_a_table_of_one_column_is_not_split(tmp_path, name, cells):
+    assert table_of(tmp_path, f"{name}\n{cells}\n", expect=[name]).numbers(name).tolist() == [1.5, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("row", "units"), [(",m,[kN]", ["m", "[kN]"]), (",,%", ["%"]), ("a,1,n/a", []), ("a,,", [])]
+)
+def test_a_row_of_units_is_told_from_a_faulty_run(tmp_path, row, units):
+    found, rest = table_of(tmp_path, f"run,x,y\n{row}\nb,1,2\n", expect=["y"]).split_units()
+    assert (found, rest.rows) == (units, (3,) if units else (2, 3))
 
 
 def test_the_table_is_found_in_a_workbook(tmp_path):
