@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from truss.errors import ModelError
 from truss.kernels.waves import Rod, ThickBeam
@@ -55,6 +56,16 @@ def count_pieces(lengths: NDArray, longest: NDArray, frequency_hz: float) -> tup
             f"elements, more than the limit of {MAX_ELEMENTS:,}; check the units"
         )
     return tuple(pieces.astype(int).tolist())
+
+
+def clusters(pairs: list[tuple[int, int]]) -> list[set[int]]:
+    """The sets of numbers that some pairs connect."""
+    numbers, ends = np.unique(np.array(pairs, int).ravel(), return_inverse=True)
+    graph = sparse.coo_array((np.ones(len(pairs)), (ends[::2], ends[1::2])), shape=(len(numbers),) * 2)
+    found = defaultdict(set)
+    for number, label in zip(numbers.tolist(), connected_components(graph)[1], strict=True):
+        found[label].add(number)
+    return list(found.values())
 
 
 class Mesh:
@@ -117,13 +128,11 @@ class Mesh:
         held = Counter(
             {self.joint_index[joint]: len(self.frame.held(joint)) for joint in self.frame.supports}
         )
-        clusters = DisjointSet(range(len(self.nodes)))
+        joined: list[tuple[int, int]] = []
         parents: dict[int, int] = {}
         for level in sorted(levels, reverse=True):
-            if level > 0 or scope == WHOLE_BODIES:
-                for nodes in levels[level]:
-                    clusters.merge(*nodes)
-                for cluster in clusters.subsets():
-                    root, *others = sorted(cluster - parents.keys(), key=lambda node: (-held[node], node))
-                    parents |= dict.fromkeys(others, root)
+            joined += levels[level]
+            for cluster in clusters(joined) if level > 0 or scope == WHOLE_BODIES else ():
+                root, *others = sorted(cluster - parents.keys(), key=lambda node: (-held[node], node))
+                parents |= dict.fromkeys(others, root)
         return dict(sorted(parents.items()))

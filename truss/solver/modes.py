@@ -21,10 +21,10 @@ from truss.kernels.arrays import Setting
 from truss.kernels.tracing import WIDTH
 from truss.model.frame import Frame
 from truss.model.loads import Place
-from truss.solver.mechanisms import inertia_rows, null_space, stiffness_rows
+from truss.solver.mechanisms import find_mechanisms, inertia_rows, null_space, stiffness_rows
 from truss.solver.mesh import STIFF_PARTS, longest_elements
 from truss.solver.properties import PropertyTable
-from truss.solver.solver import SLACK, Solver, mechanisms
+from truss.solver.solver import SLACK, Solver
 from truss.solver.sparsity import check_memory
 from truss.solver.system import System
 from truss.solver.topology import ACTIVE, Gauge
@@ -132,7 +132,7 @@ class ModeFinder:
     def __init__(self, frame: Frame, *, with_reactions: bool = False) -> None:
         self.frame = frame
         gauges = reaction_gauges(frame) if with_reactions else []
-        self._solver = Solver(_undamped(frame), gauges=gauges, joint_rows=with_reactions)
+        self._solver = Solver(_undamped(frame), gauges=gauges, joint_rows=True)
         self.properties = self._solver.properties
 
     def lowest(self, moved: Frame, count: float, below_hz: float = np.inf) -> list[Cluster]:
@@ -184,7 +184,8 @@ class ModeFinder:
 
     def _census(self, moved: Frame) -> tuple[int, float]:
         """How many modes are at zero, and how many there are."""
-        if found := mechanisms(moved, massless=True):
+        system, properties = self._solver.system(moved, 0.0), PropertyTable(moved).nominal
+        if found := find_mechanisms(system, moved.xy, properties, massless=True):
             raise ModelError(f"the frame is a mechanism with no mass: {found[0].description}")
         return len(self._rigid(moved).frequencies_hz), self._existing(moved)
 

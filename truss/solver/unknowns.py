@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
 
 from truss.errors import ModelError
 from truss.kernels.arrays import ONE
 from truss.model.table import DOF_INDEX
+from truss.solver.mesh import clusters
 from truss.solver.topology import Row, Topology
 
 DEPENDENT = 1e-9  # Directions closer than this count as one.
@@ -43,17 +43,15 @@ class Unknowns:
 
     def _tie(self) -> list[int]:
         """The freedom that stands for each."""
-        topology, groups = self.topology, DisjointSet()
-        for tie in topology.frame.ties:
-            for dof in tie.dofs:
-                first, *others = (
-                    6 * topology.mesh.joint_index[joint] + DOF_INDEX[dof] for joint in tie.joints
-                )
-                for freedom in first, *others:
-                    groups.add(freedom)
-                    groups.merge(first, freedom)
+        topology, index = self.topology, self.topology.mesh.joint_index
+        pairs = [
+            (6 * index[a] + DOF_INDEX[dof], 6 * index[b] + DOF_INDEX[dof])
+            for tie in topology.frame.ties
+            for dof in tie.dofs
+            for a, b in pairwise(tie.joints)
+        ]
         alias = list(range(topology.freedoms))
-        for group in groups.subsets():
+        for group in clusters(pairs):
             for freedom in group - topology.held:
                 alias[freedom] = min(group & topology.held or group)
         return alias
