@@ -58,19 +58,21 @@ class PoolLink:
 
 
 class DaskLink:
-    """A Dask client. The pickled problem is a task's result, which the scheduler remakes if workers die."""
+    """A Dask client. As a shared dependency, the problem would draw jobs to the workers that hold it."""
 
     def __init__(self, client: Any, problem: Problem) -> None:
         self.width: int = max(sum(client.nthreads().values()), 1)
-        self._client, self._token = client, uuid.uuid4().hex
-        self._payload = client.submit(bytes, _pickled(problem), pure=False)
+        self._client, self._token, self._payload = client, uuid.uuid4().hex, _pickled(problem)
+        self._submitted = 0
 
     @property
     def closed(self) -> bool:
         return self._client.status == "closed"
 
     def submit(self, function: Callable[..., Any], *arguments: Any, resend: bool = False) -> Any:
-        return self._client.submit(_evaluate, function, self._token, self._payload, *arguments, pure=False)
+        self._submitted += 1
+        payload = self._payload if resend or self._submitted <= self.width else None
+        return self._client.submit(_evaluate, function, self._token, payload, *arguments, pure=False)
 
     def collect(self, future: Any) -> Any:
         result = future.result(timeout=_SECONDS_TO_FETCH)
@@ -136,8 +138,8 @@ def _receive(token: str, payload: bytes | None) -> Problem | None:
         return _received.get(token)
 
 
-def _evaluate(function: Callable[..., Any], token: str, payload: bytes, *arguments: Any) -> Any:
-    return function(_receive(token, payload), *arguments)
+def _evaluate(function: Callable[..., Any], token: str, payload: bytes | None, *arguments: Any) -> Any:
+    return _call(function, _receive(token, payload), *arguments)
 
 
 def _call(function: Callable[..., Any], parcel: _Parcel | Problem | None, *arguments: Any) -> Any:
