@@ -11,15 +11,16 @@ from surrogates.base import Surrogate, check_whole
 from surrogates.evolution.population import OPERATORS, check_operators, positive_input
 from surrogates.evolution.sample import Sample
 from surrogates.formulas.expression import Expression
-from surrogates.kriging.blend import Blend
 from surrogates.kriging.likelihood import best_settings, check_rows, spread_rows, tune
 from surrogates.kriging.ordinary import fixed_nugget, kernel_choices
+from surrogates.kriging.predictor import Predictor, pooled
 from surrogates.kriging.response import Response
 from surrogates.kriging.search import Effort, search
-from surrogates.kriging.warping import Task, Warping, spread_of, standard_data
+from surrogates.kriging.warping import Task, Warping, standard_data
 from surrogates.validation import prediction_data
 
 _SEARCH_ROWS = 250
+_PROOF = 15  # The gain in log likelihood past which plain kriging has no more say.
 _POWERS = {"log": 0.0, "reciprocal": -1.0}
 
 
@@ -27,7 +28,8 @@ class InterveningKriging(Surrogate):
     """Kriging of a transformed response on evolved expressions of the inputs, one for each input.
 
     Both are chosen by likelihood, less a price for their size. They are kept only if they also lower the
-    leave-one-out error; otherwise this is kriging on the inputs as given.
+    leave-one-out error; otherwise this is kriging on the inputs as given. If they gain little, the two
+    models are averaged, each counting most where it is surest.
 
     Parameters
     ----------
@@ -84,16 +86,16 @@ class InterveningKriging(Surrogate):
         task = Task(X, Response.of(y), weights, sample.bounds, bare)
         power, kernels = self._first_power(task.response), kernel_choices(self.kernel)
         settings = best_settings(standard_data(task, bare, power), kernels, fixed_nugget(self.nugget))
-        best = Warping(task, bare, power, settings)
+        best = plain = Warping(task, bare, power, settings)
         if sample.varying and np.ptp(y) > 0 and len(y) > len(bare) + 3:
-            best = min(best, self._evolved(best, y, kernels), key=Warping.left_out_error)
-        self._warping, self._blend = best, Blend(best.settings, best.data(), kernels)
-        values = best.values(X)
-        self._centre, self._spread = values.mean(axis=0), spread_of(values)
+            best = min(plain, self._evolved(plain, y, kernels), key=Warping.left_out_error)
+        self._predictors = [Predictor(best, kernels)]
+        # A variable on slight evidence, such as 1/x for exp(-x), may run wild past the last row.
+        if best is not plain and plain.score - best.score < _PROOF:
+            self._predictors.append(Predictor(plain, kernels))
+        blend = self._predictors[0].blend
         self.response_ = task.response.describe(best.power)
-        self.kernels_ = {
-            s.kernel: float(w) for (s, _), w in zip(self._blend.members, self._blend.shares, strict=True)
-        }
+        self.kernels_ = {s.kernel: float(w) for (s, _), w in zip(blend.members, blend.shares, strict=True)}
 
     def _first_power(self, response: Response) -> float:
         if self.response in ("auto", "none", 1):
@@ -127,20 +129,11 @@ class InterveningKriging(Surrogate):
 
         Under a transform of the response these are the median and a first-order estimate.
         """
-        U = (self._variables(prediction_data(self, X)) - self._centre) / self._spread
-        y, slope = self._warping.task.response.restore(self._blend.mean(U)[:, 0], self._warping.power)
-        return (y, abs(slope) * self._blend.std(U)[:, 0]) if return_std else y
-
-    def _variables(self, X: np.ndarray) -> np.ndarray:
-        low, high = self._warping.task.bounds.T
-        inside = X.clip(low, high)
-        values = self._warping.values(inside)
-        beyond = np.where(high > low, X - inside, 0)
-        reach = 1e4 * abs(beyond / np.where(high > low, high - low, 1)).max(axis=1, keepdims=True)
-        rows = reach[:, 0] > 0
-        behind = self._warping.values(inside[rows] - beyond[rows] / reach[rows])
-        values[rows] += (values[rows] - behind) * reach[rows]
-        return values
+        X = prediction_data(self, X)
+        if return_std or len(self._predictors) > 1:
+            mean, std = pooled(self._predictors, X)
+            return (mean, std) if return_std else mean
+        return self._predictors[0].mean(X)
 
     @property
     def variables_(self) -> list[Any]:
@@ -150,6 +143,6 @@ class InterveningKriging(Surrogate):
         symbols = [sympy.Symbol(name) for name in names]
         return [
             symbols[variable.inputs[0]] if variable.size == 1 else variable.to_sympy(symbols)
-            for variable in self._warping.variables
+            for variable in self._predictors[0].warping.variables
             if variable.inputs
         ]

@@ -5,6 +5,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from designs import latin_hypercube
 from surrogates import InterveningKriging, Kriging
 from surrogates.kriging.response import Response
 
@@ -35,6 +36,19 @@ def test_evolution_finds_a_ridge_that_no_power_of_one_input_gives():
     model = InterveningKriging(random_state=0)
     assert error(model, ridge) < 0.1 * error(InterveningKriging(sweeps=0), ridge)
     assert max(len(variable.free_symbols) for variable in model.variables_) > 1
+
+
+def test_a_variable_on_slight_evidence_does_not_run_wild():
+    def lim(X):
+        return (30 + 5 * X[:, 0] * np.sin(5 * X[:, 0])) * (4 + np.exp(-5 * X[:, 1]))
+
+    # With 14 rows, 1/x often looks likelier than x, and errs ten times as much as plain kriging.
+    new = np.random.default_rng(1).random((500, 2))
+    for seed in range(5):
+        plan = latin_hypercube(14, 2, seed)
+        model = InterveningKriging(random_state=0).fit(plan, lim(plan))
+        assert model.score(new, lim(new)) > 0.95
+        np.testing.assert_allclose(model.predict(plan), lim(plan), rtol=1e-5)
 
 
 def test_noise_gets_no_transforms():
