@@ -3,11 +3,11 @@
 import designs
 
 
-def main(bays=10, budget=4000, robust_budget=4000, samples=16):
-    model = designs.space_boom_model(bays).replace(tolerance={"joints": 0.003})
+def main(bays=10, budget=3000, robust_budget=9600, samples=32):
+    model = designs.space_boom_model(bays).replace(tolerance={"joints": 0.01})
     problem = model.problem()
     nominal = designs.minimize(problem, method="gradient", budget=budget)
-    tolerant = problem.robust(95, samples, start=nominal.x)
+    tolerant = problem.robust("mean", samples, start=nominal.x)
     robust = designs.minimize(tolerant, method="gradient", budget=robust_budget)
 
     for name, result in (("nominal", nominal), ("robust", robust)):

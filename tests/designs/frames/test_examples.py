@@ -22,7 +22,7 @@ def test_evaluating_geometries():
 
 def test_the_space_boom_keeps_its_limits_and_gets_quieter_as_built(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    _, robust = main_of("robust_space_boom.py")(bays=2, budget=40, robust_budget=40, samples=4)
+    nominal, robust = main_of("robust_space_boom.py")(bays=2, budget=40, robust_budget=400, samples=4)
     regular, built = designs.space_boom_model(2).frame, designs.load("robust_boom.toml").frame
 
     def sag(frame):
@@ -30,7 +30,7 @@ def test_the_space_boom_keeps_its_limits_and_gets_quieter_as_built(tmp_path, mon
 
     assert built.total_mass <= 1.1 * regular.total_mass
     assert sag(built) <= 1.1 * sag(regular)
-    assert robust.checks["spread"].percentile(95) < -3
+    assert robust.checks["spread"].mean < nominal.checks["spread"].mean < 0
 
 
 def test_the_space_booms_file_is_the_ready_model():
