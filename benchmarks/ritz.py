@@ -36,7 +36,8 @@ class RitzEnergy:
         )
         rows, columns = np.broadcast_arrays(self.equations[..., None], self.equations[..., None, :])
         self.free = (rows >= 0) & (columns >= 0)
-        self.places = rows[self.free], columns[self.free]
+        keys, self.entry = np.unique(columns[self.free] * self.size + rows[self.free], return_inverse=True)
+        self.pattern = keys % self.size, np.searchsorted(keys // self.size, np.arange(self.size + 1))
 
         (force,) = frame.forces
         at = joints.index(force.joint) if force.joint else chains[names.index(force.member), elements // 2]
@@ -75,7 +76,7 @@ class RitzEnergy:
 
     def assemble(self, matrices):
         values = np.broadcast_to(matrices[:, None], self.free.shape)[self.free]
-        return sparse.csc_array((values, self.places), shape=(self.size, self.size))
+        return sparse.csc_array((np.bincount(self.entry, values), *self.pattern), shape=(self.size, self.size))
 
     def __call__(self, xy):
         k, m = self.element_matrices(xy)

@@ -1,24 +1,24 @@
 """The `quietframe` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
-import importlib
 import io
-import pkgutil
 import sys
 from collections.abc import Sequence
 
 import typer
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+from . import check, convert, evaluate, fit, modes, new, optimize, predict, report, sample
 
-
-@app.callback()
-def quietframe() -> None:
-    """Design beam frames that transmit little vibration."""
-
-
-for module in pkgutil.iter_modules(__path__):
-    if not module.name.startswith("_"):
-        app.command()(getattr(importlib.import_module(f"{__name__}.{module.name}"), module.name))
+app = typer.Typer(
+    help="Design beam frames that transmit little vibration.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    *(new.new, check.check, modes.modes, evaluate.evaluate, optimize.optimize, report.report),
+    *(sample.sample, fit.fit, predict.predict, convert.convert),
+):
+    app.command()(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 # Columns of `Waves.table`.
 # A wave with an ENDS_SLOT is assembled from its stiffness between its ends' own motions, in fewer products.
 KIND, ROW, NEXT_ROW, SLOT, MEDIUM, PROPERTY, LENGTH, ENDS_ROW, ENDS_SLOT = range(9)
-SPARE_SLOTS = 8  # D starts with room for values that nothing reads.
+ZERO_SLOT = 0  # of D; it pads the pairs of terms
 # `Work.features` holds 1, each joint's three coordinates, then each member's length and its three axes.
 ONE, MEMBER_FEATURES = 0, 10
 # Columns of a sweep's summary of each geometry.
@@ -41,9 +41,11 @@ class Pattern(NamedTuple):
     update_start: NDArray  # For each column, the earlier columns that hold its row.
     updates: NDArray  # (n, 2): that column, and the block
     border: NDArray  # (n, 2): the row and column of each entry after the factor's
-    term_start: NDArray  # For each entry, the terms that assemble it.
-    term_slots: NDArray  # the value of D in each term
-    term_factors: NDArray  # (n, 2): the two entries of G that multiply it
+    term_slots: (
+        NDArray  # (pairs, 2): values of D. Each entry has one pair, in order; then come the extra ones.
+    )
+    term_factors: NDArray  # (2 · pairs, 2): the two entries of G that multiply each
+    extra_entries: NDArray  # where each extra pair adds
 
 
 class Task(NamedTuple):

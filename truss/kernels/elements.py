@@ -1,5 +1,6 @@
 """The waves' formulas as kernels over a frame's table of waves."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -17,6 +18,11 @@ def _read(memory: Any, count: int) -> list[Any]:
     return [memory[i] for i in range(count)]
 
 
+def _write(memory: Any, values: Iterable[Any]) -> None:
+    for i, value in enumerate(values):
+        memory[i] = value
+
+
 def _apply(kind: type[Wave], stiffness: Any, q: list[Any]) -> list[Any]:
     forces: list[Any] = [0.0] * kind.coordinates
     for slot, (i, j) in enumerate(kind.couplings):
@@ -31,11 +37,18 @@ def _wave(kind: type[Wave], parameters: list[Any], medium: Any) -> Wave:
 
 
 @traced_for_each(KINDS)
-def _stiffness(kind: Any, parameters: Any, medium: Any, out: Any, out_ends: Any) -> None:
-    stiffness = _wave(kind, _read(parameters, PARAMETERS), medium).stiffness()
-    for memory, values in ((out, stiffness), (out_ends, kind.between_ends(stiffness))):
-        for slot, value in enumerate(values):
-            memory[slot] = value
+def _stiffness(kind: Any, parameters: Any, medium: Any, out: Any) -> None:
+    _write(out, _wave(kind, _read(parameters, PARAMETERS), medium).stiffness())
+
+
+@traced_for_each(KINDS)
+def _stiffness_between_ends(kind: Any, parameters: Any, medium: Any, out: Any) -> None:
+    _write(out, kind.between_ends(_wave(kind, _read(parameters, PARAMETERS), medium).stiffness()))
+
+
+@traced_for_each(KINDS)
+def _convert_to_ends(kind: Any, stiffness: Any, out: Any) -> None:
+    _write(out, kind.between_ends(_read(stiffness, len(kind.couplings))))
 
 
 @traced_for_each(KINDS)
@@ -57,8 +70,7 @@ def _differentiate_inertia(
     by = derivatives(weight.real * _wave(kind, p, medium).inertia_integral(q), p + q)
     for i in range(PARAMETERS):
         by_parameter.accumulate(i, by[i])
-    for row, derivative in enumerate(by[PARAMETERS:]):
-        by_q[row] = derivative
+    _write(by_q, by[PARAMETERS:])
 
 
 @traced_for_each(KINDS)
@@ -85,8 +97,13 @@ def _add_strain(kind: Any, parameters: Any, medium: Any, q: Any, out: Any) -> No
 @kernel
 def fill_stiffness(table: NDArray, parameters: NDArray, media: Any, d: Any, only_to_assemble: bool) -> None:
     for w in range(len(table)):
-        slot = 0 if only_to_assemble and table[w, ENDS_SLOT] else table[w, SLOT]
-        _stiffness(table[w, KIND], parameters[w], media + table[w, MEDIUM], d + slot, d + table[w, ENDS_SLOT])
+        kind, medium, ends = table[w, KIND], media + table[w, MEDIUM], table[w, ENDS_SLOT]
+        if only_to_assemble and ends:
+            _stiffness_between_ends(kind, parameters[w], medium, d + ends)
+        else:
+            _stiffness(kind, parameters[w], medium, d + table[w, SLOT])
+            if ends:
+                _convert_to_ends(kind, d + table[w, SLOT], d + ends)
 
 
 @kernel

@@ -111,23 +111,25 @@ def _subtract_transposed_image(target: Any, block: Any, vector: Any) -> None:
 
 
 @kernel
-def factorise(pattern: Pattern, weights: NDArray, position: NDArray, d: Any, a: Any, pivots: Any) -> Any:
-    """Assemble and factorise into `a`, one column of blocks at a time.
+def assemble(slots: NDArray, extra_entries: NDArray, weights: NDArray, d: Any, a: Any) -> None:
+    """Terms come in pairs, since loops of a fixed length run far faster than many short ones."""
+    entries = len(slots) - len(extra_entries)
+    for i in range(entries):
+        a[i] = weights[2 * i] * d[slots[i, 0]] + weights[2 * i + 1] * d[slots[i, 1]]
+    for i in range(entries, len(slots)):
+        a[extra_entries[i - entries]] += weights[2 * i] * d[slots[i, 0]] + weights[2 * i + 1] * d[slots[i, 1]]
+
+
+@kernel
+def factorise(pattern: Pattern, position: NDArray, a: Any, pivots: Any) -> Any:
+    """Factorise `a` in place, one column of blocks at a time.
 
     `pivots` gets the size of all that went into each pivot, and the pivot itself. Returns the largest ratio
     of the two: the digits lost to cancellation.
     """
-    start, rows, term_start = pattern.column_start, pattern.rows, pattern.term_start
-    columns, entries = len(start) - 1, len(term_start) - 1
-    scaled, worst = a + entries, lanes(0.0)
-    for j in range(columns + 1):
-        for entry in range(9 * start[j], 9 * start[j + 1] if j < columns else entries):
-            value = lanes(0.0)
-            for term in range(term_start[entry], term_start[entry + 1]):
-                value += weights[term] * d[pattern.term_slots[term]]
-            a[entry] = value
-        if j == columns:  # Those were the ports' entries.
-            break
+    start, rows = pattern.column_start, pattern.rows
+    scaled, worst = a + (9 * len(rows) + len(pattern.border)), lanes(0.0)
+    for j in range(len(start) - 1):
         diagonal, own = a + 9 * start[j], pivots + 6 * j
         clear(own, 6)
         for block in range(start[j] + 1, start[j + 1]):

@@ -24,7 +24,7 @@ from truss.kernels.arrays import (
     Work,
 )
 from truss.kernels.elements import MEDIUM_SLOTS
-from truss.kernels.factor import factorise, solve
+from truss.kernels.factor import assemble, factorise, solve
 from truss.kernels.geometry import place, pull_back
 from truss.kernels.lanes import (
     clear,
@@ -104,7 +104,8 @@ def sweep(
             for i in range(len(damping) - 2):
                 _fill_medium(frequency, damping[2 + i], damping[0], damping[1], media + MEDIUM_SLOTS * i)
             elements.fill_stiffness(table, work.parameters, media, d, gradient is None and not careful)
-            pivot_error = EPSILON * factorise(pattern, work.term_weights, work.position, d, factor, pivots)
+            assemble(pattern.term_slots, pattern.extra_entries, work.term_weights, d, factor)
+            pivot_error = EPSILON * factorise(pattern, work.position, factor, pivots)
             worst_pivot = larger(worst_pivot, pivot_error)
 
             for case in range(cases):

@@ -87,13 +87,13 @@ class Rod(Wave):
 
     coordinates, couplings, deformations = 3, ((0, 0), (1, 1), (0, 2)), (1,)
     end_couplings = ((0, 0), (1, 1)), ((0, 1),)
-    reach = 2.25  # The largest kh at which the series hold to rounding error.
+    reach = 1.2  # The largest kh at which the series hold to rounding error.
 
     def __init__(self, parameters: Sequence[Any], medium: Medium) -> None:
         super().__init__(parameters, medium)
         self.compliance = self.h * self.h / self.rigidity
         self.z = self.compliance * self.mass * medium.softness
-        self.powers = _powers(-self.z, 11)
+        self.powers = _powers(-self.z, 8)
 
     def static_stiffness(self) -> tuple[Any, ...]:
         return (2 * self.rigidity / self.h,)
@@ -125,7 +125,7 @@ class Rod(Wave):
     def inertia_integral(self, q: Sequence[Any]) -> Any:
         u, slope, curvature = self.centre(q)
         integral: Any = 0.0
-        for xi, weight in _half_gauss(10):
+        for xi, weight in _half_gauss(8):
             sin, versine = (_series(self.powers, xi, first) for first in (1, 2))
             integral = integral + weight * (_squared(u + curvature * versine) + _squared(slope * sin))
         return self.h * self.mass * integral

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truss.errors import ModelError
-from truss.kernels.arrays import OVERREACH, PIVOT_ERROR, VALUE
+from truss.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, VALUE
 from truss.measures.measure import Measure, Sensitivities, Values
 from truss.measures.readings import governing_stress
 from truss.solver.solver import QUICK_TOLERANCE, Method, Solver, is_damped
@@ -25,10 +25,14 @@ class WeightedSum(Measure):
         self._damped = is_damped(self.frame, frequencies_hz)
 
     @cached_property
-    def _usual(self) -> tuple[Method, float]:
-        """The method that suits the frame as it stands, and the pivots' error that is normal with it."""
+    def _usual(self) -> tuple[Method, NDArray]:
+        """The method that suits the frame as it stands, and the largest summary at which it suits another."""
         method, summary = self.solver.method(self.frame, self.frequencies_hz, self.weights)
-        return method, max(QUICK_TOLERANCE, 100 * summary[PIVOT_ERROR] if method.careful else 0)
+        limits = np.empty_like(summary)
+        limits[VALUE], limits[ERROR] = np.finfo(float).max, method.tolerance
+        limits[PIVOT_ERROR] = max(QUICK_TOLERANCE, 100 * summary[PIVOT_ERROR] * method.careful)
+        limits[OVERREACH] = 1 if method.system.fits_any_geometry else -1
+        return method, limits
 
     def _usual_method(self, values: Values) -> Method | None:
         """None where `values` switch an attachment on or off, which may change the unknowns."""
@@ -42,16 +46,12 @@ class WeightedSum(Measure):
         return method._replace(setting=method.setting._replace(properties=properties, longest=longest))
 
     def _suits(self, summary: NDArray) -> NDArray:
-        method, pivot_error = self._usual
-        within = (summary[..., OVERREACH] <= 1) & (summary[..., PIVOT_ERROR] <= pivot_error)
-        return (
-            within & method.trusts(summary) & (summary[..., VALUE] < np.inf) & method.system.fits_any_geometry
-        )
+        return (summary <= self._usual[1]).all(axis=-1)
 
     def _special_method(self, xy: NDArray, values: Values) -> Method:
         moved = self._moved(xy, values)
         method, summary = self.solver.method(moved, self.frequencies_hz, self.weights)
-        if not method.trusts(summary):
+        if summary[ERROR] > method.tolerance:
             doubtful = (
                 s.indices[0] for s in self.solver.solutions(moved, self.frequencies_hz) if s.share < 1
             )
@@ -87,6 +87,10 @@ class WeightedSum(Measure):
         return self._run(self._special_method(xy, values), xy, values, gradient)[1]
 
     def _value(self, xy: NDArray, values: Values) -> float:
+        if not (values or self.stressed_sections):  # The common call, where microseconds count.
+            system, setting, careful = self._usual[0]
+            if self._suits(summary := system.sweep(setting, careful, xy[None])[0]):
+                return float(summary[VALUE])
         return self._evaluate(xy, values, gradient=False).value
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:

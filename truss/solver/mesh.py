@@ -43,9 +43,10 @@ def longest_elements(
     # These bound the square of every wavenumber.
     rod = (mass * softness)[rods]
     beam = (np.sqrt(mass * softness) + mass * shear_flexibility * inertia + rotary_inertia * softness)[beams]
-    reach = (Rod.reach, ThickBeam.reach) if poles else (1.4, np.where(shear_flexibility[beams] > 0, 1.0, 2.0))
+    # A rod's first pole, at kh = π/2, is out of its reach anyway.
+    reach = ThickBeam.reach if poles else np.where(shear_flexibility[beams] > 0, 1.0, 2.0)
     with np.errstate(divide="ignore"):
-        return 2 * np.minimum(reach[0] / np.sqrt(rod), reach[1] / np.sqrt(beam)).min(axis=1)
+        return 2 * np.minimum(Rod.reach / np.sqrt(rod), reach / np.sqrt(beam)).min(axis=1)
 
 
 def count_pieces(lengths: NDArray, longest: NDArray, frequency_hz: float) -> tuple[int, ...]:

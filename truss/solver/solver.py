@@ -29,8 +29,9 @@ class Method(NamedTuple):
     setting: Setting
     careful: bool
 
-    def trusts(self, summary: NDArray) -> NDArray:
-        return summary[..., ERROR] <= (TOLERANCE if self.careful else QUICK_TOLERANCE)
+    @property
+    def tolerance(self) -> float:
+        return TOLERANCE if self.careful else QUICK_TOLERANCE
 
 
 class Solution(NamedTuple):
@@ -145,7 +146,7 @@ class Solver:
                 method = Method(system, setting, careful)
                 summary = np.nan_to_num(system.sweep(setting, careful, xy)[0], nan=np.inf, posinf=np.inf)
                 # Refinement cures the motions, but forces in stiff parts also need well-chosen coordinates.
-                if method.trusts(summary) and summary[PIVOT_ERROR] <= QUICK_TOLERANCE:
+                if summary[ERROR] <= method.tolerance and summary[PIVOT_ERROR] <= QUICK_TOLERANCE:
                     return method, summary
             tried.append((method, summary))
         return min(tried, key=lambda pair: (max(pair[1][ERROR], TOLERANCE), pair[1][PIVOT_ERROR]))

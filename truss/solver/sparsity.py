@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spilu
 
 from truss.errors import ModelError
-from truss.kernels.arrays import Pattern
+from truss.kernels.arrays import ZERO_SLOT, Pattern
 
 MAX_BYTES = 8e9
 BYTES_PER_BLOCK, BYTES_PER_TERM = 1400, 100  # with the scratch arrays that build them
@@ -47,7 +47,9 @@ def analyse(couplings: NDArray, row_start: NDArray, columns: NDArray, padding: N
     )
     border, place = np.unique(row[~inner] * stride + column[~inner], return_inverse=True)
     entries[~inner] = 9 * len(rows) + place
-    by_entry = np.argsort(entries, kind="stable")
+    places, extra_entries = _pair_up(entries, 9 * len(rows) + len(border))
+    terms = np.full((2 * (9 * len(rows) + len(border) + len(extra_entries)), 3), (ZERO_SLOT, 0, 0), np.uint32)
+    terms[places] = np.c_[slots, a, b]
     below = np.flatnonzero(rows > owners)
     by_row = below[np.argsort(rows[below], kind="stable")]
     return Pattern(
@@ -57,10 +59,23 @@ def analyse(couplings: NDArray, row_start: NDArray, columns: NDArray, padding: N
         update_start=indices(np.searchsorted(rows[by_row], np.arange(blocks + 1))),
         updates=indices(np.c_[owners[by_row], by_row]),
         border=indices(np.column_stack(np.divmod(border, stride))),
-        term_start=indices(np.searchsorted(entries[by_entry], np.arange(9 * len(rows) + len(border) + 1))),
-        term_slots=indices(slots[by_entry]),
-        term_factors=indices(np.c_[a[by_entry], b[by_entry]]),
+        term_slots=indices(terms[:, 0]).reshape(-1, 2),
+        term_factors=indices(terms[:, 1:]),
+        extra_entries=indices(extra_entries),
     )
+
+
+def _pair_up(entries: NDArray, count: int) -> tuple[NDArray, NDArray]:
+    """Each term's place among the pairs, and the entry of each pair beyond the first `count`."""
+    order = np.argsort(entries, kind="stable")
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order)) - np.searchsorted(entries[order], entries[order])
+    extra = rank >= 2
+    # An entry's extra pairs lie apart, so that none waits for the last one's sum.
+    keys, index = np.unique(rank[extra] // 2 * count + entries[extra], return_inverse=True)
+    pairs = entries.copy()
+    pairs[extra] = count + index
+    return 2 * pairs + rank % 2, keys % max(count, 1)
 
 
 def _terms(couplings: NDArray, row_start: NDArray, columns: NDArray) -> tuple[NDArray, NDArray, NDArray]:

@@ -186,7 +186,7 @@ class System:
             return Work(
                 features=np.zeros(features),
                 g=np.zeros(entries),
-                term_weights=np.zeros(len(self.pattern.term_slots)),
+                term_weights=np.zeros(len(self.pattern.term_factors)),
                 parameters=np.zeros((len(self.waves.table), PARAMETERS)),
                 position=indices(np.zeros(len(self.pattern.padding))),
                 product_means=np.zeros(len(self.product_of)),
@@ -195,7 +195,7 @@ class System:
                 parameter_gradient=np.zeros((len(self.waves.table), PARAMETERS)),
                 Media=new_slots(MEDIUM_SLOTS * len(self.topology.loss_factors)),
                 D=new_slots(self.topology.slots),
-                Factor=new_slots(len(self.pattern.term_start) - 1 + 9),
+                Factor=new_slots(9 * len(self.pattern.rows) + len(self.pattern.border) + 9),
                 Pivots=new_slots(self.first_port, 2),
                 X=new_slots(self.cases + 2, 2, self.columns),
                 Q=new_slots(6, self.rows),

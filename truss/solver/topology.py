@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truss.errors import ModelError
-from truss.kernels.arrays import ENDS_ROW, ENDS_SLOT, KIND, MEMBER_FEATURES, ONE, SPARE_SLOTS
+from truss.kernels.arrays import ENDS_ROW, ENDS_SLOT, KIND, MEMBER_FEATURES, ONE, ZERO_SLOT
 from truss.kernels.elements import MEDIUM_SLOTS
 from truss.kernels.waves import KINDS, Lump, Port, Rod, ThickBeam, ThinBeam, Wave
 from truss.model.attachments import Spring
@@ -80,7 +80,7 @@ class Topology:
         self.waves: list[list[int]] = []
         self._ends: dict[int, list[Row]] = {}
         self.half_lengths: list[float] = []
-        self.slots = SPARE_SLOTS
+        self.slots = ZERO_SLOT + 1
         self.loss_factors = {0.0: 0}
         self.ports: set[int] = set()
         self.drives: list[Drive] = []
