@@ -1,16 +1,13 @@
 """A plain Python function as a problem."""
 
-import dis
-import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
-from types import CodeType, FunctionType, MethodType
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .problem import Array, Constraint, Fidelity, Problem
+from .studies.fingerprint import fingerprint_of
 
 Function = Callable[[Array], Any]
 Constraints = Mapping[str, Function] | Iterable[Constraint | Function] | Constraint | Function
@@ -89,61 +86,9 @@ def named_constraints(constraints: Constraints) -> list[Constraint]:
 
 
 def _number(value: Any) -> float:
+    if np.ma.is_masked(value):  # As a plain array it would be zero.
+        return np.nan
     array = np.asarray(value)
-    if array.size != 1 or array.dtype.kind not in "biuf":
+    if array.size != 1 or not (array.dtype.kind != "c" and hasattr(array.item(), "__float__")):
         raise ValueError(f"the objective must return one real number, not {value!r}")
     return float(array.item())
-
-
-def fingerprint_of(*functions: Callable[..., Any]) -> str:
-    """A digest of the functions' code and of the parameters bound to them.
-
-    Global variables and files are out of its sight. Of captured variables and attributes it takes the
-    floating-point ones only, since the others are mostly counters, paths and switches.
-    """
-    text = repr([list(_traits(function, frozenset())) for function in functions])
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def _traits(item: Any, seen: frozenset[int]) -> Iterator[Any]:
-    if id(item) in seen:
-        return
-    seen |= {id(item)}
-    parts: list[Any] = []
-    if isinstance(item, np.ndarray | np.generic):
-        yield hashlib.sha256(item.tobytes()).hexdigest() if item.dtype.kind != "O" else item.shape
-    elif isinstance(item, int | float | complex | str | None):
-        yield item
-    elif isinstance(item, tuple):
-        parts = list(item)
-    elif isinstance(item, Problem):
-        yield item.fingerprint
-    elif isinstance(item, CodeType):
-        yield item.co_code, item.co_names
-        parts = list(item.co_consts)
-    elif isinstance(item, partial):
-        parts = [item.func, *item.args, *sorted(item.keywords.items())]
-    elif isinstance(item, MethodType):
-        parts = [item.__func__, *_parameters(getattr(item.__self__, "__dict__", {}).values())]
-    elif isinstance(item, FunctionType):
-        written = {step.argval for step in dis.get_instructions(item) if step.opname == "STORE_DEREF"}
-        cells = zip(item.__code__.co_freevars, item.__closure__ or (), strict=True)
-        captured = [cell.cell_contents for name, cell in cells if name not in written]
-        parts = [item.__code__, item.__defaults__, *(item.__kwdefaults__ or {}).values()]
-        parts += _parameters(captured)
-    elif callable(item):
-        yield getattr(item, "__name__", type(item).__name__)
-        parts = [getattr(item, "__wrapped__", item.__call__)] if hasattr(item, "__dict__") else []
-        parts = [part for part in parts if isinstance(part, FunctionType | MethodType)]
-    for part in parts:
-        yield from _traits(part, seen)
-
-
-def _parameters(values: Iterable[Any]) -> list[Any]:
-    return [
-        value
-        for value in values
-        if isinstance(value, float | FunctionType | partial | Problem)
-        or (isinstance(value, tuple) and all(isinstance(item, float) for item in value))
-        or (isinstance(value, np.ndarray) and value.dtype.kind in "fc")
-    ]

@@ -3,6 +3,7 @@
 import difflib
 import os
 import pkgutil
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from copy import copy
@@ -12,10 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .function_problem import Constraints, Function, FunctionProblem, fingerprint_of, named_constraints
+from .function_problem import Constraints, Function, FunctionProblem, named_constraints
 from .problem import Problem
 from .strategies import STRATEGIES
 from .studies.executors import thread_pools
+from .studies.fingerprint import fingerprint_of
 from .studies.loop import Loop
 from .studies.result import NoAnswer, Progress, Result
 from .studies.store import Store
@@ -31,6 +33,11 @@ METHODS: dict[str, str | Strategy] = {
 }
 MAX_BUDGET = 10**8
 MAX_BATCH_SIZE = 10**4
+_LONE_EVALUATIONS_NOTICED = 5
+_IDLE_WORKERS = (
+    "designs are being evaluated one at a time while the other workers wait; to use them all, "
+    "start a study with batch_size (--batch-size) set to the number of workers"
+)
 
 StoreLike = Store | str | os.PathLike[str]
 
@@ -91,10 +98,15 @@ def minimize(
         loop = open_loop(stack, problem, method, budget, seed, batch_size, store)
         if problem.vectorised:
             stack.enter_context(thread_pools().limit(limits=1))
+        lone = 0
         try:
             while tasks := loop.ask():
                 for answers, slow in workers.run(tasks, loop.journal):
                     loop.tell(answers, slow)
+                    if slow and batch_size == len(tasks) == 1 < workers.width:
+                        lone += 1
+                        if lone == _LONE_EVALUATIONS_NOTICED:
+                            warnings.warn(_IDLE_WORKERS, stacklevel=2)
                     if progress:
                         progress(loop.progress())
                     if loop.finished:

@@ -27,7 +27,12 @@ class Constraint:
     cheap: bool = False
 
     def __call__(self, x: Array) -> float:
-        return float(np.max(self.function(x)))
+        level = np.max(self.function(x))
+        if isinstance(level, np.bool_):  # True would count as 1, and so as broken.
+            raise ValueError(
+                f"constraint {self.name!r} must return a number, at most zero if met, not {level}"
+            )
+        return float(level)
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,8 @@ from .executors import thread_pools
 from .local import Journal, LocalSearch
 from .outcomes import Outcome, Outcomes
 from .result import Progress, Result, summarise, whole
-from .store import Store, StoreError
+from .store import FAILURES_BEFORE_GIVING_UP, Store, StoreError
 from .study import Steps, Strategy, Study, Task
-
-FAILURES_BEFORE_GIVING_UP = 20
 
 
 class Loop:

@@ -19,6 +19,7 @@ from .outcomes import Outcome
 from .result import history_table
 
 FORMAT_VERSION = 1
+FAILURES_BEFORE_GIVING_UP = 20
 _APPLICATION_ID = int.from_bytes(b"QFst")
 _SECONDS_BETWEEN_COMMITS = 1.0
 _TABLES = (
@@ -73,14 +74,22 @@ class Store:
                     database.execute(f"CREATE TABLE {table}")
                 rows = [(name, json.dumps(value)) for name, value in settings.items()]
                 database.executemany("INSERT INTO settings VALUES (?, ?)", rows)
-            count, failures = database.execute("SELECT count(*), count(error) FROM evaluations").fetchone()
-            if count and failures == count:
+            if self._only_failed(settings.get("fingerprint")):
                 # Nothing but failures means a broken solver, which deserves another try once it is mended.
                 database.execute("DELETE FROM evaluations")
                 mended = json.dumps(settings["fingerprint"])
                 database.execute("UPDATE settings SET value = ? WHERE name = 'fingerprint'", (mended,))
             self._require_same(_settings(database), settings)
         self._is_new = False
+
+    def _only_failed(self, fingerprint: str | None) -> bool:
+        """A study that was merely interrupted after a first few failures keeps them."""
+        query = "SELECT count(*), count(error), sum(cost) FROM evaluations"
+        count, failures, spent = self._database.execute(query).fetchone()
+        if not count or failures < count:
+            return False
+        ended = count >= FAILURES_BEFORE_GIVING_UP or spent + spent / count > self.budgets()[-1]
+        return ended or fingerprint != _settings(self._database)["fingerprint"]
 
     def _require_same(self, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         for name, value in settings.items():

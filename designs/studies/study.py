@@ -79,6 +79,7 @@ class Study:
         self._nominee: Array | None = None
         self._binding = False
         self._keeps_one = False
+        self._answers: list[Outcome] = []
         self.record(earlier)
 
     @property
@@ -142,9 +143,9 @@ class Study:
         if x is None or (not self._binding and any(np.array_equal(x, known.x) for known in self.outcomes())):
             return
         with self.stage("answer"):
-            [outcome] = yield from self.evaluate(x)
-            if self._binding and outcome.feasible:
-                self.best = outcome
+            yield from self.evaluate(x)
+            if self._binding and self._answers:  # An earlier phase's answer stands until it is beaten.
+                self.best = min(self._answers, key=lambda answer: answer.value)
 
     def record(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -156,6 +157,8 @@ class Study:
                 and (not self.best or outcome.value < self.best.value)
             ):
                 self.best = outcome
+            if outcome.stage == "answer" and (answer := outcome if outcome.feasible else self.best):
+                self._answers = [*self._answers, answer]
 
     def with_outcomes(self, outcomes: Iterable[Outcome]) -> "Study":
         """A copy for reporting, with these outcomes added and the current stage's time counted."""

@@ -44,6 +44,7 @@ class Workers:
     def __init__(self, problem: Problem, executor: Any = None) -> None:
         self._problem = problem
         self._link = None if executor is None else link_to(executor, problem)
+        self.width = self._link.width if self._link else 1
         self._own_link: PoolLink | None = None
         self._cores = joblib.cpu_count() if problem.vectorised else 1
         self._seconds: dict[str | None, float] = {}

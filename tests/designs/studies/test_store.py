@@ -3,6 +3,7 @@ import resource
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -14,8 +15,8 @@ from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
 from designs import EvaluationsFailed, StoreError, load_history, minimize
-from designs.function_problem import fingerprint_of
 from designs.studies import local
+from designs.studies.fingerprint import fingerprint_of
 from designs.studies.store import Store
 
 from .toys import BOX, Climb, Counted, Multistart, assert_same, bowl, unlucky
@@ -94,20 +95,23 @@ def test_another_studys_store_is_refused_untouched(path, options, named):
     assert path.read_bytes() == before
 
 
-def test_a_fingerprint_follows_code_and_bound_parameters():
-    def shifted(target):
-        return lambda x: x - target
+def test_failures_before_an_interruption_are_not_redone(tmp_path):
+    def solver(x):
+        return bowl(x) if x[0] > 1.5 else float("nan")
 
-    functions = [
-        shifted(1.0),
-        shifted(2.0),
-        lambda x: x + 1,
-        lambda x: x - 1,
-        partial(pow, 2),
-        partial(pow, 3),
-    ]
-    assert len({fingerprint_of(function) for function in functions}) == len(functions)
-    assert fingerprint_of(shifted(1.0)) == fingerprint_of(functions[0])
+    with pytest.raises(KeyboardInterrupt):
+        study(Counted(solver, interrupt_at=2), store=tmp_path / "study.db")
+    assert_same(study(second := Counted(solver), store=tmp_path / "study.db"), study(solver))
+    assert len(second.designs) == 28
+
+
+def test_a_larger_budget_never_worsens_a_noisy_answer(tmp_path):
+    def noisy(x):
+        return bowl(x) + 50 * (zlib.crc32(x.tobytes()) / 2**32)
+
+    run = partial(minimize, noisy, BOX, method="noisy", store=tmp_path / "study.db")
+    values = [run(budget=budget).fun for budget in range(30, 150, 20)]
+    assert values == sorted(values, reverse=True)
 
 
 def test_a_mended_solver_may_use_a_store_that_holds_only_failures(tmp_path):
