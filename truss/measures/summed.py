@@ -46,7 +46,7 @@ class WeightedSum(Measure):
         return method._replace(setting=method.setting._replace(properties=properties, longest=longest))
 
     def _suits(self, summary: NDArray) -> NDArray:
-        return (summary <= self._usual[1]).all(axis=-1)
+        return np.asarray((summary <= self._usual[1]).all(axis=-1))
 
     def _special_method(self, xy: NDArray, values: Values) -> Method:
         moved = self._moved(xy, values)
