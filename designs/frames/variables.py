@@ -7,7 +7,7 @@ from math import log, log10
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, create_model, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, field_validator, model_validator
 from scipy.sparse import csr_array
 
 from truss.errors import ModelError, unknown
@@ -23,7 +23,15 @@ RANGES = tuple(key for keys in KEYS.values() for key in keys)
 MIRROR_TOLERANCE = 1e-6  # of the frame's size
 
 Values = dict[Parameter, float]
-Indices = Annotated[tuple[Whole, ...], listed, Field(min_length=1)]
+
+
+def _not_a_name(entry: Any) -> Any:
+    if isinstance(entry, str) and not entry.isdigit():
+        raise ModelError(f"expected the entry's number in its table, counting from 0; got {entry!r}")
+    return entry
+
+
+Indices = Annotated[tuple[Annotated[Whole, BeforeValidator(_not_a_name)], ...], listed, Field(min_length=1)]
 
 
 def _rising(pair: tuple[float, float]) -> tuple[float, float]:
@@ -51,16 +59,22 @@ class Variables(_Ranges):
     """Lets `joints` move by `dx`, `dy` and `dz`, or a key of some sections or attachments take a range.
 
     Each listed item varies by itself unless they go `together`. With `mirror = {x = 5}`, each joint's image
-    in the plane x = 5 follows it.
+    in the plane x = 5 follows it. Joints that go together may each move by a multiple, their `factors`.
     """
 
     together: bool = False
+    factors: tuple[Number, ...] | None = None
     mirror: dict[Literal["x", "y", "z"], Number] = Field(default={})
     scale: Literal["linear", "log"] = "linear"
 
     @property
     def table(self) -> str:
         return self.one_of(*KEYS)
+
+    @field_validator(*MOVES, mode="before")
+    @classmethod
+    def _held(cls, limits: Any) -> Any:
+        return None if isinstance(limits, list | tuple) and list(limits) == [0, 0] else limits
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -74,6 +88,8 @@ class Variables(_Ranges):
                 raise ModelError(f'scale = "log" needs positive values, which {key} has not')
         if self.mirror and not self.joints:
             raise ModelError("mirror is for joints; to link values, list them with together = true")
+        if self.factors is not None and not (self.together and len(self.factors) == len(self.joints or ())):
+            raise ModelError("factors needs together = true, and one number for each of the joints")
         return self
 
 
@@ -150,15 +166,25 @@ class Space:
 
     def seen_from(self, x: Array) -> list[Variables]:
         """Tables that allow these same designs for a frame whose joints already stand at `x`."""
-        shifted: dict[tuple[int, tuple[Any, ...]], Variables] = {}
-        for (table, items, key), offset in zip(self._sources, x.tolist(), strict=True):
-            if table.joints:
-                low, high = getattr(table, key)
+        shifted: dict[Any, Variables] = {}
+        symmetric = self._keeps_its_images(x)
+        for variable, (table, items, key), at in zip(self.variables, self._sources, x.tolist(), strict=True):
+            limits = {key: (variable.bounds[0] - at, variable.bounds[1] - at)}
+            if table.mirror and not symmetric:
+                joints, factors = [joint for joint, _ in variable.moves], list(variable.moves.values())
+                shifted[variable.name] = Variables(joints=joints, together=True, factors=factors, **limits)
+            elif table.joints:
                 so_far = shifted.get((id(table), items), table)
-                shifted[id(table), items] = so_far.replace(
-                    joints=items, **{key: (low - offset, high - offset)}
-                )
+                shifted[id(table), items] = so_far.replace(joints=items, **limits)
         return [*shifted.values(), *(table for table in self.tables if not table.joints)]
+
+    def _keeps_its_images(self, x: Array) -> bool:
+        """Whether mirrors pair the same joints at `x`, where other tables may have broken the symmetry."""
+        try:
+            there = Space(self.frame.moved(self.coordinates(x)), self.tables)
+        except ModelError:
+            return False
+        return [v.moves for v in there.variables] == [v.moves for v in self.variables]
 
     def _add(self, table: Variables) -> None:
         items = getattr(table, table.table)
@@ -167,7 +193,7 @@ class Space:
         for linked in [items] if table.together else [(item,) for item in items]:
             for key in table.given(*RANGES):
                 if table.joints:
-                    moves = self._moves(linked, MOVES.index(key), table.mirror)
+                    moves = self._moves(table, linked, MOVES.index(key))
                     if taken.issuperset(moves):  # held by the mirror, or an image of an earlier joint
                         continue
                     taken.update(moves)
@@ -179,19 +205,17 @@ class Space:
         if len(self.variables) == count:
             raise ModelError("nothing can move: these joints lie in the mirror")
 
-    def _moves(
-        self, joints: Sequence[str], axis: int, mirror: Mapping[Any, float]
-    ) -> dict[tuple[str, int], float]:
-        planes = {"xyz".index(name): position for name, position in mirror.items()}
+    def _moves(self, table: Variables, joints: Sequence[str], axis: int) -> dict[tuple[str, int], float]:
+        planes = {"xyz".index(name): position for name, position in table.mirror.items()}
         if max([axis, *planes]) >= self.frame.dimension:
             raise ModelError("z is out of the plane of a 2-D frame")
         signs: dict[str, float] = {}
-        for joint in joints:
+        for joint, factor in zip(joints, table.factors or [1.0] * len(joints), strict=True):
             if joint not in self.frame.joints:
                 raise unknown("joint", joint, self.frame.joints)
             if joint in signs:
                 continue
-            images = [(joint, 1.0)]
+            images = [(joint, factor)]
             for normal, position in planes.items():
                 flip = -1 if normal == axis else 1
                 images += [(self._image(j, normal, position), sign * flip) for j, sign in images]

@@ -63,11 +63,31 @@ def test_linked_joints_move_as_one_and_linked_values_keep_their_ratio():
     assert linked.bounds[2].tolist() == [2, 5]
 
 
-def test_tables_seen_from_a_design_allow_the_same_frames():
-    before = space({"joints": ["B", "C"], "dx": MOVE, "dy": MOVE, "mirror": {"x": 1}})
-    x = np.array([0.05, -0.1, 0.2])
+def test_linked_joints_move_by_their_factors():
+    tilting = space({"joints": ["B", "D"], "dy": MOVE, "together": True, "factors": [1, -0.5]})
+    assert (moved(tilting, [0.2])["B"], moved(tilting, [0.2])["D"]) == ([0, 1.2], [2, 0.9])
+
+
+def test_a_range_from_zero_to_zero_fixes_a_move():
+    assert [v.name for v in space({"joints": ["B"], "dx": [0.0, 0], "dy": MOVE}).variables] == ["dy_B"]
+
+
+@pytest.mark.parametrize(
+    ("others", "x", "is_symmetric"),
+    [
+        ([], [0.05, -0.1, 0.2], True),
+        ([{"joints": ["D"], "dy": MOVE}], [0.05, -0.1, 0.2, 0.1], False),
+        ([{"joints": ["B", "C", "D"], "dx": MOVE, "together": True}], [0.05, -0.1, 0.2, 0.1], False),
+        ([], [1, -0.1, 0.2], False),  # B meets its image.
+    ],
+)
+def test_tables_seen_from_a_design_allow_the_same_frames(others, x, is_symmetric):
+    before = space({"joints": ["B", "C"], "dx": (-1, 1), "dy": MOVE, "mirror": {"x": 1}}, *others)
+    x = np.array(x)
     after = Space(GABLE.moved(before.coordinates(x)), before.seen_from(x))
     np.testing.assert_allclose(after.reach(), before.reach(), atol=1e-15)
+    np.testing.assert_array_equal(after.motion.toarray(), before.motion.toarray())
+    assert bool(after.tables[0].mirror) == is_symmetric
 
 
 @pytest.mark.parametrize(
@@ -88,6 +108,9 @@ def test_tables_seen_from_a_design_allow_the_same_frames():
         ([{"joints": ["C"], "dx": MOVE, "mirror": {"x": 1}}], "lie in the mirror"),
         ([{"sections": ["post"], "width": (1, 2)}], "sections.post: unknown variable value 'width'"),
         ([{"sections": ["post"], "diameter": (0, 2)}], "cannot be as low as 0"),
+        ([{"joints": ["B", "D"], "dx": MOVE, "factors": [1, -1]}], "factors needs together"),
+        ([{"joints": ["B", "D"], "dx": MOVE, "together": True, "factors": [1]}], "one number for each"),
+        ([{"springs": ["C"], "stiffness": (1, 2)}], "number in its table, counting from 0; got 'C'"),
         ([{"springs": [1], "stiffness": (1, 2)}], "unknown entry of springs 1"),
         ([{"dashpots": [0], "coefficient": (1, 2), "scale": "log"}], "is 0 in the frame"),
     ],
