@@ -17,7 +17,7 @@ from ..reports import folder
 from ..reports.summary import Summary, summarise, summarise_front
 from ..studies.executors import open_executor
 from ..studies.external import Command, CommandProblem
-from ..studies.result import NoAnswer, Result
+from ..studies.result import NoAnswer, NoFeasibleDesign, Result
 from ..studies.store import Store, load_history
 from ._console import note, progress_display
 
@@ -85,6 +85,9 @@ def _search(
     except NoAnswer as error:
         if error.history is not None:
             folder.write_history(out, error.history)
+        if isinstance(error, NoFeasibleDesign) and not isinstance(problem, CommandProblem):
+            scale = "as a fraction of the limit, or for a clearance of the median member's length"
+            raise NoFeasibleDesign(f"{error} ({scale})") from None
         raise
     return result, summarise(problem, result, settings | {"budget": max(store.budgets())})
 

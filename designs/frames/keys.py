@@ -12,6 +12,8 @@ from truss.model.frame import Frame
 
 
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not names:
+        raise ModelError("the list is empty")
     for name, count in Counter(names).items():
         if count > 1:
             raise ModelError(f"{name!r} is listed twice")
@@ -20,7 +22,7 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
 
 #: One item stands for a list of one.
 listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int | Mapping) else value)
-Names = Annotated[tuple[str, ...], listed, Field(min_length=1), AfterValidator(_distinct)]
+Names = Annotated[tuple[str, ...], listed, AfterValidator(_distinct)]
 # As text, true is refused where a plain integer field would read it as 1.
 Whole = Annotated[int, BeforeValidator(lambda n: str(n).lower() if isinstance(n, bool) else n), Field(ge=0)]
 Count = Annotated[Whole, Field(gt=0)]

@@ -82,6 +82,8 @@ class Model(Table):
                 raise unknown("key", key, fields)
             if isinstance(table, Mapping) and fields[key].default == ():
                 raise ModelError(f"{key} is a list of tables: in TOML, head each with [[{key}]]")
+            if isinstance(table, list) and fields[key].default != ():
+                raise ModelError(f"{key} is given once and is not a list: in TOML, never [[{key}]]")
         frame = Frame(**{key: table for key, table in tables.items() if key not in own})
         return cls(frame=frame, **{key: table for key, table in tables.items() if key in own})
 

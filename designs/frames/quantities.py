@@ -33,9 +33,11 @@ UNITS = {
 
 
 def _as_bands(value: Any) -> Any:
-    if not isinstance(value, list | tuple | np.ndarray) or len(value) == 0:
+    lists = list | tuple | np.ndarray
+    bands = value if isinstance(value, lists) and len(value) and not np.isscalar(value[0]) else [value]
+    if not all(isinstance(band, lists) and len(band) == 2 for band in bands):
         raise ModelError(f"expected [low, high] in hertz, or a list of such bands; got {value!r}")
-    return [value] if np.isscalar(value[0]) else value
+    return bands
 
 
 def _not_empty(band: tuple[float, float]) -> tuple[float, float]:
@@ -49,7 +51,7 @@ Bands = Annotated[
     BeforeValidator(_as_bands),
     PlainSerializer(lambda bands: bands[0] if len(bands) == 1 else bands),
 ]
-Point = Annotated[truss.Point, BeforeValidator(lambda p: {"joint": p} if isinstance(p, str) else p)]
+Point = Annotated[truss.Point, BeforeValidator(lambda p: {"joint": p} if isinstance(p, str | int) else p)]
 Points = Annotated[tuple[Point, ...], listed]
 PointsOrAll = Annotated[
     Points,

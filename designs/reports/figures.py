@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 import surrogates
 import truss
+from truss.plots.canvas import BLUE
 
 from ..frames.keys import members_of
 from ..frames.model import Model
@@ -62,6 +63,7 @@ def designs_figure(model: Model, x: Array) -> Figure:
         if any(frame.spectral_density(frame.case(case)) for case in objective.case or [None]):
             unit += "/Hz"
         ax = figure.add_subplot(grid[-1, :])
+        ax.set_prop_cycle(color=["0.55", BLUE])  # As in the drawing above.
         ax.set_title(objective.label, fontsize="medium", parse_math=False)
         truss.plot_spectra(frequencies, spectra, ax, band_hz=objective.band_hz, quantity=quantity, unit=unit)
     return figure

@@ -5,10 +5,13 @@ from html.parser import HTMLParser
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pytest
+from matplotlib.colors import same_color
 
 import designs
 from designs.cli import main
+from designs.reports.figures import designs_figure
 
 from .conftest import contents
 
@@ -69,6 +72,12 @@ def test_the_report_needs_no_other_file_and_names_stay_text(study):
     assert_complete_and_inert(Page((study / "report.html").read_text(encoding="utf-8")))
     assert f"'{SUM}" in (study / "cut_list.csv").read_text(encoding="utf-8")
     assert f"'{SUM}" in (study / "evaluations.csv").read_text(encoding="utf-8")
+
+
+def test_the_new_design_has_one_colour_in_the_drawing_and_the_spectra(study):
+    _, drawing, spectra = designs_figure(designs.load(study / "start.toml"), np.array([0.2])).axes
+    drawn, plotted = (ax.get_legend().legend_handles[-1].get_color() for ax in (drawing, spectra))
+    assert same_color(drawn, plotted)
 
 
 def test_a_moved_folder_rebuilds_the_same_report(study, quietframe):

@@ -108,6 +108,7 @@ def test_no_design_is_written_if_none_is_feasible(quietframe):
     run = quietframe(*QUICK, "--budget", 20)
     assert run.status == 2
     assert "no feasible design" in run.err
+    assert "(as a fraction of the limit" in run.err
     assert not Path("study/best.toml").exists()
 
 

@@ -100,6 +100,11 @@ def test_files_as_editors_save_them_give_the_same_model(tmp_path):
     assert loaded(tmp_path, json.dumps(tomllib.loads(CORE)).encode("utf-8-sig"), "MODEL.JSON") == clean
 
 
+def test_numbered_joints_need_no_quotes_in_any_table(tmp_path):
+    quoted = re.sub(r"\bB\b", "2", CORE).replace('energy = ["AB"]', 'velocity = ["2"]')
+    assert loaded(tmp_path, quoted.replace('"2"', "2")) == loaded(tmp_path, quoted)
+
+
 def test_the_boom_is_the_same_in_python_in_the_example_and_in_the_template():
     example = ROOT / "examples" / "boom.toml"
     assert designs.load(example).replace(title=None) == designs.boom_model()
@@ -117,6 +122,9 @@ def test_the_boom_is_the_same_in_python_in_the_example_and_in_the_template():
         ("[150, 250]", "[250, 150]", "band_hz.*from 250 to 150 Hz is empty"),
         ("[150, 250]", "[150, 150]", "is empty"),
         ("[150, 250]", "[]", "band_hz: expected"),
+        ("[150, 250]", "[150, 200, 250]", r"band_hz: expected \[low, high\]"),
+        ('energy = ["AB"]', "energy = []", "energy: the list is empty"),
+        ("[damping]", "[[damping]]", "damping is given once"),
         ("[150, 250]", "[150, nan]", "band_hz.*finite"),
         ('energy = ["AB"]', 'energy = ["BA"]', "objective: energy: unknown member 'BA'"),
         ('energy = ["AB"]', 'velocity = ["C"]', "objective: velocity: unknown joint 'C'"),
