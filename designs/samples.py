@@ -38,6 +38,8 @@ def write_samples(
         raise ValueError(f"the number of samples must be from 1 to {MAX_SAMPLES:,}, not {count}")
     if not Path(path).parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+    if Path(path).exists():
+        raise FileExistsError(f"{path} exists already, and may hold costly samples; choose another name")
     identity = hashlib.sha256(repr((problem.fingerprint, problem.bounds.tolist(), count, seed)).encode())
     partial = Path(f"{path}.{identity.hexdigest()[:8]}.partial")
     header = [*problem.names, "value", *(constraint.name for constraint in problem.constraints), "error"]

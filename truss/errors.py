@@ -14,5 +14,5 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> ModelError:
     nearest = get_close_matches(str(name).lower(), spellings, n=1)
     if nearest:
         return ModelError(f"unknown {kind} {name!r}; did you mean {spellings[nearest[0]]!r}?")
-    choices = f"; choose from {', '.join(spellings.values())}" if 0 < len(spellings) <= 20 else ""
+    choices = f"; choose from {', '.join(spellings.values())}" if 0 < len(spellings) <= 30 else ""
     return ModelError(f"unknown {kind} {name!r}{choices}")

@@ -167,6 +167,9 @@ def test_samples_fill_the_bounds_and_resume_after_a_torn_row(quietframe):
     assert Path("again.csv").read_bytes() == Path("whole.csv").read_bytes()
     assert [path.name for path in Path().glob("again*")] == ["again.csv"]
 
+    assert quietframe("sample", "model.toml", "--count", 5, "--out", "again.csv").status == 2
+    assert len(rows("again.csv")) == 40
+
 
 def test_a_long_plan_comes_in_blocks_with_its_failures_listed(tmp_path):
     problem = designs.FunctionProblem(lambda x: np.nan if x[0] < 0.25 else x.sum(), [(0, 1)] * 2)
