@@ -41,8 +41,8 @@ def measure(title, name, case, budget, seeds):
     """Print the median over the seeds. Times include the objective's, but no compilation."""
     SEARCHES[name](*case(0), 80, 0)
     cpu, wall = time.process_time(), time.perf_counter()
-    values = [SEARCHES[name](*case(seed), budget, seed) for seed in range(FIRST_SEED, FIRST_SEED + seeds)]
-    cpu, wall = (time.process_time() - cpu) / seeds, (time.perf_counter() - wall) / seeds
+    values = [SEARCHES[name](*case(seed), budget, seed) for seed in seeds]
+    cpu, wall = (time.process_time() - cpu) / len(seeds), (time.perf_counter() - wall) / len(seeds)
     print(
         f"{title:16} {name:12} median {np.median(values):9.3g}  from {min(values):9.3g} to {max(values):9.3g}"
         f"  {cpu:5.1f} CPU s and {wall:5.1f} s a run",
@@ -73,16 +73,19 @@ def main():
     parser.add_argument("searches", nargs="*", help=", ".join(SEARCHES))
     parser.add_argument("--budget", type=int)
     parser.add_argument("--seeds", type=int)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     options = parser.parse_intermixed_args()
+    count = options.seeds or (15 if options.study == "boom" else 7)
+    seeds = range(options.first_seed, options.first_seed + count)
     if options.study == "robust":
         robust(options.budget or 64_000)
     for name in options.searches:
         if options.study == "boom":
             boom, budget = unchecked_boom(), options.budget or 500
-            measure(f"boom, {budget}", name, lambda _, p=boom: (p, p.bounds), budget, options.seeds or 15)
+            measure(f"boom, {budget}", name, lambda _, p=boom: (p, p.bounds), budget, seeds)
         else:
             for title in FUNCTIONS:
-                measure(title, name, partial(moved, title), options.budget or 300, options.seeds or 7)
+                measure(title, name, partial(moved, title), options.budget or 300, seeds)
 
 
 if __name__ == "__main__":

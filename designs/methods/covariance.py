@@ -68,7 +68,7 @@ class Tuner:
     def __init__(self, size: int, groups: Groups | None, prefer_broad: bool) -> None:
         singles = [[i] for i in range(size)]
         self._families = [singles, singles, *([groups] if groups else []), [range(size)]]
-        self._prefer_broad = prefer_broad
+        self.prefer_broad = prefer_broad
         self._last: Array | None = None
         count, diagonal = len(self._families), np.sqrt(size)
         variances, lengths = [1.0], [0.25 * diagonal]
@@ -106,7 +106,7 @@ class Tuner:
         )
         self._last = tuned = found.x * unit
         gain = (self._misfit(self._broad, X, heights)[0] - found.fun) / len(y)
-        if self._prefer_broad and gain < _GAIN_WORTH_TUNING:
+        if self.prefer_broad and gain < _GAIN_WORTH_TUNING:
             return self._prior(self._broad, gap, tuned=False)
         return self._prior(tuned, gap, tuned=True)
 

@@ -116,7 +116,9 @@ class _Breeder:
         mother, father = rng.choice(parents, 2, replace=False)
         kind = rng.random()
         if kind < 0.55 and size > 1:
-            return np.where(self._patch(), father, mother)
+            patch = self._patch()
+            mother[patch] = father[patch]
+            return mother
         if kind < 0.85:
             return np.clip(mother + _JITTER * rng.normal(size=size), 0, 1)
         return np.where(rng.permutation(size) < min(4, (size + 1) // 2), rng.random(size), mother)

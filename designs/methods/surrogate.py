@@ -16,6 +16,8 @@ from .quadratic import quadratic_minimum
 from .region import MOST_POINTS, ROOM, Limits, box_about, next_refit, prior_for, propose, unseen
 
 FEWEST_EVALUATIONS = 5
+# A broad model stalls near the end of a long run, so its last quarter goes to a tuned, local one.
+_LONG_RUN, _CLOSING_PROGRESS, _CLOSING_RADIUS, _CLOSING_REFITS = 600, 0.75, 0.05, 40
 
 
 @dataclass(frozen=True)
@@ -46,19 +48,21 @@ class _Planner:
         self._limits = Limits(study, evidence)
         self._model: Process | None = None
         self._seen = self._due = 0
-        self._newton_row = -1
+        self._newton_row, self._closing = -1, False
         self._reliance = study.details.setdefault("reliance", {})
 
     def batch(self) -> Array:
         study, evidence = self._study, self._evidence
         count, points = min(study.batch_size, study.remaining), []
+        progress = len(evidence) / (len(evidence) + study.remaining)
+        if not self._closing and len(evidence) >= _LONG_RUN and progress >= _CLOSING_PROGRESS:
+            self._closing, self._due, self._tuner.prefer_broad = True, 0, False
         promising = len(evidence) >= self._due or evidence.best == self._newton_row >= self._seen
         model, limits, centre = self._updated_model(), self._limits.current(), evidence.U[evidence.best]
         if promising and (step := quadratic_minimum(evidence)) is not None and admits(limits, step):
             points, self._newton_row = [step], len(evidence)
 
-        progress = len(evidence) / (len(evidence) + study.remaining)
-        box = box_about(centre, 0.5 * 0.4**progress)
+        box = box_about(centre, _CLOSING_RADIUS if self._closing else 0.5 * 0.4**progress)
         # A broad model misses the detail, so it needs more exploration than one that fits.
         daring = 2 * (1 - progress) if model.prior.tuned else 3 - 2.8 * progress**3
         with model.supposing():
@@ -77,12 +81,12 @@ class _Planner:
             for row in self._seen + np.flatnonzero(~evidence.failed[self._seen :])[: ROOM // 2]:
                 model.add(evidence.U[row], evidence.values[row])
         if not model or len(evidence) >= self._due:
-            rows = evidence.nearest(MOST_POINTS)
+            rows = evidence.nearest(max(3 * evidence.U.shape[1], 100) if self._closing else MOST_POINTS)
             U, y = evidence.U[rows], evidence.values[rows]
             trend = self._evolution.evolve(U, y) if self._evolution else None
             earlier = model.held_out if model else None
             self._model = model = Process(U, y, prior_for(self._tuner, U, y), ROOM, trend, earlier)
             self._reliance[len(evidence)] = model.reliance
-            self._due = next_refit(len(evidence))
+            self._due = len(evidence) + _CLOSING_REFITS if self._closing else next_refit(len(evidence))
         self._seen = len(evidence)
         return model

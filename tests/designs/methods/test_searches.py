@@ -148,6 +148,16 @@ def test_a_batch_larger_than_the_models_room_is_filled():
     assert designs.minimize(rosen, box(2), budget=440, batch_size=220).fun < 0.01
 
 
+def test_a_long_run_closes_near_its_best_design():
+    def rough(x):
+        return np.sum(np.abs(x) + np.sin(40 * x))
+
+    history = designs.minimize(rough, box(6), budget=640, batch_size=40).history
+    X = history.filter(regex=r"^x\d").to_numpy()
+    distances = np.abs(X[600:] - X[history["value"][:600].idxmin()]).max(axis=1)
+    assert np.median(distances) <= 0.1 + 1e-9
+
+
 def test_a_turned_quadratic_is_solved_to_rounding():
     assert designs.minimize(lambda x: np.sum(np.cumsum(x - 0.2) ** 2), box(5), budget=50).fun < 1e-20
 
@@ -163,11 +173,23 @@ def test_the_formula_is_in_the_users_units_and_names(method):
 
 
 def test_the_gradient_search_beats_restarts_of_the_same_cost():
-    bounds, rng, spent, lowest = [(-4, 6)] * 6, np.random.default_rng(0), 0, np.inf
-    while spent < 3000:
-        local = minimize(rastrigin, rng.uniform(-4, 6, 6), jac=True, bounds=bounds)
-        spent, lowest = spent + local.nfev, min(lowest, local.fun)
-    assert designs.minimize(rastrigin, bounds, gradient=True, method="gradient", budget=3000).fun < lowest / 2
+    bounds, budget = [(-4, 6)] * 6, 3000
+
+    def restarts(seed):
+        rng, spent, lowest = np.random.default_rng(seed), 0, np.inf
+        while spent < budget:
+            local = minimize(rastrigin, rng.uniform(-4, 6, 6), jac=True, bounds=bounds)
+            spent, lowest = spent + local.nfev, min(lowest, local.fun)
+        return lowest
+
+    def search(seed):
+        return designs.minimize(
+            rastrigin, bounds, gradient=True, method="gradient", budget=budget, seed=seed
+        ).fun
+
+    assert (
+        np.median([search(seed) for seed in range(5)]) < np.median([restarts(seed) for seed in range(5)]) / 2
+    )
 
 
 def test_auto_runs_its_stages_in_order():
