@@ -40,9 +40,7 @@ def study(name, make, **settings):
         y = problem(X)
         seconds.append(timed_fit(model, X, y))
         linear = error_measures(truth, PowerVariables(1).fit(X, y).predict(fresh)).mse
-        values.append(
-            error_measures(truth, model.predict(fresh)).mse / (linear if name in ("f4", "f5") else 1)
-        )
+        values.append(error_measures(truth, model.predict(fresh)).mse / (linear if name in ("f4", "f5") else 1))
     report(name, values, seconds)
 
 
@@ -135,7 +133,5 @@ def scaling():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        InterveningVariables(sweeps=1).fit(
-            np.arange(9.0)[:, None], np.cos(np.arange(9))
-        )  # Loads the kernels.
+        InterveningVariables(sweeps=1).fit(np.arange(9.0)[:, None], np.cos(np.arange(9)))  # Loads the kernels.
         {f.__name__: f for f in (paper, defaults, others, throughput, scaling)}[sys.argv[1]]()

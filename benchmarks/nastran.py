@@ -38,9 +38,7 @@ def lumped(frame):
 
 def public_decks(folder):
     platform = truss.read_nastran(folder / "t03131a.inp").frame
-    print(
-        f"t03131a.inp: {worst(truss.natural_frequencies(platform, 30), nastran95_platform(truss)[:, 1]):.1e}"
-    )
+    print(f"t03131a.inp: {worst(truss.natural_frequencies(platform, 30), nastran95_platform(truss)[:, 1]):.1e}")
     beam = truss.read_nastran(folder / "beam_modes.dat").frame
     as_read = truss.natural_frequencies(beam, 10)
     print("beam_modes.dat:", as_read.round(2), (100 * (as_read / BEAM_MODES_F06 - 1)).round(2), "%")
@@ -57,11 +55,7 @@ def round_trips():
             exact = truss.natural_frequencies(back, len(before))
             meshed = truss.FiniteElements(back, 1).natural_frequencies(len(before))
             errors.append([worst(exact, before), worst(meshed, before)])
-    print(
-        "{} round trips: {:.1e} exact, {:.1e} with one element a card".format(
-            len(errors), *np.max(errors, axis=0)
-        )
-    )
+    print("{} round trips: {:.1e} exact, {:.1e} with one element a card".format(len(errors), *np.max(errors, axis=0)))
 
 
 if __name__ == "__main__":

@@ -62,9 +62,7 @@ def dycors(function, bounds, budget, seed):
             max_evals=budget,
             opt_prob=problem,
             exp_design=SymmetricLatinHypercube(size, 2 * (size + 1)),
-            surrogate=RBFInterpolant(
-                size, problem.lb, problem.ub, kernel=CubicKernel(), tail=LinearTail(size)
-            ),
+            surrogate=RBFInterpolant(size, problem.lb, problem.ub, kernel=CubicKernel(), tail=LinearTail(size)),
         )
         controller.run()
 

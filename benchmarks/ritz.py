@@ -31,9 +31,7 @@ class RitzEnergy:
         order = order[~np.isin(order, [joints.index(joint) for joint in frame.supports])]
         self.size, node = self.dofs * len(order), np.full(graph.shape[0], -1)
         node[order] = np.arange(len(order))
-        self.equations = (self.dofs * node[pairs][..., None] + np.arange(self.dofs)).reshape(
-            *pairs.shape[:2], -1
-        )
+        self.equations = (self.dofs * node[pairs][..., None] + np.arange(self.dofs)).reshape(*pairs.shape[:2], -1)
         rows, columns = np.broadcast_arrays(self.equations[..., None], self.equations[..., None, :])
         self.free = (rows >= 0) & (columns >= 0)
         keys, self.entry = np.unique(columns[self.free] * self.size + rows[self.free], return_inverse=True)
@@ -97,10 +95,7 @@ class RitzEnergy:
 
     def modal_sum(self, squares, modes, m):
         damping = self.frame.damping
-        shapes = (
-            np.linalg.cholesky(m[self.measured]).transpose(0, 2, 1)[:, None]
-            @ modes[self.equations[self.measured]]
-        )
+        shapes = np.linalg.cholesky(m[self.measured]).transpose(0, 2, 1)[:, None] @ modes[self.equations[self.measured]]
         shapes = shapes.reshape(-1, len(squares)) * (self.load @ modes)
         real = squares[:, None] - self.omega**2
         imag = damping.loss_factor * squares[:, None] + damping.mass_proportional * self.omega

@@ -56,14 +56,10 @@ def boom():
     energy = truss.boom_energy()
     xy = moved(energy.frame, 4000, 0.25)
     compare("boom, beside Ritz vectors", energy, RitzEnergy(energy), xy[:30], repeats=20)
-    value, both = seconds(
-        *(lambda f=f: [f(one) for one in xy[:300]] for f in (energy, energy.value_and_gradient))
-    )
+    value, both = seconds(*(lambda f=f: [f(one) for one in xy[:300]] for f in (energy, energy.value_and_gradient)))
     print(f"value and gradient: {both / 300 * 1e3:.3f} ms, {both / value:.1f} times the value")
     one, two = seconds(lambda: energy(xy, threads=1), lambda: energy(xy, threads=2))
-    print(
-        f"batch: {len(xy) / two:.0f} geometries a second on two cores, {one / two:.2f} times one core's rate"
-    )
+    print(f"batch: {len(xy) / two:.0f} geometries a second on two cores, {one / two:.2f} times one core's rate")
 
 
 def traced_peak(bays):
@@ -92,9 +88,7 @@ def space_boom():
         for k in range(3)
     ]
     frame = truss.Frame(
-        sections={
-            "rod": {"shape": "circle", "diameter": 6.35e-3, "E": 69e9, "poisson": 0.33, "density": 2700}
-        },
+        sections={"rod": {"shape": "circle", "diameter": 6.35e-3, "E": 69e9, "poisson": 0.33, "density": 2700}},
         joints=joints,
         members={f"{a}-{b}": {"joints": (a, b), "section": "rod"} for a, b in pairs},
         supports={f"0.{k}": "clamped" for k in range(3)},
@@ -108,13 +102,7 @@ def space_boom():
         peer = RitzEnergy(energy, elements, vectors, frequencies=240)
         if worst_error([peer(one) for one in xy], energy, xy) <= energy.rtol:
             break
-    compare(
-        f"3-D boom, beside {vectors} Ritz vectors on {elements} elements a member",
-        energy,
-        peer,
-        xy,
-        repeats=10,
-    )
+    compare(f"3-D boom, beside {vectors} Ritz vectors on {elements} elements a member", energy, peer, xy, repeats=10)
 
 
 def opensees():
@@ -146,14 +134,10 @@ def opensees():
         ops.numberer("RCM")
         squares, modes = np.array(ops.eigen(count)), np.zeros((mesh.size, count))
         for tag in wanted:
-            modes[3 * tag - 3 : 3 * tag] = np.transpose(
-                [ops.nodeEigenvector(tag, i + 1) for i in range(count)]
-            )
+            modes[3 * tag - 3 : 3 * tag] = np.transpose([ops.nodeEigenvector(tag, i + 1) for i in range(count)])
         return mesh.modal_sum(squares, modes, mesh.element_matrices(xy)[1])
 
-    compare(
-        "boom, beside OpenSeesPy's modal sum", energy, modal_sum, moved(energy.frame, 3, 0.25), repeats=100
-    )
+    compare("boom, beside OpenSeesPy's modal sum", energy, modal_sum, moved(energy.frame, 3, 0.25), repeats=100)
 
 
 def grid(bays):
@@ -184,9 +168,7 @@ def solve_large(name):
     matrix = sparse.csc_array(g.T @ system.dynamic_stiffness(parameters, 2 * np.pi * 200, damped=True) @ g)
     load = np.ones(matrix.shape[0], complex)
     orders = ("COLAMD", "MMD_AT_PLUS_A", "NATURAL")
-    ours, *peers = seconds(
-        energy, *(lambda o=o: splu(matrix, permc_spec=o).solve(load) for o in orders), rounds=3
-    )
+    ours, *peers = seconds(energy, *(lambda o=o: splu(matrix, permc_spec=o).solve(load) for o in orders), rounds=3)
     ours /= len(energy.frequencies_hz)
     return (
         f"{name}: {ours * 1e3:.2f} ms a frequency, {min(peers) / ours:.0f} times faster than splu; "

@@ -44,9 +44,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problem", choices=problems)
     parser.add_argument("--seeds", type=int, default=15)
-    parser.add_argument(
-        "--methods", nargs="+", default=[name for name in STRATEGIES if name not in ALGORITHMS]
-    )
+    parser.add_argument("--methods", nargs="+", default=[name for name in STRATEGIES if name not in ALGORITHMS])
     parser.add_argument("--own", action="store_true", help="only over each strategy's default algorithm")
     options = parser.parse_args()
     run, seeds = problems[options.problem], range(FIRST_SEED, FIRST_SEED + options.seeds)
@@ -66,10 +64,7 @@ def main():
                 values = np.array([run(replace(strategy, algorithm=algorithm), seed) for seed in seeds])
                 seconds = (time.process_time() - started) / len(seeds)
                 medians = f"{np.median(values):.3g} | {np.median(without):.3g}"
-                print(
-                    f"| `{name}` | {label} | {medians} | {(values < without).sum()} | {seconds:.1f} |",
-                    flush=True,
-                )
+                print(f"| `{name}` | {label} | {medians} | {(values < without).sum()} | {seconds:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -34,9 +34,7 @@ def logged(log, x):
 
 def study(folder):
     function = partial(logged, folder / "calls.txt")
-    return designs.minimize(
-        function, BOUNDS, method="best-individuals", budget=1000, store=folder / "study.db"
-    )
+    return designs.minimize(function, BOUNDS, method="best-individuals", budget=1000, store=folder / "study.db")
 
 
 def kills(folder):
@@ -81,9 +79,7 @@ def throughput(folder):
         function = designs.FunctionProblem(lambda x: time.sleep(1) or np.arange(1, 6) @ x**2, BOUNDS)
         for name, executor in {"threads": pool, "dask": client}.items():
             started = time.perf_counter()
-            result = designs.minimize(
-                function, budget=160, batch_size=16, executor=executor, store=folder / name
-            )
+            result = designs.minimize(function, budget=160, batch_size=16, executor=executor, store=folder / name)
             print(f"{name}: {result.nfev / 16 / (time.perf_counter() - started):.0%} of the ideal throughput")
 
 
@@ -127,10 +123,7 @@ def samples(folder):
     def report(progress):
         if progress.spent >= marks[0]:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            print(
-                f"{marks.pop(0):>9,}: {time.process_time() - started:.0f} CPU s, peak {peak:.0f} MiB",
-                flush=True,
-            )
+            print(f"{marks.pop(0):>9,}: {time.process_time() - started:.0f} CPU s, peak {peak:.0f} MiB", flush=True)
 
     designs.write_samples(problem, marks[-1], folder / "samples.csv", progress=report)
 

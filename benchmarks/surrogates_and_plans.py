@@ -43,22 +43,15 @@ def timed(function, *arguments):
 
 def compare(name, plans, test, against_linear=False):
     """Test MSE over the test variance, or over linear regression's MSE, and the time to fit."""
-    models = {
-        "InterveningKriging": surrogates.InterveningKriging(random_state=0),
-        "Kriging": surrogates.Kriging(),
-    }
+    models = {"InterveningKriging": surrogates.InterveningKriging(random_state=0), "Kriging": surrogates.Kriging()}
     models |= {"SMT": SmtKriging()} if HAS_SMT else {}
 
     def error(model):
         return np.mean((model.predict(test[0]) - test[1]) ** 2)
 
-    units = [
-        error(surrogates.Polynomial(1).fit(*plan)) if against_linear else test[1].var() for plan in plans
-    ]
+    units = [error(surrogates.Polynomial(1).fit(*plan)) if against_linear else test[1].var() for plan in plans]
     for label, model in models.items():
-        runs = [
-            (timed(model.fit, *plan)[1], error(model) / unit) for plan, unit in zip(plans, units, strict=True)
-        ]
+        runs = [(timed(model.fit, *plan)[1], error(model) / unit) for plan, unit in zip(plans, units, strict=True)]
         seconds, errors = np.transpose(runs)
         print(
             f"{name:14} {label:19} {np.median(errors):9.3g} ({errors.min():.2g} to {errors.max():.2g})"
@@ -97,18 +90,14 @@ def on_others():
 
     def welded_stress(h, length, t):
         direct, radius = 6000 / (2**0.5 * h * length), np.hypot(length, h + t) / 2
-        twist = (
-            6000 * (14 + length / 2) * radius / (2**0.5 * h * length * (length**2 / 12 + (h + t) ** 2 / 4))
-        )
+        twist = 6000 * (14 + length / 2) * radius / (2**0.5 * h * length * (length**2 / 12 + (h + t) ** 2 / 4))
         return np.sqrt(direct**2 + twist**2 + direct * twist * length / radius)
 
     def camel(a, b):
         return (4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + 4 * (b**2 - 1) * b**2
 
     def currin(a, b):
-        return (
-            (1 - np.exp(-0.5 / b)) * np.polyval([2300, 1900, 2092, 60], a) / np.polyval([100, 500, 4, 20], a)
-        )
+        return (1 - np.exp(-0.5 / b)) * np.polyval([2300, 1900, 2092, 60], a) / np.polyval([100, 500, 4, 20], a)
 
     def kinked(*x):
         return np.prod([(abs(4 * v - 2) + i) / (1 + i) for i, v in enumerate(x, 1)], axis=0)

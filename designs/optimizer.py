@@ -60,9 +60,7 @@ class Optimizer:
         """The designs that await a value, one a row. New ones come only when all of these are told."""
         return np.array(list(self._awaited().values())).reshape(-1, len(self._problem.bounds))
 
-    def tell(
-        self, X: ArrayLike, values: ArrayLike, constraints: ArrayLike = (), error: str | None = None
-    ) -> None:
+    def tell(self, X: ArrayLike, values: ArrayLike, constraints: ArrayLike = (), error: str | None = None) -> None:
         """Report one design or several, in any order. A NaN value is a failure, and `error` its reason."""
         problem = self._problem
         designs = np.atleast_2d(np.asarray(X, dtype=float))
@@ -99,9 +97,7 @@ class Optimizer:
 
     def _position(self, x: Array, awaited: dict[int, Array]) -> int:
         if awaited:
-            distances = (
-                abs(np.array(list(awaited.values())) - x) / np.ptp(self._problem.bounds, axis=1)
-            ).max(1)
+            distances = (abs(np.array(list(awaited.values())) - x) / np.ptp(self._problem.bounds, axis=1)).max(1)
             if distances.min() <= _SAME_DESIGN:
                 return list(awaited)[distances.argmin()]
         raise ValueError(f"the design {x.tolist()} was not asked for, or has been told already")

@@ -78,9 +78,7 @@ def pareto_front(
     least = searches * strategy.minimum_budget(problem)
     total = max(2 * strategy.default_budget(problem), least) if budget is None else budget
     if not total >= least:
-        raise ValueError(
-            f"a budget of {budget} is too small for a front of {points} points, which needs {least}"
-        )
+        raise ValueError(f"a budget of {budget} is too small for a front of {points} points, which needs {least}")
     share, spent = total // searches, 0
     if store is not None:
         Path(store).mkdir(parents=True, exist_ok=True)
@@ -107,9 +105,7 @@ def pareto_front(
             # The last answer meets this looser limit, so every search starts with a feasible design.
             limited = copy(problem)
             limited.start = last.x
-            last = search(
-                f"point {len(results) + 1}", limited, constraints=[_limit(second, low + step * span, span)]
-            )
+            last = search(f"point {len(results) + 1}", limited, constraints=[_limit(second, low + step * span, span)])
             results.append(last)
             spent += last.nfev
     return _front(problem, second, results, spent, last.interrupted)
@@ -137,9 +133,7 @@ def _excess(function: Callable[[Array], Any], limit: float, span: float, x: Arra
     return (np.asarray(function(x)) - limit) / span
 
 
-def _front(
-    problem: Problem, second: Objective, results: list[Result], spent: int, interrupted: bool
-) -> Front:
+def _front(problem: Problem, second: Objective, results: list[Result], spent: int, interrupted: bool) -> Front:
     values = np.array([[result.fun, float(second.function(result.x.copy()))] for result in results])
     order = np.lexsort(values.T)
     lowest_before = np.minimum.accumulate(np.r_[np.inf, values[order[:-1], 0]])

@@ -73,9 +73,7 @@ def plot_front(front: Front, ax: Axes | None = None, labels: tuple[str, str] | N
     return ax
 
 
-def plot_spread(
-    spreads: Spread | Mapping[str, Spread], ax: Axes | None = None, label: str = "Objective"
-) -> Axes:
+def plot_spread(spreads: Spread | Mapping[str, Spread], ax: Axes | None = None, label: str = "Objective") -> Axes:
     """Histograms of one design's builds or of several, with each nominal value and 95th percentile."""
     named = spreads if isinstance(spreads, Mapping) else {"builds": spreads}
     ax = _axes(ax, label, "Share of builds (%)")

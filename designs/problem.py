@@ -29,9 +29,7 @@ class Constraint:
     def __call__(self, x: Array) -> float:
         level = np.max(self.function(x))
         if isinstance(level, np.bool_):  # True would count as 1, and so as broken.
-            raise ValueError(
-                f"constraint {self.name!r} must return a number, at most zero if met, not {level}"
-            )
+            raise ValueError(f"constraint {self.name!r} must return a number, at most zero if met, not {level}")
         return float(level)
 
 

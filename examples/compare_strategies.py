@@ -13,9 +13,7 @@ def main(budget=300, seeds=3):
     problem = designs.boom_problem()
 
     def median(method):
-        return np.median(
-            [designs.minimize(problem, method=method, budget=budget, seed=s).fun for s in range(seeds)]
-        )
+        return np.median([designs.minimize(problem, method=method, budget=budget, seed=s).fun for s in range(seeds)])
 
     rows = {name: (median(name), median(Evolution(algorithm=STRATEGIES[name].algorithm))) for name in NAMES}
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["with (dB)", "without (dB)"])

@@ -21,9 +21,7 @@ def response(x):
 def main(seed=0, picture="false-optimum.png"):
     algorithm = GeneticAlgorithm(population=SAMPLES)
     free = designs.minimize(response, [(0, 1)], method=NoControl(algorithm=algorithm), budget=17, seed=seed)
-    held = designs.minimize(
-        response, [(0, 1)], method=IndividualControl(algorithm=algorithm), budget=60, seed=seed
-    )
+    held = designs.minimize(response, [(0, 1)], method=IndividualControl(algorithm=algorithm), budget=60, seed=seed)
     end, predicted = free.history.iloc[-1], free.details["predicted"]
     print(f"No control ends at x = {end.x0:.3f}: predicted {predicted:.3f}, true {end.value:.3f}")
     print(f"Control ends at x = {held.x[0]:.3f}: true {held.fun:.6f}")

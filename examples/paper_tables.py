@@ -25,10 +25,8 @@ PUBLISHED = {
     "f2": "0.8052 0.7461 0.7187 1.9427; 0.6019 0.7117 0.6954 1.6303; 0.0798 0.0692 0.2202 0.5724",
     "f3": "1.9332 2.0387 1.1810 2.5551 106.2949; 1.6723 1.5974 1.0225 2.8002 91.5290; "
     "0.3249 0.4260 0.5112 1.1290 18.1316",
-    "f4": "0.0949 0.0998 0.2635 0.8354 2.3202; 0.0741 0.0770 0.2176 0.7109 1.6744; "
-    "0.0170 0.0271 0.1343 0.5258 0.4430",
-    "f5": "0.0189 0.0276 0.1275 0.2156 2.4951; 0.0174 0.0381 0.1426 0.7866 2.3493; "
-    "0.0131 0.0239 0.1185 0.4553 1.7841",
+    "f4": "0.0949 0.0998 0.2635 0.8354 2.3202; 0.0741 0.0770 0.2176 0.7109 1.6744; 0.0170 0.0271 0.1343 0.5258 0.4430",
+    "f5": "0.0189 0.0276 0.1275 0.2156 2.4951; 0.0174 0.0381 0.1426 0.7866 2.3493; 0.0131 0.0239 0.1185 0.4553 1.7841",
 }
 TABLES = {1: ["f1"], 2: ["f2", "f3"], 3: ["f4", "f5"]}
 
@@ -58,12 +56,7 @@ def results(name, seeds, effort):
         y, linear = problem(X), None
         for column, (method, model) in enumerate(regressors(problem, seed, effort).items()):
             errors = error_measures(truth, model.fit(X, y).predict(fresh))
-            values = [
-                np.mean((model.predict(X) - y) ** 2),
-                errors.mse,
-                errors.mean_absolute,
-                errors.overshoot,
-            ]
+            values = [np.mean((model.predict(X) - y) ** 2), errors.mse, errors.mean_absolute, errors.overshoot]
             if len(published[0]) > len(values):
                 values.append(len(y) * model.held_out_mse_)
             paper = dict(zip(MEASURES, published[column], strict=False)) if method != "default" else {}
@@ -114,9 +107,7 @@ def main(out="paper", seeds=9, effort=1.0):
         rows = [row for name in names for row in results(name, seeds, effort)]
         runs = pd.DataFrame(rows, columns=["function", "measure", "method", "paper", "ours"])
         runs.to_csv(Path(out, f"table-{number}.csv"), index=False)
-        summary = runs.groupby(["function", "measure", "method"], sort=False).agg(
-            {"paper": "first", "ours": spread}
-        )
+        summary = runs.groupby(["function", "measure", "method"], sort=False).agg({"paper": "first", "ours": spread})
         print(f"\nTable {number}\n{summary.sort_index(level=[0, 1], sort_remaining=False).to_string()}")
         tables[number] = runs
     for number, figure in enumerate(figures(effort), 1):

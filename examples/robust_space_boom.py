@@ -12,9 +12,7 @@ def main(bays=10, budget=3000, robust_budget=9600, samples=32):
 
     for name, result in (("nominal", nominal), ("robust", robust)):
         spread = result.checks["spread"]
-        print(
-            f"{name}: {spread.nominal:.1f} dB as drawn, 95 % of builds below {spread.percentile(95):.1f} dB"
-        )
+        print(f"{name}: {spread.nominal:.1f} dB as drawn, 95 % of builds below {spread.percentile(95):.1f} dB")
     designs.save(model.at(robust.x), "robust_boom.toml")
     return nominal, robust
 

@@ -15,14 +15,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from surrogates.evolution.criterion import Criterion
 from surrogates.evolution.model import Model
-from surrogates.evolution.population import (
-    PAPER_OPERATORS,
-    Grammar,
-    Population,
-    check_operators,
-    leaders,
-    round_unit,
-)
+from surrogates.evolution.population import PAPER_OPERATORS, Grammar, Population, check_operators, leaders, round_unit
 from surrogates.evolution.regressor import FormulaRegressor
 from surrogates.evolution.sample import Sample
 from surrogates.formulas.expression import Expression
@@ -44,11 +37,7 @@ class PowerVariables(FormulaRegressor):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"fitness": [StrOptions({"loo", "training"})]}
 
     def __init__(
-        self,
-        exponents: ArrayLike | None = None,
-        *,
-        fitness: str = "training",
-        bounds: ArrayLike | None = None,
+        self, exponents: ArrayLike | None = None, *, fitness: str = "training", bounds: ArrayLike | None = None
     ) -> None:
         self.exponents = exponents
         self.fitness = fitness
@@ -83,11 +72,7 @@ class PowerVariables(FormulaRegressor):
             return trial.error if trial else others.error
 
         low, high = sample.box[column]
-        grids = (
-            [_EXPONENTS, -_EXPONENTS[::-1]]
-            if low > high / 5 and sample.bounds[column, 0] > 0
-            else [_EXPONENTS]
-        )
+        grids = [_EXPONENTS, -_EXPONENTS[::-1]] if low > high / 5 and sample.bounds[column, 0] > 0 else [_EXPONENTS]
         exponent = min((_least(error, grid) for grid in grids), key=error)
         trial = others.plus(term(exponent))
         if trial is None or trial.error >= model.error:
@@ -147,9 +132,7 @@ class SymbolicRegression(FormulaRegressor):
             offset = unit * round(mean / unit) if abs(mean) > 10 * unit else 0.0
             terms = self._evolve(sample, (sample.y - offset) / unit)
         weights = np.full(len(terms), unit)
-        self.formula_ = Formula(
-            tuple(terms), weights, float(offset), sample.bounds, sample.box, self._names()
-        )
+        self.formula_ = Formula(tuple(terms), weights, float(offset), sample.bounds, sample.box, self._names())
         return self
 
     def _evolve(self, sample: Sample, y: np.ndarray) -> list[Expression]:

@@ -14,9 +14,7 @@ def fitted_copy(estimator: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarra
     return clone(estimator).fit(X, y, sample_weight=weights)
 
 
-def cross_validation_error(
-    estimator: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray, folds: int
-) -> float:
+def cross_validation_error(estimator: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray, folds: int) -> float:
     """The weighted RMS error of each fold's rows, as predicted by a fresh fit to the others."""
     if len(y) < 2:
         raise ValueError("cross-validation needs more than one sample")

@@ -232,9 +232,7 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
             front=front,
         )
         if warm:
-            model = search.improve(
-                search.prune(Model.of(criteria[0], self._evolved).made_finite()), self.sweeps
-            )
+            model = search.improve(search.prune(Model.of(criteria[0], self._evolved).made_finite()), self.sweeps)
         else:
             model = search.run(criteria, self.sweeps, self.starts)
         self.candidates_ = search.candidates

@@ -15,8 +15,6 @@ class Errors(NamedTuple):
 
 def error_measures(true: ArrayLike, predicted: ArrayLike) -> Errors:
     if np.shape(true) != np.shape(predicted):
-        raise ValueError(
-            f"The true values have shape {np.shape(true)}, the predictions {np.shape(predicted)}."
-        )
+        raise ValueError(f"The true values have shape {np.shape(true)}, the predictions {np.shape(predicted)}.")
     miss = np.asarray(predicted, float) - np.asarray(true, float)
     return Errors(*map(float, (np.mean(miss**2), np.abs(miss).mean(), np.abs(miss).max(), miss.max())))

@@ -39,9 +39,7 @@ def plot_variable(
     points[:, shown] = np.column_stack([axis.ravel() for axis in grid])
     values = formula.transform(points)[:, index].reshape(grid[0].shape)
     response = _label(formula.target, response_unit)
-    label = "Part of " + {1.0: response, 0.0: f"log [{response}]"}.get(
-        formula.power, f"[{response}]^{formula.power:g}"
-    )
+    label = "Part of " + {1.0: response, 0.0: f"log [{response}]"}.get(formula.power, f"[{response}]^{formula.power:g}")
     ax.set_xlabel(_label(formula.names[shown[0]], input_unit), parse_math=False)
     if len(shown) == 2:
         ax.set_ylabel(_label(formula.names[shown[1]], input_unit), parse_math=False)
@@ -57,9 +55,7 @@ def plot_variable(
     return ax
 
 
-def plot_predictions(
-    true: ArrayLike, predicted: ArrayLike, ax: Axes | None = None, *, label: str = "y"
-) -> Axes:
+def plot_predictions(true: ArrayLike, predicted: ArrayLike, ax: Axes | None = None, *, label: str = "y") -> Axes:
     """Predicted against true values, for any surrogate. `label` names the response and its unit."""
     rmse, ax = error_measures(true, predicted).mse ** 0.5, _axes(ax)
     ax.plot(np.asarray(true), np.asarray(predicted), ".", label=f"RMS error {rmse:.3g}")

@@ -49,9 +49,7 @@ class Polynomial(Surrogate):
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
         parts = blocks(self._scaled(X), len(self._coefficients))
-        return self._intercept + np.concatenate(
-            [self._terms.transform(U) @ self._coefficients for U in parts]
-        )
+        return self._intercept + np.concatenate([self._terms.transform(U) @ self._coefficients for U in parts])
 
     @property
     def expression_(self) -> Any:

@@ -23,9 +23,7 @@ class RadialBasis(Surrogate):
     normalised : divide the Gaussians by their sum, so that predictions level off away from the data
     """
 
-    def __init__(
-        self, centres: int | None = None, normalised: bool = False, random_state: int | None = 0
-    ) -> None:
+    def __init__(self, centres: int | None = None, normalised: bool = False, random_state: int | None = 0) -> None:
         self.centres = centres
         self.normalised = normalised
         self.random_state = random_state

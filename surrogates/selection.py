@@ -36,9 +36,7 @@ class BestOf(Surrogate):
         candidates = _usual_candidates() if self.candidates is None else self.candidates
         if not isinstance(candidates, Mapping) or not candidates:
             raise ValueError("candidates must be a dict of one or more regressors by name")
-        errors = {
-            name: cross_validation_error(c, X, y, weights, self.folds) for name, c in candidates.items()
-        }
+        errors = {name: cross_validation_error(c, X, y, weights, self.folds) for name, c in candidates.items()}
         self.errors_ = dict(sorted(errors.items(), key=lambda item: np.nan_to_num(item[1], nan=np.inf)))
         self.name_ = next(iter(self.errors_))
         self.estimator_ = fitted_copy(candidates[self.name_], X, y, weights)

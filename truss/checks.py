@@ -81,9 +81,7 @@ def _coincident(frame: Frame, near: float) -> Iterator[Finding]:
     spots, spot_of = np.unique(frame.xy, axis=0, return_inverse=True)
     place = _components(KDTree(spots).query_pairs(near, output_type="ndarray"), len(spots))[spot_of]
     names, index = list(frame.joints), {name: i for i, name in enumerate(frame.joints)}
-    pairs = np.reshape([(index[js[0]], index[j]) for js in _connections(frame) for j in js], (-1, 2)).astype(
-        int
-    )
+    pairs = np.reshape([(index[js[0]], index[j]) for js in _connections(frame) for j in js], (-1, 2)).astype(int)
     piece = _components(pairs[place[pairs[:, 0]] == place[pairs[:, 1]]], len(names))
     heaps = defaultdict(list)
     for joint, label in enumerate(place):
@@ -91,9 +89,7 @@ def _coincident(frame: Frame, near: float) -> Iterator[Finding]:
     for heap in heaps.values():
         if len(set(piece[heap])) > 1:
             joints = tuple(names[joint] for joint in heap)
-            yield Finding(
-                "coincident joints", joints, f"joints {_listed(joints)} coincide but are not connected"
-            )
+            yield Finding("coincident joints", joints, f"joints {_listed(joints)} coincide but are not connected")
 
 
 def _components(pairs: NDArray, count: int) -> NDArray:
@@ -105,9 +101,7 @@ def _unjoined(frame: Frame, near: float) -> Iterator[Finding]:
     """Joints that lie on a member between its ends, where they look connected to it."""
     xy, names = frame.xy, list(frame.joints)
     tree = KDTree(xy)
-    for member, (start, end), length in zip(
-        frame.members, xy[frame.connectivity], frame.lengths, strict=True
-    ):
+    for member, (start, end), length in zip(frame.members, xy[frame.connectivity], frame.lengths, strict=True):
         inside = np.array(tree.query_ball_point((start + end) / 2, max(length / 2 - 2 * near, 0)), int)
         if len(inside):
             offsets, along = xy[inside] - start, (end - start) / length
@@ -123,9 +117,7 @@ def _doubled(frame: Frame) -> Iterator[Finding]:
         between[frozenset(member.joints)].append(name)
     for names in between.values():
         if len(names) > 1:
-            yield Finding(
-                "doubled members", tuple(names), f"members {_listed(names)} join the same two joints"
-            )
+            yield Finding("doubled members", tuple(names), f"members {_listed(names)} join the same two joints")
 
 
 def _stocky(frame: Frame, hertz: float) -> Iterator[Finding]:

@@ -39,9 +39,7 @@ def as_bands(band_hz: ArrayLike) -> tuple[Band, ...]:
 
 def cut(bands: Iterable[Band], frequencies_hz: Iterable[float]) -> list[Band]:
     cuts = sorted(set(frequencies_hz))
-    return [
-        piece for low, high in bands for piece in pairwise([low, *(f for f in cuts if low < f < high), high])
-    ]
+    return [piece for low, high in bands for piece in pairwise([low, *(f for f in cuts if low < f < high), high])]
 
 
 def node_count(bands_hz: Iterable[Band], bandwidth: Sequence[float], rtol: float) -> float:
@@ -72,9 +70,7 @@ def band_rule(
     for low, high, first, last in _stretches(bands_hz, bandwidth):
         count = density * _count(low, high, first, last, rtol)
         panels = ceil(count / PANEL_NODES)
-        t, dt = _panels(
-            np.linspace(0, 1, panels + 1), *_even_gauss(WIDTH * ceil(count / panels / WIDTH), rtol)
-        )
+        t, dt = _panels(np.linspace(0, 1, panels + 1), *_even_gauss(WIDTH * ceil(count / panels / WIDTH), rtol))
         growth = log(last / first) or 1e-100  # The width grows by a factor exp(growth · t).
         nodes.append(low + (high - low) * np.expm1(growth * t.ravel()) / np.expm1(growth))
         weights.append((high - low) * (dt * growth * np.exp(growth * t)).ravel() / np.expm1(growth))
@@ -93,9 +89,7 @@ def adaptive_rule(
     for _ in range(MAX_HALVINGS):
         f, df = _panels(new, *np.hstack([gauss, lobatto]))
         f = np.where(f > 0, f, 1e-6 * new[:, 1:])  # A free frame has no response at exactly 0 Hz.
-        by_gauss, by_lobatto = np.add.reduceat(
-            df * integrand(f.ravel()).reshape(f.shape), [0, ADAPTIVE_NODES], 1
-        ).T
+        by_gauss, by_lobatto = np.add.reduceat(df * integrand(f.ravel()).reshape(f.shape), [0, ADAPTIVE_NODES], 1).T
         panels = np.r_[panels, np.c_[new, by_gauss, np.abs(by_gauss - by_lobatto)]]
         allowed = rtol / 4 * max(abs(panels[:, 2].sum()), 1e-3 * np.abs(panels[:, 2]).sum())
         if panels[:, 3].sum() <= allowed:
@@ -109,20 +103,13 @@ def adaptive_rule(
     raise ModelError(f"the response is unbounded near {worst:.6g} Hz: a motion there has no damping")
 
 
-def _stretches(
-    bands_hz: Iterable[Band], bandwidth: Sequence[float]
-) -> list[tuple[float, float, float, float]]:
+def _stretches(bands_hz: Iterable[Band], bandwidth: Sequence[float]) -> list[tuple[float, float, float, float]]:
     """Pieces of the bands, with a peak's least width at both ends; a straight line bounds it between."""
     b0, b1, b2 = bandwidth
     octaves = [2.0**n for n in range(-30, 60) if b2]
     # A free frame's pole at 0 Hz is as near as a peak of width f. A chord overstates f² by up to 9/8.
     return [
-        (
-            low,
-            high,
-            min(low, b0 + b1 * low + 8 / 9 * b2 * low**2),
-            min(high, b0 + b1 * high + 8 / 9 * b2 * high**2),
-        )
+        (low, high, min(low, b0 + b1 * low + 8 / 9 * b2 * low**2), min(high, b0 + b1 * high + 8 / 9 * b2 * high**2))
         for low, high in cut(bands_hz, [b0, *octaves])
     ]
 

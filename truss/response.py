@@ -41,9 +41,7 @@ class Response:
         """Of a joint, or of points along a member, in global axes."""
         return self._motion(0, joint, member, at)
 
-    def velocity(
-        self, joint: str | None = None, *, member: str | None = None, at: ArrayLike | None = None
-    ) -> NDArray:
+    def velocity(self, joint: str | None = None, *, member: str | None = None, at: ArrayLike | None = None) -> NDArray:
         return self._motion(1, joint, member, at)
 
     def acceleration(
@@ -59,9 +57,7 @@ class Response:
         def read(part: Part) -> NDArray:
             readings, column = part.system.topology.readings, part.system.column
             nothing = np.zeros(len(part.omega))
-            return np.transpose(
-                [sum((s * part.reactions[column[p]] for p, s in readings[i]), nothing) for i in gauges]
-            )
+            return np.transpose([sum((s * part.reactions[column[p]] for p, s in readings[i]), nothing) for i in gauges])
 
         return self._gather(read, (len(gauges),))
 
@@ -74,9 +70,7 @@ class Response:
     def stress(self, member: str, at: ArrayLike) -> NDArray:
         """The amplitude of normal stress, from axial force and bending, at the worst fibre."""
         factors = stress_factors(self.frame, self.frame.members[self._forces_known(member)].section)
-        return self._along(
-            member, at, lambda _, f: np.abs(f[..., 1, STRESS_FORCES] @ factors.T).max(axis=-1)
-        ).real
+        return self._along(member, at, lambda _, f: np.abs(f[..., 1, STRESS_FORCES] @ factors.T).max(axis=-1)).real
 
     def power_flow(self, member: str, at: ArrayLike) -> NDArray:
         """The mean power that passes towards the member's second joint."""
@@ -89,9 +83,7 @@ class Response:
     def energy(self, member: str) -> NDArray:
         """Peak kinetic energy."""
         self._known(member)
-        return self._gather(
-            lambda p: p.omega**2 / 2 * p.integral(member, lambda w, q: w.inertia_integral(q))
-        ).real
+        return self._gather(lambda p: p.omega**2 / 2 * p.integral(member, lambda w, q: w.inertia_integral(q))).real
 
     def dissipation(self, member: str) -> NDArray:
         """The mean power that the member's damping takes."""
@@ -102,9 +94,7 @@ class Response:
         dofs = len(self._active)
         if joint is None and member is not None and at is not None:
             turn = np.kron(np.eye(2), self._axes[self._members[self._known(member)]])[:, self._active]
-            return self._along(
-                member, at, lambda w, f: (1j * w[:, None, None]) ** order * f[..., 0, :] @ turn, dofs
-            )
+            return self._along(member, at, lambda w, f: (1j * w[:, None, None]) ** order * f[..., 0, :] @ turn, dofs)
         if joint is None or member is not None or at is not None:
             raise ModelError("give a joint, or else member and at")
         if joint not in self.frame.joints:
@@ -116,9 +106,7 @@ class Response:
 
         return self._gather(read, (dofs,))
 
-    def _along(
-        self, member: str, at: ArrayLike, read: Callable[[NDArray, NDArray], NDArray], *shape: int
-    ) -> NDArray:
+    def _along(self, member: str, at: ArrayLike, read: Callable[[NDArray, NDArray], NDArray], *shape: int) -> NDArray:
         at, member = np.asarray(at, float), self._known(member)
         if not ((at >= 0) & (at <= 1)).all():
             raise ModelError(f"at is a fraction of member {member!r}, from 0 to 1, not {at}")
@@ -166,8 +154,7 @@ def harmonic_response(frame: Frame, frequencies_hz: ArrayLike, case: Any = None)
     """
     frequencies = as_frequencies(frequencies_hz)
     responses = [
-        Response(frame, frequencies, parts)
-        for parts in _solve(frame, frequencies, frame.vibration_cases(case))
+        Response(frame, frequencies, parts) for parts in _solve(frame, frequencies, frame.vibration_cases(case))
     ]
     return responses[0] if case is None or isinstance(case, str) else responses
 
@@ -188,14 +175,10 @@ def _solve(frame: Frame, frequencies_hz: NDArray, asked: list[str], static: bool
     cases = list(dict.fromkeys(asked))
     solver = Solver(frame, cases, gauges=reaction_gauges(frame), joint_rows=True, static=static)
     parts: dict[str, list[Part]] = {name: [] for name in cases}
-    for indices, frequencies, system, _, _, states, share in solver.solutions(
-        frame, frequencies_hz, states=True
-    ):
+    for indices, frequencies, system, _, _, states, share in solver.solutions(frame, frequencies_hz, states=True):
         placed = system.place(frame.xy, solver.properties.nominal)
         for name, state in zip(cases, states.transpose(1, 2, 3, 0), strict=True):
-            parts[name].append(
-                Part(indices, share, 2 * np.pi * frequencies, system, *placed, state[0], state[1])
-            )
+            parts[name].append(Part(indices, share, 2 * np.pi * frequencies, system, *placed, state[0], state[1]))
     return [parts[name] for name in asked]
 
 
@@ -217,9 +200,7 @@ def natural_modes(frame: Frame, count: int | None = None, *, below_hz: float | N
     found = np.empty(0)
     for frequencies, system, shapes in finder.lowest(frame, count or np.inf, below_hz or np.inf):
         if len(frequencies):
-            g, parameters = placed[system] = placed.get(system) or system.place(
-                frame.xy, finder.properties.nominal
-            )
+            g, parameters = placed[system] = placed.get(system) or system.place(frame.xy, finder.properties.nominal)
             omega, x = 2 * np.pi * frequencies, np.zeros((system.columns, len(frequencies)))
             x[system.unknowns] = shapes
             reactions = g.T @ (system.dynamic_stiffness(parameters, omega[0], damped=False) @ (g @ x))

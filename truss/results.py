@@ -56,10 +56,7 @@ def curves(result: Result, index: int | None = None) -> tuple[NDArray, NDArray]:
     chosen = np.arange(len(frequencies)) if index is None else np.array([checked_index(result, index)])
     omega = 2 * np.pi * frequencies[chosen].max(initial=0)
     sections = {member.section for member in frame.members.values()}
-    waves = {
-        name: wavenumbers(frame.sections[name].properties, omega, frame.dimension).bending
-        for name in sections
-    }
+    waves = {name: wavenumbers(frame.sections[name].properties, omega, frame.dimension).bending for name in sections}
     radians = np.max(frame.lengths * [waves[member.section] for member in frame.members.values()], initial=0)
     at = np.linspace(0, 1, int(np.clip(POINTS_A_RADIAN * radians, FEWEST_POINTS, MOST_POINTS)))
     points = np.column_stack([1 - at, at]) @ frame.xy[frame.connectivity]

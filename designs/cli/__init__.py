@@ -23,9 +23,7 @@ for command in (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # A name that the console lacks must not end a study.
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the console lacks must not end a study.
     try:
         app(arguments, prog_name="quietframe")
     except (ValueError, OSError) as error:

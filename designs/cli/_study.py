@@ -40,12 +40,7 @@ def load_study(path: Path, allow_command: bool) -> Model | CommandStudy:
 
 
 def run_study(
-    study: Model | CommandStudy,
-    chosen: Settings,
-    file: Path,
-    out: Path,
-    workers: int | None,
-    scheduler: str | None,
+    study: Model | CommandStudy, chosen: Settings, file: Path, out: Path, workers: int | None, scheduler: str | None
 ) -> Summary:
     """Search, or resume the search, and write the folder's files."""
     model = study if isinstance(study, Model) else None

@@ -10,20 +10,16 @@ from ._tables import Decimal
 def convert(
     source: Annotated[
         Path,
-        typer.Argument(
-            metavar="IN", help="A model (.toml, .json), Nastran deck (.bdf, .dat) or table (.csv, .xlsx)."
-        ),
+        typer.Argument(metavar="IN", help="A model (.toml, .json), Nastran deck (.bdf, .dat) or table (.csv, .xlsx)."),
     ],
     target: Annotated[
         Path,
         typer.Argument(
-            metavar="OUT",
-            help="A model, a deck, modes and transfer functions (.uff), shapes (.vtu) or spectra (.csv).",
+            metavar="OUT", help="A model, a deck, modes and transfer functions (.uff), shapes (.vtu) or spectra (.csv)."
         ),
     ],
     more: Annotated[
-        list[Path] | None,
-        typer.Option("--with", help="Another table, or a model file with the rest; repeatable."),
+        list[Path] | None, typer.Option("--with", help="Another table, or a model file with the rest; repeatable.")
     ] = None,
     band_hz: Annotated[
         tuple[float, float] | None,
@@ -31,8 +27,7 @@ def convert(
     ] = None,
     points: Annotated[int, typer.Option(min=2, max=1_000_000, help="Frequencies in the sweep.")] = 1001,
     frequency_hz: Annotated[
-        list[float] | None,
-        typer.Option(min=0, help="Solve here instead; gives VTK operating shapes. Repeatable."),
+        list[float] | None, typer.Option(min=0, help="Solve here instead; gives VTK operating shapes. Repeatable.")
     ] = None,
     modes: Annotated[int, typer.Option(min=0, help="Modes to write to UFF or VTK.")] = 10,
     include_root: Annotated[

@@ -31,9 +31,7 @@ def evaluate(
     if asked:
         loaded = loaded.replace(objective=None, pareto=None, constraints=(), results=asked)
     if not (loaded.objective or loaded.results or loaded.constraints):
-        raise ValueError(
-            f"{model} has no [objective] or [[results]]; add one, or use --static or --frequency-hz"
-        )
+        raise ValueError(f"{model} has no [objective] or [[results]]; add one, or use --static or --frequency-hz")
     with plain_warnings():
         found = evaluate_model(loaded)
     if as_json:

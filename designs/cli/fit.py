@@ -13,14 +13,11 @@ def fit(
     target: Annotated[str, typer.Option(help="The column to predict.", show_default=False)],
     inputs: Annotated[
         list[str] | None,
-        typer.Option(
-            "--input", help="An input; repeatable.", show_default="all with numbers, but run numbers"
-        ),
+        typer.Option("--input", help="An input; repeatable.", show_default="all with numbers, but run numbers"),
     ] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column that is no input; repeatable.")] = None,
     out: Annotated[
-        Path | None,
-        typer.Option(help="Where to save the model.", show_default="a new TABLE.formula.json here"),
+        Path | None, typer.Option(help="Where to save the model.", show_default="a new TABLE.formula.json here")
     ] = None,
     operators: Annotated[str | None, typer.Option(help="Such as '+ - * / exp'.", show_default="all")] = None,
     folds: Annotated[int, typer.Option(min=2, help="Cross-validation folds.")] = 5,

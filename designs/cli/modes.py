@@ -8,9 +8,7 @@ from ._console import AsJson, ModelFile, plain_warnings, print_json, print_table
 
 def modes(
     model: ModelFile,
-    count: Annotated[
-        int | None, typer.Option(min=1, help="How many of the lowest.", show_default="10")
-    ] = None,
+    count: Annotated[int | None, typer.Option(min=1, help="How many of the lowest.", show_default="10")] = None,
     below_hz: Annotated[float | None, typer.Option(min=0, help="All below this frequency instead.")] = None,
     shapes: Annotated[bool, typer.Option("--shapes", help="Add the joints' mass-normalised shapes.")] = False,
     plot: Annotated[Path | None, typer.Option(help="Draw the shapes in this PNG, SVG or PDF file.")] = None,

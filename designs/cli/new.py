@@ -14,9 +14,7 @@ class Template(StrEnum):
 
 def new(
     name: Annotated[Path, typer.Argument(help="The file to write; .toml is added if it is missing.")],
-    template: Annotated[
-        Template, typer.Option(help="A plane frame, a space frame or the boom.")
-    ] = Template.plane,
+    template: Annotated[Template, typer.Option(help="A plane frame, a space frame or the boom.")] = Template.plane,
 ) -> None:
     """Write a commented model file to start from."""
     if name.suffix.lower() == ".json":

@@ -17,12 +17,9 @@ def optimize(
     budget: Annotated[
         int | None, typer.Option(min=1, help="True evaluations. A larger one extends a finished study.")
     ] = None,
-    seed: Annotated[
-        int | None, typer.Option(min=0, help="For every random choice.", show_default="0")
-    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="For every random choice.", show_default="0")] = None,
     batch_size: Annotated[
-        int | None,
-        typer.Option(min=1, help="Designs proposed at a time; one for each worker.", show_default="1"),
+        int | None, typer.Option(min=1, help="Designs proposed at a time; one for each worker.", show_default="1")
     ] = None,
     workers: console.Workers = None,
     scheduler: console.Scheduler = None,

@@ -18,9 +18,7 @@ _LISTED_ROWS = 20
 def predict(
     model: Annotated[Path, typer.Argument(help="A model that `fit` saved.", show_default=False)],
     table: TableFile,
-    out: Annotated[
-        Path | None, typer.Option(help="The CSV file to write.", show_default="standard output")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The CSV file to write.", show_default="standard output")] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     as_json: AsJson = False,
@@ -56,9 +54,7 @@ def predict(
         with atomic_path(out) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
             write_csv(file, columns, zip(*columns.values(), strict=True))
     if as_json:
-        print_json(
-            {"target": formula.target, "predictions": predictions, "outside": outside, "rows": data.rows}
-        )
+        print_json({"target": formula.target, "predictions": predictions, "outside": outside, "rows": data.rows})
     elif not out:
         sys.stdout.reconfigure(newline="")  # type: ignore[union-attr]
         write_csv(sys.stdout, columns, zip(*columns.values(), strict=True))

@@ -7,8 +7,7 @@ from ._console import AsJson, print_json
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(help="The --out folder of `quietframe optimize`.")],
-    as_json: AsJson = False,
+    folder: Annotated[Path, typer.Argument(help="The --out folder of `quietframe optimize`.")], as_json: AsJson = False
 ) -> None:
     """Rebuild a study's HTML report from the files in its folder."""
     from ..reports.page import write_report

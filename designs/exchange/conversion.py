@@ -30,9 +30,7 @@ def suffix(path: Path, known: Sequence[str], verb: str) -> str:
     return path.suffix.lower()
 
 
-def read_model(
-    paths: Sequence[Path], include_root: Path | None, decimal: str | None
-) -> tuple[Model, list[str]]:
+def read_model(paths: Sequence[Path], include_root: Path | None, decimal: str | None) -> tuple[Model, list[str]]:
     """The model that tables state, with at most one model file or deck; and notes on what was ignored."""
     tables = [path for path in paths if suffix(path, READABLE, "read") in TABLES]
     wholes = [path for path in paths if path not in tables]
@@ -46,9 +44,7 @@ def read_model(
     elif not tables:
         return load(wholes[0]), notes
     elif wholes:
-        base = read_tables(
-            wholes[0]
-        )  # It need not be whole: its supports and loads may name the tables' joints.
+        base = read_tables(wholes[0])  # It need not be whole: its supports and loads may name the tables' joints.
     if tables:
         base, more = merge_tables(tables, base, decimal)
         notes += more
@@ -57,21 +53,12 @@ def read_model(
 
 
 def write_model(
-    model: Model,
-    path: Path,
-    band_hz: Sequence[float] | None,
-    points: int,
-    modes: int,
-    frequency_hz: Sequence[float],
+    model: Model, path: Path, band_hz: Sequence[float] | None, points: int, modes: int, frequency_hz: Sequence[float]
 ) -> list[str]:
     """Returns notes on what the format cannot state."""
     kind, frame = suffix(path, WRITABLE, "write"), model.frame
     quantities = _banded(model)
-    bands = (
-        as_bands(band_hz)
-        if band_hz
-        else sorted({band for q in quantities.values() for band in q.band_hz or ()})
-    )
+    bands = as_bands(band_hz) if band_hz else sorted({band for q in quantities.values() for band in q.band_hz or ()})
     span = (bands[0][0], max(high for _, high in bands)) if bands else None
     hertz = _frequencies(span, points) if span else np.empty(0)
     hertz = np.unique(frequency_hz) if len(frequency_hz) else hertz
@@ -82,9 +69,7 @@ def write_model(
     if kind == ".csv":
         if not quantities:
             raise ModelError("a spectrum needs an objective or a result with band_hz")
-        spectra = {
-            _heading(name, q, frame): q.measure(frame).spectrum(hertz) for name, q in quantities.items()
-        }
+        spectra = {_heading(name, q, frame): q.measure(frame).spectrum(hertz) for name, q in quantities.items()}
         write_spectra(hertz, spectra, path)
         return []
     with atomic_path(path) as temporary:

@@ -42,9 +42,7 @@ def merge_tables(
     tables: dict[str, Any] = {"sections": {}, "joints": {}, "members": {}, "supports": {}, "masses": []}
     for key, table in tables.items():
         if not isinstance(base.get(key, table), type(table)):
-            raise ModelError(
-                f"the model's {key} must be a {'list of tables' if key == 'masses' else 'table'}"
-            )
+            raise ModelError(f"the model's {key} must be a {'list of tables' if key == 'masses' else 'table'}")
     base = {key: type(table)() for key, table in tables.items()} | base
     tables["masses"] = {}  # By joint, until they join the model's list.
     for kind, read in READERS.items():
@@ -58,9 +56,7 @@ def merge_tables(
     masses = [*weighted.values()] + [
         mass for mass in base["masses"] if not isinstance(mass, dict) or mass.get("joint") not in weighted
     ]
-    merged: dict[str, Any] = (
-        base | {key: base[key] | table for key, table in tables.items()} | {"masses": masses}
-    )
+    merged: dict[str, Any] = base | {key: base[key] | table for key, table in tables.items()} | {"masses": masses}
     merged["supports"] = {joint: support for joint, support in merged["supports"].items() if support}
     if not merged["members"]:
         raise ModelError("; ".join([f"{paths[0]} has no table of members; add its file with --with", *notes]))
@@ -86,8 +82,7 @@ def _section_keys(sheet: Sheet) -> list[dict[str, Any]]:
     }
     columns = {key: words.get(key) or sheet.optional(key) for key in Section.model_fields}
     return [
-        {key: cells[row] for key, cells in columns.items() if cells[row] is not None}
-        for row in range(len(sheet.table))
+        {key: cells[row] for key, cells in columns.items() if cells[row] is not None} for row in range(len(sheet.table))
     ]
 
 
@@ -111,23 +106,15 @@ def _read_joints(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> 
 
 
 def _read_supports(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> None:
-    for place, name, text in zip(
-        sheet.places(), sheet.names(JOINT_NAMES), sheet.text(*SUPPORTS), strict=True
-    ):
+    for place, name, text in zip(sheet.places(), sheet.names(JOINT_NAMES), sheet.text(*SUPPORTS), strict=True):
         with within(place):
             if text:
-                Frame(
-                    joints={name: (0, 0, 0)}, supports={name: _dofs(text)}
-                )  # So that a mistake names its row.
+                Frame(joints={name: (0, 0, 0)}, supports={name: _dofs(text)})  # So that a mistake names its row.
                 _add(tables["supports"], name, _dofs(text))
 
 
 def _read_members(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) -> None:
-    pairs = (
-        list(zip(*map(sheet.text, sheet.ends), strict=True))
-        if sheet.ends
-        else _joints_at_ends(sheet, tables, base)
-    )
+    pairs = list(zip(*map(sheet.text, sheet.ends), strict=True)) if sheet.ends else _joints_at_ends(sheet, tables, base)
     named = sheet.has(*name_columns(MEMBER_NAMES))
     names = sheet.names(MEMBER_NAMES) if named else list(map("-".join, pairs))
     stated = _section_keys(sheet) if sheet.has("E", "EA") else [{}] * len(names)
@@ -137,9 +124,7 @@ def _read_members(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) ->
     sections = ChainMap(tables["sections"], base["sections"])
     unnamed: dict[Section, str] = {}
 
-    rows = zip(
-        sheet.places(), names, pairs, sheet.text("section", "profile"), stated, axes, releases, strict=True
-    )
+    rows = zip(sheet.places(), names, pairs, sheet.text("section", "profile"), stated, axes, releases, strict=True)
     for place, name, pair, section, keys, axis, (start, end) in rows:
         with within(place):
             if not joints:
@@ -154,9 +139,7 @@ def _read_members(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) ->
                 section = section or unnamed.setdefault(own, f"section of {name}")
                 _add(tables["sections"], section, own)
             if not sections:
-                raise ModelError(
-                    "no section is defined: add its columns, or a table or model file with --with"
-                )
+                raise ModelError("no section is defined: add its columns, or a table or model file with --with")
             if not section and len(sections) > 1:
                 raise ModelError("name the member's section")
             if section and section not in sections:
@@ -193,9 +176,4 @@ def _joints_at_ends(sheet: Sheet, tables: dict[str, Any], base: dict[str, Any]) 
     return list(zip(names[::2], names[1::2], strict=True))
 
 
-READERS = {
-    "sections": _read_sections,
-    "joints": _read_joints,
-    "supports": _read_supports,
-    "members": _read_members,
-}
+READERS = {"sections": _read_sections, "joints": _read_joints, "supports": _read_supports, "members": _read_members}

@@ -18,11 +18,7 @@ NAMES = ("name", "id", "label", "no", "number", "nr")
 JOINT_NAMES = ("joint", "node", "grid", "point")
 MEMBER_NAMES = ("member", "element", "beam", "bar")
 END_FORMS = ("from{0} to{0}", "start{0} end{0}", "{0}1 {0}2", "{0}a {0}b", "{0}i {0}j")
-ENDS = [
-    ["from", "to"],
-    ["start", "end"],
-    *(form.format(word).split() for form in END_FORMS for word in JOINT_NAMES),
-]
+ENDS = [["from", "to"], ["start", "end"], *(form.format(word).split() for form in END_FORMS for word in JOINT_NAMES)]
 SUPPORTS = ("support", "supports", "restraint")
 UNIT = re.compile(r"\s*[(\[](.*)[)\]]$")
 UNIT_SYSTEMS = ({"m", "N", "kg", "Pa"}, {"mm", "N", "t", "MPa"}, {"in", "lbf", "psi"}, {"in", "kip", "ksi"})
@@ -65,9 +61,7 @@ class Sheet:
     def column(self, *names: str) -> str:
         found = next((self._columns[key] for key in map(_plain, names) if key in self._columns), None)
         if not found:
-            raise ModelError(
-                f"{self.source} needs a column {names[0]!r}; it has values in {_listed(self.filled)}"
-            )
+            raise ModelError(f"{self.source} needs a column {names[0]!r}; it has values in {_listed(self.filled)}")
         if len(found) > 1:
             raise ModelError(f"{self.source}: {names[0]!r} could be any of the columns {found}")
         if found[0] in self.unused:
@@ -88,10 +82,7 @@ class Sheet:
         """A column's numbers, with None for its empty cells."""
         if not self.has(name):
             return [None] * len(self.table)
-        return [
-            number if text else None
-            for number, text in zip(self.numbers(name, 0.0), self.text(name), strict=True)
-        ]
+        return [number if text else None for number, text in zip(self.numbers(name, 0.0), self.text(name), strict=True)]
 
     def places(self) -> list[str]:
         return [f"{self.source}, row {row}" for row in self.table.rows]

@@ -10,9 +10,7 @@ from ..studies.files import atomic_path
 from ..tables import write_csv
 
 
-def write_spectra(
-    frequencies_hz: ArrayLike, spectra: Mapping[str, ArrayLike], path: str | os.PathLike[str]
-) -> None:
+def write_spectra(frequencies_hz: ArrayLike, spectra: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -> None:
     """Write a row a frequency and a column a name; a complex spectrum gets its size and its phase."""
     header, columns = ["frequency_hz"], [np.asarray(frequencies_hz, float)]
     for name, values in spectra.items():

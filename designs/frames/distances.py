@@ -66,9 +66,7 @@ class Gaps(Distances):
         between = along_u[..., None] * u - along_v[..., None] * v - w
         nearest = _dot(between, between).argmin(axis=0), np.arange(len(points))
         gap, direction = _polar(between[nearest])
-        shares = np.stack(
-            [1 - along_u[nearest], along_u[nearest], along_v[nearest] - 1, -along_v[nearest]], 1
-        )
+        shares = np.stack([1 - along_u[nearest], along_u[nearest], along_v[nearest] - 1, -along_v[nearest]], 1)
         return sign * gap, (sign[:, None] * shares)[..., None] * direction[:, None]
 
 
@@ -133,9 +131,7 @@ def near_pairs(ends: NDArray, low: Array, high: Array, gap: float, same: Sequenc
             if not shared:
                 rows.add((*one, *other))
             elif len(shared) == 1:
-                rows.update(
-                    (k, k, *b) for a, b in ((one, other), (other, one)) for k in a if same[k] not in shared
-                )
+                rows.update((k, k, *b) for a, b in ((one, other), (other, one)) for k in a if same[k] not in shared)
     return np.array(sorted(rows), int).reshape(-1, 4)
 
 

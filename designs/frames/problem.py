@@ -92,9 +92,7 @@ class FrameProblem(Problem):
 
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
         x = np.asarray(x, float)
-        level, factor, by_coordinate, by_value = self.sensitivities(
-            self.space.coordinates(x), self.space.values(x)
-        )
+        level, factor, by_coordinate, by_value = self.sensitivities(self.space.coordinates(x), self.space.values(x))
         return level, factor * self.space.gradient(x, by_coordinate, by_value)
 
     def levels(self, xy: Array, values: Sequence[Values], fidelity: str | None = None) -> Array:
@@ -106,9 +104,7 @@ class FrameProblem(Problem):
     def sensitivities(self, xy: Array, values: Values) -> tuple[float, float, Array, Values]:
         """A frame's objective, its slope by the measure, and the measure's by coordinates and values."""
         if not self.has_gradient:
-            raise ModelError(
-                "a modal sum has no gradient; give a loss_factor of twice the modal_ratio instead"
-            )
+            raise ModelError("a modal sum has no gradient; give a loss_factor of twice the modal_ratio instead")
         measured, by_coordinate, by_value = self.measure.sensitivities(xy, values)
         return self._level(measured), self._decibels / log(10) / measured, by_coordinate, by_value
 

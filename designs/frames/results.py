@@ -58,16 +58,9 @@ class Output(Quantity):
             else:
                 names = tuple(FORCES[DOFS[3].index(dof)] for dof in frame.dofs)
                 at_joint = self.kind == "reaction"
-                vector = (
-                    response.reaction(point.joint)
-                    if at_joint
-                    else response.member_force(point.member, point.at)
-                )
+                vector = response.reaction(point.joint) if at_joint else response.member_force(point.member, point.at)
             for dof in [point.dof] if point.dof else names:
-                yield (
-                    {"place": place, "dof": dof, "unit": unit(self.kind, dof)},
-                    vector[..., names.index(dof)],
-                )
+                yield ({"place": place, "dof": dof, "unit": unit(self.kind, dof)}, vector[..., names.index(dof)])
 
 
 def _amplitude(value: Any) -> dict[str, float]:

@@ -147,9 +147,7 @@ class Space:
         return self.xy + (self.motion @ x.T).T.reshape(x.shape[:-1] + self.xy.shape)
 
     def values(self, x: Array) -> Values:
-        return {
-            p: value for i, variable in self._setters for p, value in variable.values(float(x[i])).items()
-        }
+        return {p: value for i, variable in self._setters for p, value in variable.values(float(x[i])).items()}
 
     def gradient(self, x: Array, by_coordinate: Array, by_value: Mapping[Parameter, float]) -> Array:
         """The chain rule, from derivatives by coordinates and values to those by the variables."""

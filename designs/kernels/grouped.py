@@ -36,14 +36,7 @@ def covariance(
 
 @kernel
 def covariance_gradient(
-    x: Array,
-    known: Array,
-    starts: Array,
-    members: Array,
-    scales: Array,
-    weights: Array,
-    mix: Array,
-    out: Array,
+    x: Array, known: Array, starts: Array, members: Array, scales: Array, weights: Array, mix: Array, out: Array
 ) -> None:
     """Adds to `out` the gradient by `x` of its covariances with the known points, weighted by `mix`."""
     n = len(mix)

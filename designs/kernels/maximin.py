@@ -25,9 +25,7 @@ def crowding(distances: np.ndarray, unit: float, out: np.ndarray) -> None:
 
 
 @kernel
-def exchange(
-    levels: np.ndarray, distances: np.ndarray, unit: float, moves: np.ndarray, thresholds: np.ndarray
-) -> None:
+def exchange(levels: np.ndarray, distances: np.ndarray, unit: float, moves: np.ndarray, thresholds: np.ndarray) -> None:
     """Try each move (column, row, other row), and keep it if the criterion rises by less than its threshold.
 
     `levels` is (k, n). `distances` holds the squared distances, with a huge diagonal, and is kept up to date.

@@ -123,9 +123,7 @@ class Tuner:
         variances, lengths, (nugget, knee), relevance = self._split(parameters)
         n, known, last = len(X), X.T.copy(), len(self._families) - 1
         parts = [
-            Covariance([family], variances[[i]], lengths[[i]], relevance if i == last else None).between(
-                X, known, n
-            )
+            Covariance([family], variances[[i]], lengths[[i]], relevance if i == last else None).between(X, known, n)
             for i, family in enumerate(self._families)
         ]
         factor = np.linalg.cholesky(sum(part[0] for part in parts) + nugget * variances.sum() * np.eye(n))

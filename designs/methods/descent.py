@@ -41,9 +41,7 @@ def admits(constraints: Sequence[Constraint], x: Array) -> bool:
 class Descent:
     """Quasi-Newton steps from `start`. `best` is the lowest feasible point met, or the least infeasible."""
 
-    def __init__(
-        self, function: Smooth, start: Array, bounds: Array, constraints: Sequence[Constraint] = ()
-    ) -> None:
+    def __init__(self, function: Smooth, start: Array, bounds: Array, constraints: Sequence[Constraint] = ()) -> None:
         self._function, self._constraints = function, constraints
         self._low, self._high = bounds.T
         self._unit = (self._high - self._low) / _STRETCH
@@ -127,9 +125,7 @@ class Descent:
 
     def _jacobian(self, z: Array) -> Array:
         x = self._design(z)
-        blocks = [
-            _checked(g.gradient, x) if g.gradient else self._differences(g, x) for g in self._constraints
-        ]
+        blocks = [_checked(g.gradient, x) if g.gradient else self._differences(g, x) for g in self._constraints]
         return np.vstack([np.reshape(block, (-1, len(x))) for block in blocks]) * self._unit
 
     def _differences(self, constraint: Constraint, x: Array) -> Array:

@@ -32,9 +32,7 @@ class GradientSearch(Strategy):
             return super().default_budget(problem)
         effort = getattr(problem, "effort", None) or len(problem.bounds) / _BOOM_VARIABLES
         worthwhile = 1500 * len(problem.bounds)
-        return max(
-            int(min(_BOOM_BUDGET / max(effort, 1), worthwhile)) * min(problem.cost, 4), 500 * problem.cost
-        )
+        return max(int(min(_BOOM_BUDGET / max(effort, 1), worthwhile)) * min(problem.cost, 4), 500 * problem.cost)
 
     def minimum_budget(self, problem: Problem) -> int:
         if not problem.has_gradient:
@@ -61,9 +59,7 @@ class GradientSearch(Strategy):
                 parents = cube.unit(np.reshape([outcome.x for outcome in population], (-1, size)))
                 count = max(min(POPULATION, left // (2 * allowance)), 2, min(study.batch_size, left // short))
                 children = [breeder.child(parents) for _ in range(count)]
-                population += yield from _search(
-                    study, cube.raw(np.array(children)), min(allowance, left // count)
-                )
+                population += yield from _search(study, cube.raw(np.array(children)), min(allowance, left // count))
 
             # A fresh Hessian often gets further, so polish until that stops helping.
             best = min(population, key=lambda outcome: outcome.rank)

@@ -38,10 +38,7 @@ class InterveningSearch(Strategy):
                 rows = evidence.nearest(8 * size + 10)
                 refit = evolution.reweigh
                 if len(evidence) >= due:
-                    refit, due = (
-                        evolution.evolve,
-                        len(evidence) + min(len(evidence) // 4, _BETWEEN_EVOLUTIONS),
-                    )
+                    refit, due = (evolution.evolve, len(evidence) + min(len(evidence) // 4, _BETWEEN_EVOLUTIONS))
                 model = refit(evidence.U[rows], evidence.values[rows])
                 progress = len(evidence) / (len(evidence) + study.remaining)
                 centre, points, within = evidence.U[evidence.best], evidence.U, limits.current()

@@ -22,13 +22,7 @@ class Process:
     """
 
     def __init__(
-        self,
-        X: Array,
-        y: Array,
-        prior: Prior,
-        room: int,
-        trend: Trend | None = None,
-        earlier: Array | None = None,
+        self, X: Array, y: Array, prior: Prior, room: int, trend: Trend | None = None, earlier: Array | None = None
     ) -> None:
         self.prior, self._trend = prior, trend
         self._earlier = np.empty((2, 0)) if earlier is None else earlier

@@ -38,9 +38,7 @@ class Limits:
         problem, self._evidence = study.problem, evidence
         self._cheap = [self._in_cube(constraint) for constraint in problem.constraints if constraint.cheap]
         self._costly = [i for i, constraint in enumerate(problem.constraints) if not constraint.cheap]
-        self._tuners = [
-            Tuner(len(problem.bounds), problem.groups, False) for _ in range(len(self._costly) + 1)
-        ]
+        self._tuners = [Tuner(len(problem.bounds), problem.groups, False) for _ in range(len(self._costly) + 1)]
         self._models: list[Process] = []
         self._failure: Process | None = None
         self._seen = self._due = 0
@@ -64,9 +62,7 @@ class Limits:
             rows = evidence.nearest(MOST_POINTS)
             self._models = [self._fit(i, rows, level) for i, level in enumerate(levels)]
             if failed.any():
-                self._failure = self._fit(
-                    -1, evidence.nearest(MOST_POINTS, failures=True), failed.astype(float)
-                )
+                self._failure = self._fit(-1, evidence.nearest(MOST_POINTS, failures=True), failed.astype(float))
         else:
             for row in range(self._seen, len(evidence)):
                 if self._failure:

@@ -50,9 +50,7 @@ def _finite_field(order: int) -> tuple[np.ndarray, np.ndarray]:
     prime = next(p for p in range(2, order + 1) if order % p == 0)
     degree = round(math.log(order, prime))
     if prime**degree != order or order > 128:
-        raise ValueError(
-            f"an orthogonal array needs a prime or a prime's power of levels up to 128, not {order}"
-        )
+        raise ValueError(f"an orthogonal array needs a prime or a prime's power of levels up to 128, not {order}")
     places = prime ** np.arange(degree)
     digits = np.arange(order)[:, None] // places % prime
 
@@ -66,9 +64,7 @@ def _finite_field(order: int) -> tuple[np.ndarray, np.ndarray]:
     return (digits[:, None] + digits) % prime @ places, multiply
 
 
-def central_composite(
-    k: int, star: Literal["rotatable", "faced"] = "rotatable", centres: int = 1
-) -> np.ndarray:
+def central_composite(k: int, star: Literal["rotatable", "faced"] = "rotatable", centres: int = 1) -> np.ndarray:
     """Return the 2**k corners, 2k star points and `centres` centre points.
 
     The star points lie on the unit cube's faces. A rotatable plan draws the corners in to suit them.

@@ -12,6 +12,4 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 def check_size(points: int, k: int) -> None:
     if int(points) * int(k) > MAX_VALUES:
-        raise ValueError(
-            f"a plan of {points:,} points and {k:,} inputs is past the limit of {MAX_VALUES:,} values"
-        )
+        raise ValueError(f"a plan of {points:,} points and {k:,} inputs is past the limit of {MAX_VALUES:,} values")

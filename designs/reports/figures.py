@@ -81,9 +81,7 @@ def modes_figure(modes: "truss.Modes") -> Figure:
     return figure
 
 
-def variables_figure(
-    formula: "surrogates.Formula", units: dict[str, str], response_unit: str
-) -> Figure | None:
+def variables_figure(formula: "surrogates.Formula", units: dict[str, str], response_unit: str) -> Figure | None:
     """The intervening variables that change most over the designs seen."""
     low, high = formula.training_box.T
     spans = np.ptp(formula.transform(np.linspace(low, high, 50)), axis=0)

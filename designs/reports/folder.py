@@ -36,9 +36,7 @@ def open_study(folder: Path) -> Iterator[Store]:
     if not path.exists():
         for pattern in (*OUTPUTS, FRONT, FRONT_MODELS):
             for file in folder.glob(pattern):
-                raise StoreError(
-                    f"{file} would be overwritten, and no study here wrote it; choose another folder"
-                )
+                raise StoreError(f"{file} would be overwritten, and no study here wrote it; choose another folder")
     with Store(path) as store:
         try:
             yield store

@@ -59,9 +59,7 @@ def listings(summary: Mapping[str, Any]) -> list[Listing]:
     found = [Listing("Stages", ["stage", "evaluations", f"gain{unit}", f"best{unit}", "seconds"], stages)]
     if front := summary.get("front"):
         rows = [[design["file"], level(design["value"]), design["second"]] for design in front["designs"]]
-        found.append(
-            Listing("Trade-off", ["design", "change (dB)", f"{front['name']} ({front['unit']})"], rows)
-        )
+        found.append(Listing("Trade-off", ["design", "change (dB)", f"{front['name']} ({front['unit']})"], rows))
     columns = ["table", "entry", "key", "before", "after"]
     values = [[changed[column] for column in columns] for changed in summary.get("values", ())]
     found.append(Listing("New values", columns, values))

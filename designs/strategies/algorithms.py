@@ -70,9 +70,7 @@ class GeneticAlgorithm:
 
     def __post_init__(self) -> None:
         require(self.population >= 4, f"the population must be at least 4, not {self.population}")
-        require(
-            min(self.crossover_index, self.mutation_index) >= 0, "a distribution index cannot be negative"
-        )
+        require(min(self.crossover_index, self.mutation_index) >= 0, "a distribution index cannot be negative")
 
     def size(self, variables: int) -> int:
         return self.population

@@ -50,9 +50,7 @@ class IndividualControl(Assisted):
     def _controlled(self, run: Run, offspring: Array) -> Array:
         if self.choice == "mean":
             return offspring.mean(axis=0, keepdims=True)
-        ranking = (
-            order(run.estimate(offspring)) if self.choice == "best" else run.rng.permutation(len(offspring))
-        )
+        ranking = order(run.estimate(offspring)) if self.choice == "best" else run.rng.permutation(len(offspring))
         return offspring[ranking[: run.share_of(len(offspring), self.share)]]
 
 

@@ -44,9 +44,7 @@ class Islands(Assisted):
             for index, island in enumerate(islands):
                 coarser = islands[max(index - 1, 0) : index]
                 finer = islands[index + 1 : index + 2] if self.migration == "two-way" else []
-                arrivals = [
-                    best for other in coarser + finer for best in other.population.members[: self.migrants]
-                ]
+                arrivals = [best for other in coarser + finer for best in other.population.members[: self.migrants]]
                 yield from island.evolve(run, arrivals)
 
 

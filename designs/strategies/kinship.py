@@ -61,6 +61,4 @@ def clustered(designs: Array, count: int) -> tuple[Indices, Indices]:
     """Each design's cluster, by Ward's method, and the design nearest to each cluster's centre."""
     labels = cut_tree(ward(designs), count).ravel() if count < len(designs) else np.arange(count)
     clusters = [np.flatnonzero(labels == label) for label in range(count)]
-    return labels, np.array(
-        [rows[cdist(designs[rows], [designs[rows].mean(axis=0)]).argmin()] for rows in clusters]
-    )
+    return labels, np.array([rows[cdist(designs[rows], [designs[rows].mean(axis=0)]).argmin()] for rows in clusters])

@@ -116,9 +116,7 @@ class Model:
             if hasattr(estimator, "theta_") and self._tunes:
                 estimator.set_params(theta=estimator.theta_, tune=tune)
             weighted = weights is not None and _accepts(estimator.fit, "sample_weight")
-            estimator.fit(
-                run.to_raw(self._designs), values, **({"sample_weight": weights} if weighted else {})
-            )
+            estimator.fit(run.to_raw(self._designs), values, **({"sample_weight": weights} if weighted else {}))
         return self
 
     def score(self, designs: Array) -> Array:
@@ -129,11 +127,7 @@ class Model:
         run, total = self._run, np.zeros(len(designs))
         X = run.to_raw(designs)
         for index, constraint in enumerate(run.problem.constraints):
-            levels = (
-                [_level(constraint, x) for x in X]
-                if constraint.cheap
-                else self._constraints[index].predict(X)
-            )
+            levels = [_level(constraint, x) for x in X] if constraint.cheap else self._constraints[index].predict(X)
             total += np.maximum(levels, 0)
         risk = failure_risk(run.designs, np.isinf(run.scores[:, 1]), designs)
         return total + np.maximum(risk - _RISK_ACCEPTED, 0)

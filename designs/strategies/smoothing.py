@@ -64,9 +64,7 @@ class CoarseToFine(Assisted):
             widths.append(width := self.width * max(1.5 * run.study.remaining / budget - 0.5, 0))
             scorer = partial(blurred, run, width * kernel) if width else run.estimate
             offspring = population.ask()
-            yield from run.evaluate(
-                offspring[order(scorer(offspring))[: run.share_of(len(offspring), self.share)]]
-            )
+            yield from run.evaluate(offspring[order(scorer(offspring))[: run.share_of(len(offspring), self.share)]])
             estimated_generation(population, scorer, offspring)
 
 

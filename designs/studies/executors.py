@@ -92,9 +92,7 @@ def link_to(executor: Any, problem: Problem) -> Link:
 
 
 @contextmanager
-def open_executor(
-    workers: int | None = None, scheduler: str | None = None, threads: bool = False
-) -> Iterator[Any]:
+def open_executor(workers: int | None = None, scheduler: str | None = None, threads: bool = False) -> Iterator[Any]:
     """Local worker processes (or threads), a client of a Dask scheduler, or None if neither is asked for."""
     if workers is not None and scheduler is not None:
         raise ValueError("give a number of workers or a scheduler, not both")

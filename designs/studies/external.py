@@ -47,16 +47,11 @@ class CommandFailed(RuntimeError):
 class CommandProblem(Problem):
     """Runs `command` in a new folder under `runs`, which is kept. `study` stands for `{study}`."""
 
-    def __init__(
-        self, command: Command, runs: str | os.PathLike[str], study: str | os.PathLike[str] = "."
-    ) -> None:
+    def __init__(self, command: Command, runs: str | os.PathLike[str], study: str | os.PathLike[str] = ".") -> None:
         if "study" in command.variables:
-            raise ValueError(
-                "a command's variable cannot be named 'study', which stands for the study's folder"
-            )
+            raise ValueError("a command's variable cannot be named 'study', which stands for the study's folder")
         constraints = [
-            Constraint(name, partial(self._constraint, index))
-            for index, name in enumerate(command.constraints)
+            Constraint(name, partial(self._constraint, index)) for index, name in enumerate(command.constraints)
         ]
         super().__init__(list(command.variables.values()), names=command.variables, constraints=constraints)
         self.command, self.runs, self.study = command, Path(runs).resolve(), Path(study).resolve()
@@ -105,12 +100,7 @@ class CommandProblem(Problem):
         with (folder / "stdout.txt").open("wb") as output, (folder / "stderr.txt").open("wb") as errors:
             # Its own session, so that a time-out ends the processes that it started too.
             process = subprocess.Popen(
-                arguments,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,
+                arguments, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, start_new_session=True
             )
         self._running.add(process)
         try:

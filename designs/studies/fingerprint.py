@@ -77,9 +77,7 @@ def _call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -
         function, arguments = call, (function, *arguments)
     if not isinstance(function, FunctionType) or _is_library(function.__module__):
         name = getattr(function, "__name__", type(function).__name__)
-        owned = [
-            _attributes(each) if callable(each) and not _is_parameter(each) else each for each in arguments
-        ]
+        owned = [_attributes(each) if callable(each) and not _is_parameter(each) else each for each in arguments]
         wrapped = getattr(function, "__wrapped__", None)
         captured = [value for value in _captured(function).values() if _is_parameter(value)]
         return [name, owned, keywords, captured, wrapped]

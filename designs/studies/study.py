@@ -120,9 +120,7 @@ class Study:
         for search in searches:
             if left:
                 allowance = min(max(int(search.allowance), 1), left)
-                granted.append(
-                    replace(search, start=self._within_bounds(search.start)[0], allowance=allowance)
-                )
+                granted.append(replace(search, start=self._within_bounds(search.start)[0], allowance=allowance))
                 left -= allowance
         outcomes = yield from self._request(granted)
         if len(granted) < len(searches):
@@ -151,11 +149,7 @@ class Study:
         for outcome in outcomes:
             self.history.append(outcome)
             self.spent += outcome.cost
-            if (
-                outcome.feasible
-                and not outcome.fidelity
-                and (not self.best or outcome.value < self.best.value)
-            ):
+            if outcome.feasible and not outcome.fidelity and (not self.best or outcome.value < self.best.value):
                 self.best = outcome
             if outcome.stage == "answer" and (answer := outcome if outcome.feasible else self.best):
                 self._answers = [*self._answers, answer]

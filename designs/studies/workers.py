@@ -92,9 +92,7 @@ class Workers:
             self._own_link = PoolLink(pool, self._problem)
         return self._own_link
 
-    def _jobs(
-        self, tasks: Mapping[int, Task], journal: Callable[[Task], Journal], link: Link | None
-    ) -> Iterator[_Job]:
+    def _jobs(self, tasks: Mapping[int, Task], journal: Callable[[Task], Journal], link: Link | None) -> Iterator[_Job]:
         """Made one at a time, so that chunks grow as soon as evaluations prove cheap."""
         waiting = deque(tasks)
         while waiting:
@@ -125,9 +123,7 @@ class Workers:
         for job in suspects:
             for position, task in zip(job.positions, job.tasks, strict=True):
                 culprits: list[_Job] = []
-                yield from self._overlapped(
-                    iter([_Job([position], [task], job.journal)]), link, culprits.append
-                )
+                yield from self._overlapped(iter([_Job([position], [task], job.journal)]), link, culprits.append)
                 for culprit in culprits:
                     yield culprit, ([self._crashed(task)], math.inf)
 
@@ -199,9 +195,7 @@ def evaluate_designs(problem: Problem, X: ArrayLike, executor: Any = None) -> Ou
         return workers.evaluate(X)
 
 
-def evaluate_stream(
-    problem: Problem, blocks: Iterable[ArrayLike], executor: Any = None
-) -> Iterator[Outcomes]:
+def evaluate_stream(problem: Problem, blocks: Iterable[ArrayLike], executor: Any = None) -> Iterator[Outcomes]:
     """The outcomes of each block of designs in turn. Memory depends on a block's size alone."""
     with Workers(problem, executor) as workers:
         yield from map(workers.evaluate, blocks)

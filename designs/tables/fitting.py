@@ -59,9 +59,7 @@ def fit_formula(
     # Repeats of a design share a fold, or each would vouch for the others.
     distinct, design = np.unique(X, axis=0, return_inverse=True)
     if len(distinct) < FEWEST_ROWS:
-        raise ValueError(
-            f"a fit needs {FEWEST_ROWS} rows with different inputs; {table.source} has {len(distinct)}"
-        )
+        raise ValueError(f"a fit needs {FEWEST_ROWS} rows with different inputs; {table.source} has {len(distinct)}")
     folds = min(folds, len(distinct))
     part = np.random.default_rng(seed).permutation(len(distinct))[design.ravel()] % folds
 

@@ -124,9 +124,7 @@ def _choose_sheet(path: Path, grids: dict[str, Grid], expect: Sequence[str], she
         names = [name for name, grid in grids.items() if _named_header(grid, expect)]
         names = names or [name for name, grid in grids.items() if len(grid) > 1 and _width(grid) > 1]
     if len(names) > 1:
-        raise ValueError(
-            f"{path} has a table on each of the sheets {', '.join(map(repr, names))}; choose one"
-        )
+        raise ValueError(f"{path} has a table on each of the sheets {', '.join(map(repr, names))}; choose one")
     return grids[names[0]] if names else max(grids.values(), key=len)
 
 
@@ -193,7 +191,5 @@ def _columns(path: Path, header: list[Cell], body: Grid) -> dict[str, Sequence[C
             columns[str(name)] = cells
         elif index > 0 and _filled(cells):
             number, cell = next(pair for pair in zip(body, cells, strict=True) if pair[1] != "")
-            raise ValueError(
-                f"{path}, row {number}: {as_text(cell)!r} is in column {index + 1}, which has no name"
-            )
+            raise ValueError(f"{path}, row {number}: {as_text(cell)!r} is in column {index + 1}, which has no name")
     return columns

@@ -50,9 +50,7 @@ class Table:
             raise ValueError(f"{self.source}: {name!r} could be any of the columns {matches}")
         if not matches:
             nearest = difflib.get_close_matches(name, self.cells, n=1)
-            hint = (
-                f"did you mean {nearest[0]!r}?" if nearest else f"it has {', '.join(map(repr, self.cells))}"
-            )
+            hint = f"did you mean {nearest[0]!r}?" if nearest else f"it has {', '.join(map(repr, self.cells))}"
             raise ValueError(f"{self.source} has no column {name!r}; {hint}")
         return matches[0]
 
@@ -79,9 +77,7 @@ class Table:
             try:
                 values[index] = blank if cell == "" and blank is not None else self._number(cell, marks)
             except ValueError as error:
-                raise ValueError(
-                    f"{self.source}, row {self.rows[index]}, column {column!r}: {error}"
-                ) from None
+                raise ValueError(f"{self.source}, row {self.rows[index]}, column {column!r}: {error}") from None
         return values
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:

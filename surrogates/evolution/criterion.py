@@ -86,13 +86,9 @@ class Criterion:
         wildness = math.log(max(np.ptp(run(nodes, sample.probes)[-1]) / spread / TAME, 1))
         # Naming which inputs it reads costs more when there are more to choose from.
         choices = math.comb(max(len(sample.varying), len(expression.inputs)), len(expression.inputs))
-        return Term(
-            expression, values, price + WILDNESS_PRICE * wildness + self.parsimony * math.log(choices) / 2
-        )
+        return Term(expression, values, price + WILDNESS_PRICE * wildness + self.parsimony * math.log(choices) / 2)
 
-    def formula(
-        self, terms: Sequence[Expression], coefficients: np.ndarray, names: tuple[str, ...]
-    ) -> Formula:
+    def formula(self, terms: Sequence[Expression], coefficients: np.ndarray, names: tuple[str, ...]) -> Formula:
         """The formula in the response's own units, given its intercept and weights when standardised."""
         _, mean, deviation = self.response
         order = sorted(range(len(terms)), key=lambda i: terms[i].inputs)

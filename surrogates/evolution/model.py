@@ -90,9 +90,7 @@ class Model:
             fit = LinearFit.intercept_only(residual[rows], sample.weights[rows], criterion.ridge)
             own = set(inputs)
             related = [term for term in self.terms if not own.isdisjoint(term.expression.inputs)]
-            for term in sorted(related, key=lambda term: len(own ^ set(term.expression.inputs)))[
-                :SCREEN_TERMS
-            ]:
+            for term in sorted(related, key=lambda term: len(own ^ set(term.expression.inputs)))[:SCREEN_TERMS]:
                 fit = fit.with_column(term.values[rows]) or fit
             freedom = min(freedom, SCREEN_ROWS)
         return scoring.Screen(

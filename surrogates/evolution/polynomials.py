@@ -42,17 +42,14 @@ def monomial_layers(inputs: list[int], most: float, interactions: bool) -> Itera
                 most, widest = most + count, width - 1
                 break
             splits = [
-                [b - a for a, b in pairwise((0, *cuts, degree))]
-                for cuts in combinations(range(1, degree), width - 1)
+                [b - a for a, b in pairwise((0, *cuts, degree))] for cuts in combinations(range(1, degree), width - 1)
             ]
             yield [tuple(zip(*pair, strict=True)) for pair in product(combinations(inputs, width), splits)]
 
 
 def expression_of(monomial: Monomial, sample: Sample) -> Expression:
     factors = [(centred_input(j, *sample.box[j]), exponent) for j, exponent in monomial]
-    return reduce(
-        lambda a, b: a.join("*", b), (x if exponent == 1 else x.power(exponent) for x, exponent in factors)
-    )
+    return reduce(lambda a, b: a.join("*", b), (x if exponent == 1 else x.power(exponent) for x, exponent in factors))
 
 
 @dataclass(frozen=True)

@@ -66,11 +66,7 @@ class Grammar:
 
     @classmethod
     def over(
-        cls,
-        bounds: np.ndarray,
-        inputs: Sequence[int],
-        operators: Sequence[str] = OPERATORS,
-        repair: bool = False,
+        cls, bounds: np.ndarray, inputs: Sequence[int], operators: Sequence[str] = OPERATORS, repair: bool = False
     ) -> Grammar:
         """Real, tunable constants, and each input as it stands, centred, positive, or freely shifted."""
         operators = [name for name in OPERATORS if name in operators]
@@ -100,9 +96,7 @@ class Grammar:
         return cls(np.array(leaves, NODE), binary, np.array(unary, NODE), _repair(factor, repair))
 
     @classmethod
-    def plain(
-        cls, bounds: np.ndarray, inputs: Sequence[int], operators: Sequence[str], repair: bool
-    ) -> Grammar:
+    def plain(cls, bounds: np.ndarray, inputs: Sequence[int], operators: Sequence[str], repair: bool) -> Grammar:
         """The paper's dictionary: inputs shifted away from zero, whole constants, bare operators."""
         operators = [name for name in OPERATORS if name in operators]
         shifted = [round_input(j, *bounds[j]).nodes.item() for j in inputs]
@@ -135,9 +129,7 @@ def _repair(factor: Expression, wanted: bool) -> np.ndarray:
 class Population:
     """Random expressions, `seeds` among them, that breed by tournament, crossover and mutation."""
 
-    def __init__(
-        self, grammar: Grammar, size: int, rng: np.random.Generator, seeds: Sequence[Expression] = ()
-    ) -> None:
+    def __init__(self, grammar: Grammar, size: int, rng: np.random.Generator, seeds: Sequence[Expression] = ()) -> None:
         self._genes, self._repair = grammar.draw_genes(rng), grammar.repair
         self._state = rng.integers(2**63, size=1, dtype=np.uint64)
         self.programs, self.sizes = np.zeros((size, grammar.longest), NODE), np.empty(size, int)
@@ -148,8 +140,7 @@ class Population:
         usable = [
             seed
             for seed in seeds
-            if len(tail) < seed.size <= grammar.longest
-            and seed.nodes[seed.size - len(tail) :].tolist() == tail
+            if len(tail) < seed.size <= grammar.longest and seed.nodes[seed.size - len(tail) :].tolist() == tail
         ]
         for i, seed in enumerate(usable[:size]):
             self.programs[i, : seed.size], self.sizes[i] = seed.nodes, seed.size
@@ -180,9 +171,7 @@ class Population:
         distinct, scores, given = leaders(scores, len(scores)), np.full(len(scores), np.inf), scores
         scores[distinct] = given[distinct]
         parents, (children, sizes) = (self.programs, self.sizes), self._spare
-        breeding.breed(
-            self._genes, self._repair, *parents, scores, children, sizes, self._scratch, self._state
-        )
+        breeding.breed(self._genes, self._repair, *parents, scores, children, sizes, self._scratch, self._state)
         best = scores.argmin()
         children[0], sizes[0] = self.programs[best], self.sizes[best]
         self.programs, self.sizes, self._spare = children, sizes, parents

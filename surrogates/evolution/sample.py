@@ -75,7 +75,5 @@ def _checked_bounds(bounds: ArrayLike, inputs: int) -> np.ndarray:
         raise ValueError(f"bounds needs a (low, high) pair for each of {inputs} inputs, not {limits.shape}.")
     for column, (low, high) in enumerate(limits):
         if not -np.inf < low <= high < np.inf:
-            raise ValueError(
-                f"The bounds of column {column} must be finite and ascending, not ({low}, {high})."
-            )
+            raise ValueError(f"The bounds of column {column} must be finite and ascending, not ({low}, {high}).")
     return limits

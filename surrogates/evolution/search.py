@@ -124,9 +124,7 @@ class Search:
     def _evolve(self, rest: Model, inputs: tuple[int, ...], seeds: list[Expression]) -> Model:
         """Breed one more term for `rest`, and refit a shortlist exactly."""
         if inputs not in self._grammars:
-            self._grammars[inputs] = Grammar.over(
-                rest.criterion.sample.box, inputs, self.operators, self.repair
-            )
+            self._grammars[inputs] = Grammar.over(rest.criterion.sample.box, inputs, self.operators, self.repair)
         seeds = seeds + [e for e in rest.expressions if set(e.inputs) <= set(inputs)]
         population = Population(self._grammars[inputs], self.population_size, self.rng, seeds)
         screen, tuned = rest.screen(inputs, self.rng), 1 + self.population_size // 30

@@ -22,9 +22,7 @@ OPCODES = {name: op for op, name in enumerate(NAMES)}
 _MOST_DECADES = 150
 
 
-def node(
-    op: int, value: float = 1.0, *, free: bool = False, column: int = 0, scale: float = 1.0
-) -> np.ndarray:
+def node(op: int, value: float = 1.0, *, free: bool = False, column: int = 0, scale: float = 1.0) -> np.ndarray:
     """A program of one node."""
     return np.array([(op, free, column, value, scale)], dtype=NODE)
 

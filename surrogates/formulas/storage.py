@@ -131,9 +131,7 @@ def load(path: str | PathLike[str]) -> Formula:
         raise ValueError(f"{path} cannot be read as a saved formula. In {place}: {reason}.") from error
     formula = Formula(
         terms=tuple(
-            Expression(
-                np.array([(OPCODES[n.op], n.free, n.column, n.value, n.scale) for n in term.postfix], NODE)
-            )
+            Expression(np.array([(OPCODES[n.op], n.free, n.column, n.value, n.scale) for n in term.postfix], NODE))
             for term in record.terms
         ),
         weights=np.array([term.weight for term in record.terms]),

@@ -161,9 +161,7 @@ def latex(expression: sympy.Expr, digits: int) -> str:
     return printer.doprint(expression)
 
 
-def _anonymous(
-    expression: sympy.Expr, symbols: Sequence[sympy.Symbol]
-) -> tuple[sympy.Expr, list[sympy.Symbol]]:
+def _anonymous(expression: sympy.Expr, symbols: Sequence[sympy.Symbol]) -> tuple[sympy.Expr, list[sympy.Symbol]]:
     """The same in x0, x1, ..., so that no user's name is ever read as code."""
     plain = [sympy.Symbol(f"x{j}") for j in range(len(symbols))]
     return expression.xreplace(dict(zip(symbols, plain, strict=True))), plain
@@ -172,11 +170,7 @@ def _anonymous(
 def numpy_source(expression: sympy.Expr, symbols: Sequence[sympy.Symbol]) -> str:
     body, plain = _anonymous(expression, symbols)
     reads = [f"{x} = X[:, {j}]  # {symbols[j].name!r}" for j, x in enumerate(plain) if body.has(x)]
-    lines = [
-        "X = numpy.asarray(X, float)",
-        *reads,
-        f"return numpy.zeros(len(X)) + ({_NumPy().doprint(body)})",
-    ]
+    lines = ["X = numpy.asarray(X, float)", *reads, f"return numpy.zeros(len(X)) + ({_NumPy().doprint(body)})"]
     return "import numpy\n\n\ndef predict(X):\n" + "".join(f"    {line}\n" for line in lines)
 
 

@@ -39,9 +39,7 @@ def propagate(
     else:
         mean, variance, first, total = _by_sampling(formula, inputs, samples, seed)
         method = "quasi-Monte Carlo"
-    shares = [
-        dict(zip(formula.names, (part / (variance or 1)).tolist(), strict=True)) for part in (first, total)
-    ]
+    shares = [dict(zip(formula.names, (part / (variance or 1)).tolist(), strict=True)) for part in (first, total)]
     return Propagation(float(mean), float(variance), shares[0], shares[1], method)
 
 

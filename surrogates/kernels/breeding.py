@@ -68,12 +68,7 @@ def _select(scores: np.ndarray, state: np.ndarray) -> int:
 
 @kernel
 def sow(
-    genes: np.ndarray,
-    most: int,
-    repair: np.ndarray,
-    programs: np.ndarray,
-    sizes: np.ndarray,
-    state: np.ndarray,
+    genes: np.ndarray, most: int, repair: np.ndarray, programs: np.ndarray, sizes: np.ndarray, state: np.ndarray
 ) -> None:
     """Fill a population with random programs of up to `most` nodes, each followed by `repair`."""
     zero = np.int64(0)  # A literal would compile the callees a second time.

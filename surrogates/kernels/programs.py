@@ -17,8 +17,7 @@ import numpy as np
 from surrogates.kernels import elementary, kernel
 
 NODE = np.dtype(
-    [("op", np.int8), ("free", np.bool_), ("column", np.int32), ("value", float), ("scale", float)],
-    align=True,
+    [("op", np.int8), ("free", np.bool_), ("column", np.int32), ("value", float), ("scale", float)], align=True
 )
 INPUT, CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, EXP, LOG, SIN, COS = range(11)
 

@@ -73,9 +73,7 @@ def _project(
 
 
 @kernel
-def _error(
-    screen: Screen, out: np.ndarray, root: int, work: np.ndarray, leave_out: bool
-) -> tuple[float, float]:
+def _error(screen: Screen, out: np.ndarray, root: int, work: np.ndarray, leave_out: bool) -> tuple[float, float]:
     """The fit's error with the column `out[root]` added, and that column's weight: a rank-one update."""
     residual, slack, first = screen.residual, screen.slack, np.int64(0)
     centred = _project(out, root, screen.root_weights, screen.basis, work, first)

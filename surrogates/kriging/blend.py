@@ -29,9 +29,7 @@ class Blend:
         """Counts the members' disagreement as well as their own doubt."""
         means = self._means(U)
         own = np.array([process.std(settings.stretched(U)) for settings, process in self.members])
-        return np.sqrt(
-            np.tensordot(self.shares, own**2 + (means - np.tensordot(self.shares, means, 1)) ** 2, 1)
-        )
+        return np.sqrt(np.tensordot(self.shares, own**2 + (means - np.tensordot(self.shares, means, 1)) ** 2, 1))
 
     def _means(self, U: np.ndarray) -> np.ndarray:
         return np.array([process.mean(settings.stretched(U)) for settings, process in self.members])

@@ -80,9 +80,7 @@ class InterveningKriging(Surrogate):
         for name, least in (("population_size", 2), ("generations", 1), ("sweeps", 0)):
             check_whole(name, getattr(self, name), least)
         sample = Sample.of(X, y, weights, self.bounds)
-        bare = tuple(positive_input(j, *sample.bounds[j]) for j in sample.varying) or (
-            Expression.constant(1),
-        )
+        bare = tuple(positive_input(j, *sample.bounds[j]) for j in sample.varying) or (Expression.constant(1),)
         task = Task(X, Response.of(y), weights, sample.bounds, bare)
         power, kernels = self._first_power(task.response), kernel_choices(self.kernel)
         settings = best_settings(standard_data(task, bare, power), kernels, fixed_nugget(self.nugget))
@@ -110,9 +108,7 @@ class InterveningKriging(Surrogate):
         return float(power)
 
     def _evolved(self, plain: Warping, y: np.ndarray, kernels: list[str]) -> Warping:
-        effort = Effort(
-            self.operators, self.interactions, self.population_size, self.generations, self.sweeps
-        )
+        effort = Effort(self.operators, self.interactions, self.population_size, self.generations, self.sweeps)
         options = kernels, effort, self.response == "auto", np.random.default_rng(self.random_state)
         task = plain.task
         if len(y) <= _SEARCH_ROWS:

@@ -27,9 +27,7 @@ class Data:
 
     def thinned(self) -> "Data":
         rows = spread_rows(len(self.U), TUNING_ROWS)
-        return Data(
-            self.U[rows], self.Y[rows], self.weights[rows], None if self.trend is None else self.trend[rows]
-        )
+        return Data(self.U[rows], self.Y[rows], self.weights[rows], None if self.trend is None else self.trend[rows])
 
 
 @dataclass(frozen=True)
@@ -84,11 +82,7 @@ def best_settings(
     """The likeliest settings. A given `nugget` is kept; a given `log_theta` is where the search starts."""
     data = data.thinned()
     d = data.U.shape[1]
-    scales = (
-        [np.full(d, np.log(total / d)) for total in (0.3, 2, 10, 50, 300)]
-        if log_theta is None
-        else [log_theta]
-    )
+    scales = [np.full(d, np.log(total / d)) for total in (0.3, 2, 10, 50, 300)] if log_theta is None else [log_theta]
 
     def start(nugget_: float) -> Settings:
         trials = (scored(Settings(kernels[0], scale, nugget_, nugget is None), data) for scale in scales)
@@ -101,9 +95,7 @@ def best_settings(
 
 
 def for_each_kernel(tuned: Settings, data: Data, kernels: Sequence[str]) -> list[Settings]:
-    return [
-        tuned if kernel == tuned.kernel else tune(replace(tuned, kernel=kernel), data) for kernel in kernels
-    ]
+    return [tuned if kernel == tuned.kernel else tune(replace(tuned, kernel=kernel), data) for kernel in kernels]
 
 
 def tune(settings: Settings, data: Data, steps: int = 100) -> Settings:

@@ -100,9 +100,7 @@ class Kriging(Surrogate):
             return None
         theta = np.asarray(self.theta, dtype=float)
         if theta.shape not in ((), (self.n_features_in_,)) or not (np.isfinite(theta) & (theta > 0)).all():
-            raise ValueError(
-                f"theta must be one positive number, or one for each of {self.n_features_in_} inputs"
-            )
+            raise ValueError(f"theta must be one positive number, or one for each of {self.n_features_in_} inputs")
         return np.log(theta) * np.ones(self.n_features_in_)
 
     def _trend(self, U: np.ndarray) -> np.ndarray | None:

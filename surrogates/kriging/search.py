@@ -48,9 +48,7 @@ def search(
         found = best_of(best, *(_sweep(start, effort, rng) for start in starts))
         if found is best:
             break
-        best = best_of(
-            *(found.changed(settings=replace(found.settings, kernel=k)).tuned(40) for k in kernels)
-        )
+        best = best_of(*(found.changed(settings=replace(found.settings, kernel=k)).tuned(40) for k in kernels))
         starts = [best]
     return best
 
@@ -92,10 +90,7 @@ def _evolve(warping: Warping, index: int, effort: Effort, rng: np.random.Generat
     own = bare[index].inputs
     others = [v.inputs[0] for v in bare if v is not bare[index]] if effort.interactions else []
     grammar = Grammar.over(task.bounds, [*own] * max(len(others), 1) + others, effort.operators)
-    seeds = [
-        *_round_powers(bare[index], effort.operators),
-        *(v for v in warping.variables if effort.interactions),
-    ]
+    seeds = [*_round_powers(bare[index], effort.operators), *(v for v in warping.variables if effort.interactions)]
     population = Population(grammar, effort.population_size, rng, seeds)
     screen = _Screen(warping, index, "+" in effort.operators)
     for _ in range(effort.generations - 1):
@@ -133,9 +128,7 @@ class _Screen:
     def scores(self, candidates: list[Expression]) -> np.ndarray:
         """The change in score expected if a candidate replaces the variable, and if it is added to it."""
         X, price = self.task.X, self.task.price
-        values = np.column_stack(
-            [c(X) if c.is_finite(self.task.bounds) else np.zeros(len(X)) for c in candidates]
-        )
+        values = np.column_stack([c(X) if c.is_finite(self.task.bounds) else np.zeros(len(X)) for c in candidates])
         usable = np.ptp(values, axis=0) > 1e-5 * abs(values).max(axis=0)
         U = (values - values.mean(axis=0)) / np.where(usable, spread_of(values), 1)
         U *= np.where(self.u @ U < 0, -1, 1)

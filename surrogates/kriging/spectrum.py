@@ -85,9 +85,7 @@ class SpectrumSurrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise ValueError(f"y holds {kind} in row {row}, column {column} (counting from 0)")
         inputs, _, weights = training_data(self, X, levels[:, 0], sample_weight)
         count = levels.shape[1]
-        self._axis = np.asarray(
-            range(count) if self.frequencies_hz is None else self.frequencies_hz, dtype=float
-        )
+        self._axis = np.asarray(range(count) if self.frequencies_hz is None else self.frequencies_hz, dtype=float)
         if self._axis.shape != (count,) or not (np.diff(self._axis) > 0).all():
             raise ValueError(f"frequencies_hz must ascend, with one for each of the {count} columns of y")
         rows, index = np.unique(np.c_[inputs, levels][weights > 0], axis=0, return_inverse=True)
@@ -152,9 +150,7 @@ def _sheared(start: Settings, data: Data) -> tuple[Settings, np.ndarray]:
         return matrix
 
     def reshape(moves: np.ndarray) -> tuple[Data, Any]:
-        return replace(
-            data, U=data.U @ shear(moves)
-        ), lambda by_u, by_y: _SHEAR_STEP * (data.U.T @ by_u)[free]
+        return replace(data, U=data.U @ shear(moves)), lambda by_u, by_y: _SHEAR_STEP * (data.U.T @ by_u)[free]
 
     settings, moves = tune_jointly(settings, reshape, free.sum(), steps=60)
     choices = for_each_kernel(settings, reshape(moves)[0], _KERNELS)

@@ -46,9 +46,7 @@ def test_fit_finds_the_law_and_predict_applies_it(capsys):
     assert [row["outside training box"] for row in rows] == ["False", "True"]
     assert (rows[0]["id"], rows[0]["label"]) == ("007", "'=A1")
     assert printed.err.endswith("file rows 4\n")
-    assert (
-        "would replace" in run(capsys, "predict", found["model"], "new.csv", "--out", "new.csv", status=2).err
-    )
+    assert "would replace" in run(capsys, "predict", found["model"], "new.csv", "--out", "new.csv", status=2).err
 
 
 def test_a_table_as_people_save_it_gives_the_same_formula_and_replaces_no_model(capsys):
@@ -60,9 +58,7 @@ def test_a_table_as_people_save_it_gives_the_same_formula_and_replaces_no_model(
 
 
 def test_run_numbers_are_no_input_unless_asked_for():
-    Path("runs.csv").write_text(
-        "Run no.,ID,bays,test,index,y\n1,7,1,0,1.33,1\n2,7b,2,1,1.5,2\n3,9,3,1,1.6,4\n"
-    )
+    Path("runs.csv").write_text("Run no.,ID,bays,test,index,y\n1,7,1,0,1.33,1\n2,7b,2,1,1.5,2\n3,9,3,1,1.6,4\n")
     table = read_table("runs.csv")
     assert choose_inputs(table, "y", [], []) == ["bays", "test", "index"]
     assert choose_inputs(table, "y", ["run no."], []) == ["Run no."]

@@ -50,9 +50,7 @@ def test_table_1_to_four_decimals(variable, exponent, published, largest):
     ],
 )
 def test_the_papers_algorithm_matches_its_errors(name, settings, published):
-    assert (
-        median_test_mse(name, lambda s: InterveningVariables.paper(random_state=s, **settings), 5) < published
-    )
+    assert median_test_mse(name, lambda s: InterveningVariables.paper(random_state=s, **settings), 5) < published
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,7 @@ def test_the_mean_of_a_square_is_its_closed_form():
 def test_a_percentile_is_that_of_harrell_and_davis(q):
     values = []
     problem = designs.FunctionProblem(lambda x: values.append(x @ x) or values[-1], SQUARE.bounds)
-    assert designs.RobustProblem(problem, 0.1, q)([0.3, 0.4]) == pytest.approx(
-        hdquantiles(values, q / 100)[0]
-    )
+    assert designs.RobustProblem(problem, 0.1, q)([0.3, 0.4]) == pytest.approx(hdquantiles(values, q / 100)[0])
 
 
 def test_the_hundredth_percentile_is_the_worst_build():
@@ -39,10 +37,7 @@ def test_the_hundredth_percentile_is_the_worst_build():
 @pytest.mark.parametrize("statistic", ["mean", 95])
 def test_the_gradient_matches_differences(statistic):
     problem = designs.FunctionProblem(rosen, [(-2, 2)] * 3, gradient=rosen_der)
-    robust, x = (
-        pickle.loads(pickle.dumps(designs.RobustProblem(problem, 0.1, statistic))),
-        np.array([0.3, 1, -1]),
-    )
+    robust, x = (pickle.loads(pickle.dumps(designs.RobustProblem(problem, 0.1, statistic))), np.array([0.3, 1, -1]))
     value, gradient = robust.frozen_at(x).value_and_gradient(x)
     assert value == pytest.approx(robust(x))
     np.testing.assert_allclose(gradient, approx_fprime(x, robust, 1e-7), rtol=1e-5)

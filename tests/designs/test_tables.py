@@ -56,22 +56,14 @@ def test_a_table_of_one_column_is_not_split(tmp_path, name, cells):
     assert table_of(tmp_path, f"{name}\n{cells}\n", expect=[name]).numbers(name).tolist() == [1.5, 0.25]
 
 
-@pytest.mark.parametrize(
-    ("row", "units"), [(",m,[kN]", ["m", "[kN]"]), (",,%", ["%"]), ("a,1,n/a", []), ("a,,", [])]
-)
+@pytest.mark.parametrize(("row", "units"), [(",m,[kN]", ["m", "[kN]"]), (",,%", ["%"]), ("a,1,n/a", []), ("a,,", [])])
 def test_a_row_of_units_is_told_from_a_faulty_run(tmp_path, row, units):
     found, rest = table_of(tmp_path, f"run,x,y\n{row}\nb,1,2\n", expect=["y"]).split_units()
     assert (found, rest.rows) == (units, (3,) if units else (2, 3))
 
 
 def test_the_table_is_found_in_a_workbook(tmp_path):
-    rows = [
-        ["Run 4"],
-        [],
-        [None, "Wing span", "Load", "Joint"],
-        [None, 1.5, "-2000", 7],
-        [None, *CLEAN[1], "B"],
-    ]
+    rows = [["Run 4"], [], [None, "Wing span", "Load", "Joint"], [None, 1.5, "-2000", 7], [None, *CLEAN[1], "B"]]
     table = read_table(workbook(tmp_path, notes=[["By", "me"], ["On", "Monday"]], runs=rows), expect=["load"])
     np.testing.assert_array_equal(table.matrix(["wing span", "load"]), CLEAN)
     assert (table.text("joint"), table.rows) == (["7", "B"], (4, 5))
@@ -117,10 +109,7 @@ def test_one_column_cannot_serve_two_names(tmp_path):
         table_of(tmp_path, "a_b,y\n1,2\n").matrix(["a b", "a_b"])
 
 
-@given(
-    st.floats(allow_nan=False, allow_infinity=False),
-    st.sampled_from(["=1+1", "-a", "@b", "'=c", "d,e", "+f"]),
-)
+@given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(["=1+1", "-a", "@b", "'=c", "d,e", "+f"]))
 def test_written_text_stays_text_and_reads_back(tmp_path, value, text):
     path = tmp_path / "out.csv"
     with path.open("w", newline="") as file:
@@ -128,8 +117,4 @@ def test_written_text_stays_text_and_reads_back(tmp_path, value, text):
     header, row = csv.reader(path.read_text().splitlines())
     assert not {header[0][0], row[0][0]} & set("=+-@")
     table = read_table(path)
-    assert (table.text("=name"), table.numbers("value"), table.numbers("gap", blank=0)) == (
-        [text],
-        [value],
-        [0],
-    )
+    assert (table.text("=name"), table.numbers("value"), table.numbers("gap", blank=0)) == ([text], [value], [0])

@@ -14,9 +14,7 @@ from surrogates.evolution.sample import Sample
 from surrogates.formulas.expression import Expression, ranges_of
 
 SEEDS = st.integers(0, 2**32)
-BOXES = st.sampled_from(
-    [[(-2.0, 3.0), (0.0, 1.0)], [(2e9, 7e9), (-4e-3, -1e-3)], [(1000.0, 1001.0), (-1.0, 1.0)]]
-)
+BOXES = st.sampled_from([[(-2.0, 3.0), (0.0, 1.0)], [(2e9, 7e9), (-4e-3, -1e-3)], [(1000.0, 1001.0), (-1.0, 1.0)]])
 x = Expression.input(0)
 
 

@@ -23,9 +23,7 @@ def formula(terms, weights, intercept=0.0, power=1.0, box=(1.0, 2.0)):
     return Formula(tuple(terms), np.array(weights, float), intercept, bounds, bounds, ("a", "b", "c"), power)
 
 
-MIXED = formula(
-    [a.power(1.5), b.apply("exp", -2).join("/", c), c.apply("log").apply("cos", 3)], [2, 3, -1], 4.0
-)
+MIXED = formula([a.power(1.5), b.apply("exp", -2).join("/", c), c.apply("log").apply("cos", 3)], [2, 3, -1], 4.0)
 
 
 @pytest.mark.parametrize("power", [1.0, 0.0, -1.0, 0.5, 2.0])
@@ -62,9 +60,7 @@ def test_a_power_law_is_printed_as_one():
 )
 def test_inputs_far_from_one_do_not_overflow_in_print(term, X):
     model = formula([term, c], [-1.5, 2], 3.0, box=(X.min(), X.max()))
-    np.testing.assert_allclose(
-        eval(str(model), vars(np) | dict(zip("abc", X.T, strict=True))), model.predict(X)
-    )
+    np.testing.assert_allclose(eval(str(model), vars(np) | dict(zip("abc", X.T, strict=True))), model.predict(X))
     np.testing.assert_allclose(sympy.lambdify(model.symbols, model.expression)(*X.T), model.predict(X))
 
 
@@ -158,9 +154,7 @@ class TestSavedForm:
 class TestPlots:
     def test_a_variable_passes_through_exact_data(self):
         model = replace(MIXED, power=0.0).renamed(["$a_$", "b", "c"])
-        ax = plot_variable(
-            model, "$a_$", POINTS, model.predict(POINTS), Figure().add_subplot(), input_unit="m"
-        )
+        ax = plot_variable(model, "$a_$", POINTS, model.predict(POINTS), Figure().add_subplot(), input_unit="m")
         assert len(ax.lines) == 2
         for line in ax.lines:
             np.testing.assert_allclose(line.get_ydata(), 2 * line.get_xdata() ** 1.5)

@@ -210,23 +210,17 @@ class TestInputsThatBrokeOtherTools:
         model = brief().fit(X, y)
         assert model.training_mse_ == pytest.approx(np.mean((model.predict(X) - y) ** 2))
         reported = model.held_out_mse_
-        held_out = [
-            model.refit_weights(np.delete(X, i, 0), np.delete(y, i)).predict(X[[i]])[0] for i in range(25)
-        ]
+        held_out = [model.refit_weights(np.delete(X, i, 0), np.delete(y, i)).predict(X[[i]])[0] for i in range(25)]
         assert reported == pytest.approx(np.mean((held_out - y) ** 2))
 
-    @pytest.mark.parametrize(
-        "names", [["N", "E", "I", "lambda", "sin"], ["wing span", "load_%", "a b", "a_b", "x0"]]
-    )
+    @pytest.mark.parametrize("names", [["N", "E", "I", "lambda", "sin"], ["wing span", "load_%", "a b", "a_b", "x0"]])
     def test_any_column_names_fit_and_export(self, names):
         X = uniform(40, 5)
         y = X[:, :4] @ [1, 2, 3, 4] + np.sin(X[:, 4])
         table = pd.DataFrame(X, columns=names)
         model = brief(interactions=False, response="none").fit(table, y)
         formula, expected = model.formula_, model.predict(table)
-        np.testing.assert_array_equal(
-            brief(interactions=False, response="none").fit(X, y).predict(X), expected
-        )
+        np.testing.assert_array_equal(brief(interactions=False, response="none").fit(X, y).predict(X), expected)
         assert model.expression_.free_symbols == {sympy.Symbol(name) for name in names}
         np.testing.assert_allclose(formula.numpy_function()(*X.T), expected)
         exec(formula.numpy_source(), module := {})
@@ -254,9 +248,7 @@ class TestInputsThatBrokeOtherTools:
             "sys.stdout.buffer.write(pickle.dumps((saved, str(model.fit(X, y).formula_))))"
         )
         others = {"PYTHONHASHSEED": "123", "OPENBLAS_NUM_THREADS": "2", "NUMBA_NUM_THREADS": "2"}
-        output = subprocess.check_output(
-            [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | others
-        )
+        output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | others)
         saved, text = pickle.loads(output)
         np.testing.assert_array_equal(saved, [model.predict(X)] * 2)
         assert text == str(model.formula_) == str(Formula.load(tmp_path / "model.json"))

@@ -68,9 +68,7 @@ def random_frame(seed, dimension, *, attachments=True):
     if attachments:
         members["m5"]["release_end"] = "pinned"
         tables |= {
-            "masses": [
-                {"joint": "j3", "mass": 2.0, "inertia": 0.01, "offset": (0.1, 0.05, -0.1)[:dimension]}
-            ],
+            "masses": [{"joint": "j3", "mass": 2.0, "inertia": 0.01, "offset": (0.1, 0.05, -0.1)[:dimension]}],
             "springs": [
                 {"joint": "j2", "dof": "uy", "stiffness": 1e5},
                 {"joints": ("j1", "j4"), "direction": (1, 2, 3)[:dimension], "stiffness": 2e5},

@@ -35,9 +35,7 @@ def random_frame(seed, dimension, timoshenko=True):
         "bar": metal
         | {"shape": "rectangle", "width": rng.uniform(0.02, 0.05), "height": rng.uniform(0.02, 0.05)}
         | {"added_mass_per_length": rng.uniform(0, 1), "loss_factor": pick([None, 0.05])},
-        "box": metal
-        | pick([{}, thick])
-        | {"shape": "box", "width": 0.04, "height": 0.07, "thickness": 0.003},
+        "box": metal | pick([{}, thick]) | {"shape": "box", "width": 0.04, "height": 0.07, "thickness": 0.003},
     }
     names = [f"J{n}" for n in range(rng.integers(4, 7))]
     joints = {
@@ -55,9 +53,7 @@ def random_frame(seed, dimension, timoshenko=True):
         members[f"M{index}"] = member
 
     def somewhere():
-        return pick(
-            [{"joint": pick(names[1:])}, {"member": f"M{rng.integers(3)}", "at": pick([0.25, 0.5, 0.75])}]
-        )
+        return pick([{"joint": pick(names[1:])}, {"member": f"M{rng.integers(3)}", "at": pick([0.25, 0.5, 0.75])}])
 
     def link():
         ends = pick([{"joint": pick(names[1:])}, {"joints": rng.choice(names, 2, replace=False).tolist()}])
@@ -75,10 +71,7 @@ def random_frame(seed, dimension, timoshenko=True):
             {"joint": "damper", "mass": 0.3},
         ],
         springs=[
-            *(
-                link() | {"stiffness": 10 ** rng.uniform(3, 6), "loss_factor": pick([None, 0.2])}
-                for _ in range(3)
-            ),
+            *(link() | {"stiffness": 10 ** rng.uniform(3, 6), "loss_factor": pick([None, 0.2])} for _ in range(3)),
             {"joints": [tip, "damper"], "dof": "uy", "stiffness": 3e4},
         ],
         dashpots=[link() | {"coefficient": rng.uniform(1, 50)} for _ in range(rng.integers(3))],
@@ -92,9 +85,7 @@ def random_frame(seed, dimension, timoshenko=True):
         ),
         forces=[load(forces, **somewhere(), case="forces") for _ in range(2)],
         distributed_loads=[load(forces[:dimension], member=pick(list(members)), case="spread")],
-        unbalances=[
-            load([], **somewhere(), unbalance=1e-4, axis=pick("z" if dimension == 2 else "xyz"), case="rotor")
-        ],
+        unbalances=[load([], **somewhere(), unbalance=1e-4, axis=pick("z" if dimension == 2 else "xyz"), case="rotor")],
         base_motions=[load([amplitude], dof=pick(moves), joints=pick([None, ["J0"]]), case="shaken")],
         gravity=[{"acceleration": vector(10), "case": "weight"}],
     )

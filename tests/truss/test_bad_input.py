@@ -16,29 +16,17 @@ SPACE = {"joints": {"j0": (0, 0, 0), "j1": (1, 0, 0)}, "sections": {"s0": SECTIO
         ({"joints": {"j0": (0, 0), "j1": (0, 0)}}, "members.m0: zero length"),
         ({"joints": {"j0": (0, 0), "j1": (np.nan, 0)}}, r"joints.j1\[0\]: should be a finite number"),
         ({"joints": {"j0": (0, 0), "j1": (1, 0, 0)}}, "joints.j1: give every joint two"),
-        (
-            {"members": {"m0": BEAM | {"joints": ("j0", "J1")}}},
-            "members.m0: unknown joint 'J1'; did you mean 'j1'",
-        ),
-        (
-            {"members": {"m0": BEAM | {"sectoin": "s0"}}},
-            "members.m0: unknown key 'sectoin'; did you mean 'section'",
-        ),
+        ({"members": {"m0": BEAM | {"joints": ("j0", "J1")}}}, "members.m0: unknown joint 'J1'; did you mean 'j1'"),
+        ({"members": {"m0": BEAM | {"sectoin": "s0"}}}, "members.m0: unknown key 'sectoin'; did you mean 'section'"),
         ({"members": dict.fromkeys(range(100_001), BEAM)}, "limit of 100,000"),
         ({"sections": {"s0": SECTION | {"EI": -1}}}, "sections.s0: EI: should be greater than 0"),
         ({"sections": {"s0": SECTION | {"EI": True}}}, "EI: expected a number"),
         ({"sections": {"s0": SECTION | {"E": 2e11}}}, "E does not go with"),
         ({"sections": {"s0": SECTION | {"theory": "timoshenko"}}}, "kGA is missing"),
-        (
-            {"sections": {"s0": {"shape": "tube", "diameter": 1, "thickness": 0.6, "E": 1, "density": 1}}},
-            "too large",
-        ),
+        ({"sections": {"s0": {"shape": "tube", "diameter": 1, "thickness": 0.6, "E": 1, "density": 1}}}, "too large"),
         ({"supports": {"j0": "clampd"}}, "supports.j0: .*did you mean 'clamped'"),
         ({"supports": {"j0": ["uz"]}}, "supports.j0: uz is out of the plane"),
-        (
-            {"forces": [{"member": "m0", "at": 1.5, "fy": 1}]},
-            r"forces\[0\]: at: should be less than or equal to 1",
-        ),
+        ({"forces": [{"member": "m0", "at": 1.5, "fy": 1}]}, r"forces\[0\]: at: should be less than or equal to 1"),
         ({"forces": [{"member": "m0", "fy": 1}]}, "member and at"),
         ({"forces": [{"joint": "j1", "fz": 1}]}, "fz is out of the plane"),
         ({"damping": 0.02}, "bare number"),
@@ -62,17 +50,11 @@ def test_frames(change, message):
         (lambda: truss.BandEnergy(LOADED.replace(damping={}), "m0", (1, 2)), "no damping"),
         (lambda: truss.BandEnergy(LOADED.replace(forces=[]), "m0", (1, 2)), "no loads"),
         (lambda: truss.BandEnergy(LOADED.replace(damping={"loss_factor": 1e-9}), "m0", (1, 9)), "limit of"),
-        (
-            lambda: truss.BandResponse(LOADED, "stress", {"member": "m0", "at": 0}, (1, 2)),
-            "sections.s0: stress",
-        ),
+        (lambda: truss.BandResponse(LOADED, "stress", {"member": "m0", "at": 0}, (1, 2)), "sections.s0: stress"),
         (lambda: truss.BandResponse(LOADED, "reaction", {"joint": "j1"}, (1, 2)), "unlike 'j1'"),
         (lambda: truss.BandResponse(LOADED, "velocity", "j1", (1, 2)), "give each point as a table"),
         (lambda: truss.harmonic_response(LOADED, 1, []), "at least one load case"),
-        (
-            lambda: truss.harmonic_response(line(gravity=[{"acceleration": (0, -1)}]), 1),
-            "only load is gravity",
-        ),
+        (lambda: truss.harmonic_response(line(gravity=[{"acceleration": (0, -1)}]), 1), "only load is gravity"),
         (lambda: truss.NaturalFrequency(LOADED, 1.5), "whole number"),
         (lambda: truss.boom(10**7), "25,000 bays"),
         (lambda: ENERGY(values={"EA": 1}), "a parameter is like"),
@@ -88,14 +70,8 @@ def test_frames(change, message):
         (lambda: truss.harmonic_response(truss.boom(500), np.linspace(1, 9, 10**6)), "memory"),
         (lambda: truss.natural_frequencies(LOADED, 10**6), "limit of 10,000"),
         (lambda: truss.natural_frequencies(LOADED, 0), "count"),
-        (
-            lambda: truss.static_response(LOADED.replace(supports={"j0": "pinned"})),
-            "joint 'j1' can move in uy",
-        ),
-        (
-            lambda: truss.static_response(line(base_motions=[{"dof": "uy", "velocity": 1}])),
-            "no response at 0 Hz",
-        ),
+        (lambda: truss.static_response(LOADED.replace(supports={"j0": "pinned"})), "joint 'j1' can move in uy"),
+        (lambda: truss.static_response(line(base_motions=[{"dof": "uy", "velocity": 1}])), "no response at 0 Hz"),
         (
             lambda: truss.static_response(
                 line(supports={"j0": ["ux"]}, base_motions=[{"dof": "uy", "displacement": 1}])
@@ -104,9 +80,7 @@ def test_frames(change, message):
         ),
         (
             lambda: truss.static_response(
-                LOADED.replace(
-                    members={"m0": BEAM | {"release_end": "pinned"}}, forces=[{"joint": "j1", "mz": 1}]
-                )
+                LOADED.replace(members={"m0": BEAM | {"release_end": "pinned"}}, forces=[{"joint": "j1", "mz": 1}])
             ),
             r"forces\[0\]: nothing at joint 'j1' resists",
         ),

@@ -14,9 +14,7 @@ PINNED = {"j0": "pinned", "j1": "pinned"}
 def test_cantilever_receptance(loss, alpha):
     f = frequency_at([0.5, 1.8, 3.9, 4.1, 12, 40, 100])
     frame = line(forces=TIP, damping={"loss_factor": loss, "mass_proportional": alpha})
-    assert_allclose(
-        truss.harmonic_response(frame, f).displacement("j1")[:, 1], tip_receptance(f, loss, alpha), 1e-8
-    )
+    assert_allclose(truss.harmonic_response(frame, f).displacement("j1")[:, 1], tip_receptance(f, loss, alpha), 1e-8)
 
 
 def test_rod_receptance_and_energy():
@@ -33,9 +31,7 @@ def test_rod_receptance_and_energy():
 def modal_energy(f, load_shares, loss=0.0, alpha=0.0, beta=0.0):
     """Of a pinned unit beam, by its sine series."""
     n, omega = np.arange(1, 20001), 2 * np.pi * f
-    dynamic = EI * (n * np.pi) ** 4 * (1 + 1j * (loss + beta * omega)) - MASS * (
-        omega**2 - 1j * alpha * omega
-    )
+    dynamic = EI * (n * np.pi) ** 4 * (1 + 1j * (loss + beta * omega)) - MASS * (omega**2 - 1j * alpha * omega)
     return omega**2 * MASS * np.sum(np.abs(load_shares(n) / dynamic) ** 2)
 
 
@@ -62,15 +58,11 @@ def test_band_energy_under_a_distributed_load(band, damping):
 
     def spectrum(f):
         omega, (loss, alpha, beta) = 2 * np.pi * f, damping
-        dynamic = EI * (n * np.pi) ** 4 * (1 + 1j * (loss + beta * omega)) - MASS * omega * (
-            omega - 1j * alpha
-        )
+        dynamic = EI * (n * np.pi) ** 4 * (1 + 1j * (loss + beta * omega)) - MASS * omega * (omega - 1j * alpha)
         return omega**2 * MASS * np.sum(np.abs(2 / (n * np.pi) / dynamic) ** 2)
 
     bands = np.reshape(band, (-1, 2))
-    integral = sum(
-        quad(spectrum, *edges, points=peaks, epsabs=0, epsrel=1e-9, limit=500)[0] for edges in bands
-    )
+    integral = sum(quad(spectrum, *edges, points=peaks, epsabs=0, epsrel=1e-9, limit=500)[0] for edges in bands)
     assert_allclose(truss.BandEnergy(frame, "m0", band)(), integral / np.ptp(bands, axis=1).sum(), rtol=1e-4)
 
 

@@ -70,18 +70,14 @@ def test_every_measure(name, dimension):
 @pytest.mark.parametrize("supports", [{"j0": "clamped"}, {}])
 def test_in_relative_coordinates(supports):
     sections = [{"EA": 7e7 * k, "EI": 1e4 * k, "mass_per_length": 3} for k in (1, 1e12, 1)]
-    frame = line(
-        [0, 1, 1.5, 2], supports, sections, forces=[{"joint": "j3", "fy": 1}], damping={"loss_factor": 0.05}
-    )
+    frame = line([0, 1, 1.5, 2], supports, sections, forces=[{"joint": "j3", "fy": 1}], damping={"loss_factor": 0.05})
     energy, xy = truss.BandEnergy(frame, "m0", (1e-3, 90)), frame.xy + 0.1 * np.cos(frame.xy[:, ::-1] * 3)
     assert_gradient(energy.value_and_gradient(xy)[1], central_differences(energy, xy, 1e-4))
 
 
 def test_with_adaptive_frequencies_held():
     frame = line(
-        [0, 0.5, 1],
-        forces=[{"joint": "j2", "fy": 1}],
-        dashpots=[{"joint": "j1", "dof": "uy", "coefficient": 80}],
+        [0, 0.5, 1], forces=[{"joint": "j2", "fy": 1}], dashpots=[{"joint": "j1", "dof": "uy", "coefficient": 80}]
     )
     energy = truss.BandEnergy(frame, "m1", (10, 300))
     assert_gradient(energy.value_and_gradient()[1], central_differences(energy.held(), frame.xy, 1e-5))

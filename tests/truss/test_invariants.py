@@ -45,10 +45,7 @@ def test_power_balance(seed, dimension):
 def test_rotation(seed, dimension):
     tables = random_frame(seed, dimension, attachments=False).to_dict()
     vector = np.random.default_rng(seed).normal(size=3) * ([0, 0, 1] if dimension == 2 else 1)
-    turn, before = (
-        Rotation.from_rotvec(vector).as_matrix()[:dimension, :dimension],
-        energies(truss.Frame(**tables)),
-    )
+    turn, before = (Rotation.from_rotvec(vector).as_matrix()[:dimension, :dimension], energies(truss.Frame(**tables)))
     tables["joints"] = {name: tuple(turn @ xy + 100) for name, xy in tables["joints"].items()}
     for member in tables["members"].values() if dimension == 3 else ():
         member["y_axis"] = tuple(turn @ member["y_axis"])
@@ -88,10 +85,7 @@ def test_splitting_a_member_anywhere(seed, dimension, log_fraction):
 def test_change_of_units(seed, dimension, log_length, log_mass):
     frame, length, mass = random_frame(seed, dimension, attachments=False), 10**log_length, 10**log_mass
     factors = dict.fromkeys(["diameter", "thickness", "width", "height"], length)
-    factors |= dict.fromkeys(["fx", "fy", "fz"], mass * length) | {
-        "E": mass / length,
-        "density": mass / length**3,
-    }
+    factors |= dict.fromkeys(["fx", "fy", "fz"], mass * length) | {"E": mass / length, "density": mass / length**3}
     tables = frame.moved(frame.xy * length).to_dict()
     for part in (*tables["sections"].values(), *tables["forces"]):
         part |= {key: part[key] * factor for key, factor in factors.items() if key in part}
@@ -110,9 +104,7 @@ def test_measures_read_what_the_response_shows(seed, dimension):
         ("reaction", {"joint": "j2"}, response.reaction("j2")[:, 1]),
         ("force", {**point, "dof": "mz"}, response.member_force(**point)[:, -1]),
     ]:
-        assert_allclose(
-            truss.BandResponse(frame, quantity, where, (50, 60)).spectrum(F), abs(amplitude) ** 2 / 2
-        )
+        assert_allclose(truss.BandResponse(frame, quantity, where, (50, 60)).spectrum(F), abs(amplitude) ** 2 / 2)
     power = truss.BandResponse(frame, "power", point, (50, 60))
     assert_allclose(power.spectrum(F), response.power_flow(**point), rtol=1e-6)
     stress = truss.BandResponse(frame, "stress", point, (87 - 1e-4, 87 + 1e-4))

@@ -38,11 +38,9 @@ def test_every_plot_of_a_frame_has_units(dimension):
     ]:
         given = plt.figure().add_subplot(projection="3d" if dimension == 3 else None)
         assert plot(*subjects, ax=given, unit="mm") is given
-        assert [getattr(given, f"get_{axis}label")() for axis in "xyz"[:dimension]] == [
-            "x (mm)",
-            "y (mm)",
-            "z (mm)",
-        ][:dimension]
+        assert [getattr(given, f"get_{axis}label")() for axis in "xyz"[:dimension]] == ["x (mm)", "y (mm)", "z (mm)"][
+            :dimension
+        ]
     given.figure.canvas.draw()
     assert {"Clamped", "Partly held", "Mass", "Spring", "Force", "Unbalance", "Base motion"} <= {
         *legend(truss.plot_frame(frame))
@@ -78,9 +76,7 @@ def test_a_mode_is_drawn_with_its_true_curve():
 
 
 def test_an_operating_shape_is_drawn_at_its_peak_and_animated(tmp_path):
-    frame = beam(
-        supports=PINNED, damping={"loss_factor": 0.01}, forces=[{"member": "AB", "at": 0.5, "fy": 1}]
-    )
+    frame = beam(supports=PINNED, damping={"loss_factor": 0.01}, forces=[{"member": "AB", "at": 0.5, "fy": 1}])
     response, ax = truss.harmonic_response(frame, [107.613]), plt.figure(figsize=(2, 2)).gca()
     animation = truss.animate_shape(response, ax=ax, scale=1, steps=3)
     peak = abs(response.displacement(member="AB", at=0.5)[0, 1])

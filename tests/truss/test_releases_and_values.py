@@ -23,8 +23,7 @@ def test_a_point_moment_on_a_pin_ended_member():
     )
     modulus = np.pi * (0.06**4 - 0.054**4) / 32 / 0.06
     assert_allclose(
-        [truss.StaticResponse(frame, "stress")(), truss.static_response(frame).stress("AB", 0.2)],
-        0.8 / modulus,
+        [truss.StaticResponse(frame, "stress")(), truss.static_response(frame).stress("AB", 0.2)], 0.8 / modulus
     )
 
 
@@ -48,10 +47,7 @@ def test_a_mass_on_a_pin_jointed_truss(inertia):
         ({"masses": [{"joint": "j1", "mass": 1}]}, {("masses", 0, "inertia"): 0.5}),
         *(
             (
-                {
-                    "supports": {"j0": "pinned"},
-                    "springs": [{"joint": "j1", "dof": "uy", "stiffness": before}],
-                },
+                {"supports": {"j0": "pinned"}, "springs": [{"joint": "j1", "dof": "uy", "stiffness": before}]},
                 {("springs", 0, "stiffness"): after},
             )
             for before, after in ((0, 1e4), (1e4, 0))
@@ -63,9 +59,7 @@ def test_values_that_switch_an_attachment_on_or_off(tables, values):
     changed = frame.moved(values=values)
     frequencies = truss.natural_frequencies(changed, 2)
     assert_allclose(truss.NaturalFrequency(frame)(values=values), frequencies[frequencies > 0][0])
-    assert_allclose(
-        *(truss.BandEnergy(f, "m0", (10, 100))(values=v) for f, v in ((frame, values), (changed, {})))
-    )
+    assert_allclose(*(truss.BandEnergy(f, "m0", (10, 100))(values=v) for f, v in ((frame, values), (changed, {}))))
 
 
 def test_members_that_slide_are_named():
@@ -98,6 +92,4 @@ def test_rigid_modes_lie_below_any_frequency():
 
 
 def test_rayleigh_ratios_in_proportion_to_frequency():
-    assert_allclose(
-        truss.Rayleigh(ratios=(0.01, 0.05), frequencies_hz=(3, 15)).coefficients, [0, 0.01 / (3 * np.pi)]
-    )
+    assert_allclose(truss.Rayleigh(ratios=(0.01, 0.05), frequencies_hz=(3, 15)).coefficients, [0, 0.01 / (3 * np.pi)])

@@ -22,9 +22,7 @@ def tip_response(frame, frequencies_hz):
 @pytest.mark.parametrize("start", [0, 0.4, None])
 def test_a_very_short_member(short, start):
     xs = sorted({0, 1, *((1 - short,) if start is None else (start, start + short))})
-    assert_allclose(
-        tip_response(line(xs, damping={"loss_factor": 0.01}), F), tip_receptance(F, 0.01), rtol=1e-8
-    )
+    assert_allclose(tip_response(line(xs, damping={"loss_factor": 0.01}), F), tip_receptance(F, 0.01), rtol=1e-8)
     assert_allclose(truss.natural_frequencies(line(xs), 1), frequency_at(CANTILEVER_ROOT), rtol=1e-9)
     static = truss.static_response(line(xs, forces=[{"joint": f"j{len(xs) - 1}", "fy": 1}]))
     # A shear force is a difference of moments over the length, which magnifies their rounding.
@@ -36,9 +34,7 @@ def test_a_member_that_becomes_very_short_and_a_force_beside_a_joint():
     frame = line([0, 0.3, 0.6, 1], damping=damping, forces=forces)
     whole = truss.BandEnergy(line(damping=damping, forces=[{"joint": "j1", "fy": 1}]), "m0", (20, 300))
     energy = truss.BandEnergy(frame, frame.members, (20, 300))
-    assert_allclose(
-        energy([[[0, 0], [0.3, 0], [x, 0], [1, 0]] for x in (0.6, 0.3 + 1e-7)]), whole(), rtol=1e-7
-    )
+    assert_allclose(energy([[[0, 0], [0.3, 0], [x, 0], [1, 0]] for x in (0.6, 0.3 + 1e-7)]), whole(), rtol=1e-7)
 
 
 @pytest.mark.parametrize("contrast", [1e8, 1e12, 1e16])
@@ -48,10 +44,7 @@ def test_a_nearly_rigid_member(contrast):
     force = [{"joint": "j1", "fy": 1}]
     as_member, as_body = (
         truss.harmonic_response(frame, F[:2]).displacement("j1")
-        for frame in (
-            line([0, 1, 2], sections=[SECTION, stiff], forces=force),
-            line(masses=[body], forces=force),
-        )
+        for frame in (line([0, 1, 2], sections=[SECTION, stiff], forces=force), line(masses=[body], forces=force))
     )
     assert_allclose(as_member, as_body, rtol=1e-6, atol=1e-20)
 
@@ -128,9 +121,7 @@ def test_a_band_over_which_the_response_falls_steeply(bays, loss):
         {"sections": [SECTION | {"loss_factor": 0.02}, SECTION]},
     ],
 )
-@pytest.mark.parametrize(
-    "x", [0.45, 0.783]
-)  # The second is beside a node of the second mode, which barely decays.
+@pytest.mark.parametrize("x", [0.45, 0.783])  # The second is beside a node of the second mode, which barely decays.
 def test_local_and_mixed_damping(tables, x):
     energy = truss.BandEnergy(line([0, 0.5, 1], forces=[{"joint": "j2", "fy": 1}], **tables), "m1", (10, 800))
     xy = np.array([[0, 0], [x, 0], [1, 0]])
@@ -144,30 +135,19 @@ def test_local_and_mixed_damping(tables, x):
 
 
 def test_a_mode_that_local_damping_misses_is_refused():
-    frame = line(
-        forces=[{"joint": "j1", "fy": 1}], dashpots=[{"joint": "j1", "dof": "ux", "coefficient": 30}]
-    )
+    frame = line(forces=[{"joint": "j1", "fy": 1}], dashpots=[{"joint": "j1", "dof": "ux", "coefficient": 30}])
     with pytest.raises(truss.ModelError, match=r"38\.33.* no damping"):
         truss.BandEnergy(frame, "m0", (10, 100))()
 
 
 def test_a_sloping_spectral_density():
     density = truss.SpectralDensity(frequencies_hz=(20, 80, 350), density=(0.01, 0.04, 0.001))
-    frame = line(
-        forces=[{"joint": "j1", "fy": 1}], damping={"loss_factor": 0.02}, spectral_densities=[density]
-    )
+    frame = line(forces=[{"joint": "j1", "fy": 1}], damping={"loss_factor": 0.02}, spectral_densities=[density])
     expected = quad(
-        lambda f: density(f) * abs(tip_receptance(f, 0.02)) ** 2,
-        20,
-        350,
-        points=[38, 80, 240],
-        epsabs=0,
-        limit=200,
+        lambda f: density(f) * abs(tip_receptance(f, 0.02)) ** 2, 20, 350, points=[38, 80, 240], epsabs=0, limit=200
     )[0]
     assert_allclose(density(40), 0.02)
-    assert_allclose(
-        truss.BandResponse(frame, "displacement", {"joint": "j1"}, (5, 500))(), expected, rtol=1e-4
-    )
+    assert_allclose(truss.BandResponse(frame, "displacement", {"joint": "j1"}, (5, 500))(), expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("coefficient", [1e6, 1e8])

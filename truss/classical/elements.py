@@ -98,9 +98,7 @@ class Elements:
 
         shear, curvature = shears * (self._slope(deflection) - rotation), self._slope(rotation)
         self._strain[:, w], self._strain[:, r] = shear, sign * curvature
-        self.force[:, w] = np.where(
-            shears, shear / np.where(shears, flexibility, 1), -EI * self._slope(curvature)
-        )
+        self.force[:, w] = np.where(shears, shear / np.where(shears, flexibility, 1), -EI * self._slope(curvature))
         self.force[:, r] = sign * EI * curvature
         self.inertia[:, w], self.inertia[:, r] = mass.ravel(), rotary_inertia.ravel()
         rotation *= sign

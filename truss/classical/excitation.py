@@ -33,9 +33,7 @@ class Excitation:
                     self._add_spread(mesh.elements_of(load.member), 1.0, components, inner[0])
                 case Gravity():
                     components[: mesh.frame.dimension] = load.phasor * np.array(load.acceleration)
-                    self._add_spread(
-                        np.arange(len(mesh.owner)), mesh.elements.inertia[:, :1], components, inner[0]
-                    )
+                    self._add_spread(np.arange(len(mesh.owner)), mesh.elements.inertia[:, :1], components, inner[0])
                     for mass in mesh.frame.masses:
                         forces[0][mesh.joint(mass.joint)] += mass.mass * components[:3] @ mesh.arm(mass)
                 case BaseMotion():
@@ -64,14 +62,10 @@ class Excitation:
         local = mesh.rotations[mesh.owner[element[0]]] @ components[mesh.directions]
         shapes = mesh.elements.at(mesh.elements.motion, element, fraction)[0]
         if np.abs(local[~shapes.any(axis=1)]).sum() > 1e-9 * np.abs(local).sum():
-            raise ModelError(
-                f"member {place.member!r} is loaded in twist, but is free to spin about its axis"
-            )
+            raise ModelError(f"member {place.member!r} is loaded in twist, but is free to spin about its axis")
         inner[element[0]] += local @ shapes
 
-    def _add_spread(
-        self, elements: NDArray, weights: NDArray | float, components: NDArray, inner: NDArray
-    ) -> None:
+    def _add_spread(self, elements: NDArray, weights: NDArray | float, components: NDArray, inner: NDArray) -> None:
         mesh = self.mesh
         local = weights * (mesh.rotations[mesh.owner[elements]] @ components[mesh.directions])
         means = mesh.elements.motion[elements, :, 0]

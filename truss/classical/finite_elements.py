@@ -71,9 +71,7 @@ class FiniteElements:
 
     def harmonic_response(self, frequencies_hz: ArrayLike, case: str | None = None) -> MeshResponse:
         """Solved directly at each frequency or, if the damping has a modal ratio, by the mesh's modes."""
-        solver = (
-            self._modal_solver(case) if self.frame.damping.modal_ratio else DirectSolver(self._mesh, case)
-        )
+        solver = self._modal_solver(case) if self.frame.damping.modal_ratio else DirectSolver(self._mesh, case)
         return solver(frequencies_hz)
 
     def static_response(self, case: str | None = None) -> MeshResponse:
@@ -84,16 +82,12 @@ class FiniteElements:
         """A function of frequencies with the results of `harmonic_response`, quicker for many frequencies."""
         by_modes = self._mesh.has_proportional_damping and len(self._mesh.free) <= DENSE_SIZE
         return (
-            self._modal_solver(case)
-            if by_modes or self.frame.damping.modal_ratio
-            else DirectSolver(self._mesh, case)
+            self._modal_solver(case) if by_modes or self.frame.damping.modal_ratio else DirectSolver(self._mesh, case)
         )
 
     def _modal_solver(self, case: str | None) -> ModalSolver:
         spectrum, told = self._spectrum, self.frame.damping.modes
-        return ModalSolver(
-            spectrum, case, spectrum.lowest_whole(told) if told else spectrum.lowest(spectrum.size)
-        )
+        return ModalSolver(spectrum, case, spectrum.lowest_whole(told) if told else spectrum.lowest(spectrum.size))
 
     @cached_property
     def _spectrum(self) -> Spectrum:

@@ -35,14 +35,7 @@ class ClassicalBandMeasure(BandMeasure):
     _random_factor = 2.0
     _has_rivals = False  # Whether there are several candidates.
 
-    def __init__(
-        self,
-        frame: Frame,
-        band_hz: ArrayLike,
-        rtol: float,
-        case: Cases,
-        elements: Division | None,
-    ) -> None:
+    def __init__(self, frame: Frame, band_hz: ArrayLike, rtol: float, case: Cases, elements: Division | None) -> None:
         super().__init__(frame, band_hz, rtol, case)
         self.elements = elements
 
@@ -66,9 +59,7 @@ class ClassicalBandMeasure(BandMeasure):
     def _solve(self, frame: Frame) -> tuple[list[Solver], NDArray]:
         """One solver a load case, and the candidates' means."""
         if self.elements is None:
-            return refine(
-                frame, self.cases, self.bands_hz[-1][1], self.rtol, self._means, _change, self._floor
-            )
+            return refine(frame, self.cases, self.bands_hz[-1][1], self.rtol, self._means, _change, self._floor)
         solvers = self._on_mesh(frame, self.elements)
         return solvers, self._means(solvers)
 
@@ -96,12 +87,8 @@ class ClassicalBandMeasure(BandMeasure):
         self, solvers: list[Solver], hertz: NDArray, width: float, view: Callable = lambda response: response
     ) -> NDArray:
         """The candidates' spectra, summed over the cases; a random case's is multiplied by `width`."""
-        chunks = np.array_split(
-            hertz, min(len(hertz), 1 + len(hertz) * solvers[0].mesh.size // ENTRIES_AT_ONCE)
-        )
-        spectra = [
-            np.concatenate([self._candidates(view(solver(chunk))) for chunk in chunks]) for solver in solvers
-        ]
+        chunks = np.array_split(hertz, min(len(hertz), 1 + len(hertz) * solvers[0].mesh.size // ENTRIES_AT_ONCE))
+        spectra = [np.concatenate([self._candidates(view(solver(chunk))) for chunk in chunks]) for solver in solvers]
         factors = [self._random_factor * width * d(hertz)[:, None] if d else 1.0 for d in self._densities]
         return np.sum([factor * spectrum for factor, spectrum in zip(factors, spectra, strict=True)], axis=0)
 
@@ -125,9 +112,7 @@ class ClassicalBandMeasure(BandMeasure):
         spectrum = Spectrum(solvers[0].mesh)
         modes = spectrum.lowest(spectrum.count_below((2 * pi * top) ** 2))
         peaks = np.sqrt(modes.stiffnesses / modes.masses) / (2 * pi)
-        return adaptive_rule(
-            lambda f: self._integrand(solvers, f).sum(axis=1), cut(self._pieces, peaks), rtol
-        )
+        return adaptive_rule(lambda f: self._integrand(solvers, f).sum(axis=1), cut(self._pieces, peaks), rtol)
 
     @cached_property
     def _fixed_rule(self) -> Rule:

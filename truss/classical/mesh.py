@@ -124,9 +124,7 @@ class Mesh:
         """Whether each member is free at each end in each local direction."""
         frame = self.frame
         ends = [end for member in frame.members.values() for end in member.released(frame.dimension)]
-        return np.array([[dof in end for dof in frame.dofs] for end in ends], bool).reshape(
-            -1, 2, len(frame.dofs)
-        )
+        return np.array([[dof in end for dof in frame.dofs] for end in ends], bool).reshape(-1, 2, len(frame.dofs))
 
     def _properties(self) -> NDArray:
         sections = {name: section.properties for name, section in self.frame.sections.items()}
@@ -181,16 +179,12 @@ class Mesh:
             self.mass += _scatter(np.array(blocks), slots[:, :, None], slots[:, None], square)
 
         springs, dashpots = [spring.stiffness for spring in frame.springs], np.zeros(len(frame.dashpots))
-        self.stiffness = self._from_elements(self.elements.stiffness) + self._from_links(
-            [*springs, *dashpots]
-        )
+        self.stiffness = self._from_elements(self.elements.stiffness) + self._from_links([*springs, *dashpots])
         self.dashpots = self._from_links([0.0] * len(springs) + [link.coefficient for link in frame.dashpots])
         alpha, beta = frame.damping.coefficients
         self.viscous = alpha * self.mass + beta * self.stiffness + self.dashpots
 
-        self.loss_factors = np.array(
-            [frame.loss_factor(frame.sections[m.section]) for m in frame.members.values()]
-        )
+        self.loss_factors = np.array([frame.loss_factor(frame.sections[m.section]) for m in frame.members.values()])
         spring_losses = [frame.loss_factor(spring) for spring in frame.springs]
         distinct = {*self.loss_factors, *spring_losses}
         self.has_proportional_damping = len(distinct) <= 1 and not frame.dashpots
@@ -198,9 +192,7 @@ class Mesh:
         if len(distinct) <= 1:
             self.hysteretic = self.least_loss_factor * self.stiffness
         else:
-            self.hysteretic = self._from_elements(
-                self.loss_factors[self.owner, None, None] * self.elements.stiffness
-            )
+            self.hysteretic = self._from_elements(self.loss_factors[self.owner, None, None] * self.elements.stiffness)
             self.hysteretic += self._from_links([*np.multiply(springs, spring_losses), *dashpots])
 
     def _from_elements(self, blocks: NDArray) -> sparse.csr_array:
@@ -219,9 +211,7 @@ class Mesh:
         for index, link in enumerate(self.links):
             along = link.unit_vector[self.directions]
             for sign, joint in zip((1, -1), link.ends, strict=False):
-                entries += [
-                    (sign * share, index, slot) for share, slot in zip(along, self.joint(joint), strict=True)
-                ]
+                entries += [(sign * share, index, slot) for share, slot in zip(along, self.joint(joint), strict=True)]
             if link.joint is not None:
                 entries.append((-1.0, index, self.grounds[index]))
         values, rows, columns = np.reshape(entries, (-1, 3)).T
@@ -241,9 +231,7 @@ class Mesh:
 
         # An untouched direction that is skew to the axes has no coordinate to drop, so a spring holds it.
         groups = [self.slots[:, : frame.dimension], self.slots[:, frame.dimension :]]
-        skew = sparse.vstack(
-            [_untouched_directions(matrices, slots, is_free) for slots in groups], format="csr"
-        )
+        skew = sparse.vstack([_untouched_directions(matrices, slots, is_free) for slots in groups], format="csr")
         if skew.nnz:
             scale = abs(skew) @ self.stiffness.diagonal()
             self.stiffness = self.stiffness + skew.T @ (skew * np.where(scale > 0, scale, 1)[:, None])
@@ -258,11 +246,7 @@ def _untouched_directions(matrices: tuple, slots: NDArray, is_free: NDArray) -> 
     rows, columns = np.broadcast_arrays(slots[:, :, None], slots[:, None])
     touch = np.eye(width) * ~is_free[rows]
     for matrix in matrices:
-        blocks = (
-            matrix[rows.ravel(), columns.ravel()].reshape(count, width, width)
-            * is_free[rows]
-            * is_free[columns]
-        )
+        blocks = matrix[rows.ravel(), columns.ravel()].reshape(count, width, width) * is_free[rows] * is_free[columns]
         touch += blocks / np.maximum(np.trace(blocks, axis1=1, axis2=2), 1e-300)[:, None, None]
     shares, directions = np.linalg.eigh(touch)
     joint, which = np.nonzero(shares < UNTOUCHED)
@@ -288,13 +272,10 @@ def _nodes(frame: Frame, division: Division, limit: int) -> list[NDArray]:
         counted = isinstance(choice, int | np.integer) and choice > 0
         if not (counted or (np.ndim(choice) == 1 and np.all(np.diff(choice, prepend=0, append=1) > 0))):
             raise ModelError(
-                f"member {name!r} needs a whole number of elements, or rising fractions between 0 and 1, "
-                f"not {choice!r}"
+                f"member {name!r} needs a whole number of elements, or rising fractions between 0 and 1, not {choice!r}"
             )
         meshes.append(choice)
     total = sum(len(choice) + 1 if np.ndim(choice) else choice for choice in meshes)
     if total > limit:
         raise ModelError(f"{total:,} elements are more than the limit of {limit:,}")
-    return [
-        np.r_[0.0, choice, 1.0] if np.ndim(choice) else np.arange(choice + 1) / choice for choice in meshes
-    ]
+    return [np.r_[0.0, choice, 1.0] if np.ndim(choice) else np.arange(choice + 1) / choice for choice in meshes]

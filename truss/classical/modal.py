@@ -39,16 +39,12 @@ def modal_response(
         places = np.linspace(0, 1, 5)
         joints = np.repeat(response.joint_displacements[:, :, None], len(places), axis=2)
         members = [response.displacement(member=name, at=places)[:, None] for name in frame.members]
-        return (np.concatenate([joints, *members], axis=1) * arms).reshape(
-            len(hertz), -1, len(places) * len(arms)
-        )
+        return (np.concatenate([joints, *members], axis=1) * arms).reshape(len(hertz), -1, len(places) * len(arms))
 
     def change(before: NDArray, after: NDArray) -> float:
         sizes = np.linalg.norm(after, axis=2)
         floor = NEGLIGIBLE / rtol * sizes.max(axis=1, keepdims=True)
-        return float(
-            np.max(np.linalg.norm(after - before, axis=2) / np.maximum(np.maximum(sizes, floor), 1e-300))
-        )
+        return float(np.max(np.linalg.norm(after - before, axis=2) / np.maximum(np.maximum(sizes, floor), 1e-300)))
 
     return refine(frame, [frame.case(case)], hertz.max(), rtol, samples, change)[0][0](hertz)
 
@@ -118,8 +114,6 @@ def _division(frame: Frame, highest_hz: float, span: float, level: int) -> dict[
                 cuts.append(at)
         # Late levels cut every member, so that no level repeats the one before.
         elements = max(waves[member.section] * length / span, 2.0 ** (level - 2))
-        pieces = [
-            np.linspace(a, b, ceil((b - a) * elements), endpoint=False) for a, b in pairwise([*cuts, 1.0])
-        ]
+        pieces = [np.linspace(a, b, ceil((b - a) * elements), endpoint=False) for a, b in pairwise([*cuts, 1.0])]
         division[name] = np.concatenate(pieces)[1:].tolist()
     return division

@@ -40,13 +40,9 @@ class MeshResponse:
             return self.values[..., self.mesh.joint(joint)]
         if joint is not None or member is None or at is None:
             raise ModelError("give a joint, or a member and at")
-        return (
-            self._local(self.mesh.elements.motion, member, at) @ self.mesh.rotations[self.mesh.member(member)]
-        )
+        return self._local(self.mesh.elements.motion, member, at) @ self.mesh.rotations[self.mesh.member(member)]
 
-    def velocity(
-        self, joint: str | None = None, *, member: str | None = None, at: ArrayLike | None = None
-    ) -> NDArray:
+    def velocity(self, joint: str | None = None, *, member: str | None = None, at: ArrayLike | None = None) -> NDArray:
         return self._scaled(1j * self._omega, self.displacement(joint, member=member, at=at))
 
     def acceleration(

@@ -52,9 +52,7 @@ class Solver:
             except RuntimeError:
                 raise _resonance(omega[row]) from None
             scale = np.sqrt(sum(abs(term.diagonal()) for term in terms))
-            if EPSILON * np.linalg.norm(scale * solution) > WORST_ROUNDING * np.linalg.norm(
-                loads[row] / scale
-            ):
+            if EPSILON * np.linalg.norm(scale * solution) > WORST_ROUNDING * np.linalg.norm(loads[row] / scale):
                 raise _resonance(omega[row])
             values[row, mesh.free] = solution
         return values
@@ -76,9 +74,7 @@ class ModalSolver(Solver):
     Under base motion the modal ratio acts on the motion relative to the static shape.
     """
 
-    def __init__(
-        self, spectrum: Spectrum, case: str | None, modes: Basis, anchors_hz: ArrayLike = ()
-    ) -> None:
+    def __init__(self, spectrum: Spectrum, case: str | None, modes: Basis, anchors_hz: ArrayLike = ()) -> None:
         super().__init__(spectrum.mesh, case)
         mesh, loads = self.mesh, self.excitation
         self._motions = {power: _static_shape(spectrum, motion) for power, motion in loads.motions.items()}
@@ -88,9 +84,7 @@ class ModalSolver(Solver):
             shapes = (shapes - loads.evaluate(self._motions, omega))[:, mesh.free]
             modes = spectrum.with_residuals(modes, np.vstack([shapes.real, shapes.imag]).T)
         self.basis = modes
-        self._modal_damping = (
-            2 * (mesh.frame.damping.modal_ratio or 0) * np.sqrt(modes.stiffnesses * modes.masses)
-        )
+        self._modal_damping = 2 * (mesh.frame.damping.modal_ratio or 0) * np.sqrt(modes.stiffnesses * modes.masses)
 
         vectors = modes.vectors
         if mesh.has_proportional_damping:
@@ -100,9 +94,7 @@ class ModalSolver(Solver):
                 [modes.stiffnesses, mesh.least_loss_factor * modes.stiffnesses, viscous, modes.masses]
             )
         else:
-            hysteretic, viscous = (
-                vectors.T @ (mesh.restricted(m) @ vectors) for m in (mesh.hysteretic, mesh.viscous)
-            )
+            hysteretic, viscous = (vectors.T @ (mesh.restricted(m) @ vectors) for m in (mesh.hysteretic, mesh.viscous))
             viscous += np.diag(self._modal_damping)
             self._reduced = np.array([np.diag(modes.stiffnesses), hysteretic, viscous, np.diag(modes.masses)])
 
@@ -122,15 +114,11 @@ class ModalSolver(Solver):
             amplitudes = loads / receptances
         else:
             pairs = zip(factors, loads, strict=True)
-            amplitudes = np.array(
-                [np.linalg.solve(np.tensordot(row, self._reduced, 1), load) for row, load in pairs]
-            )
+            amplitudes = np.array([np.linalg.solve(np.tensordot(row, self._reduced, 1), load) for row, load in pairs])
         values[:, mesh.free] += _times(amplitudes, basis.vectors.T)
 
         # Modal damping drags on the mass next to a support too, and that share does not pass through it.
-        rates = np.divide(
-            self._modal_damping, basis.masses, out=np.zeros_like(basis.masses), where=basis.masses > 0
-        )
+        rates = np.divide(self._modal_damping, basis.masses, out=np.zeros_like(basis.masses), where=basis.masses > 0)
         coupling = mesh.mass[mesh.held][:, mesh.free] @ basis.vectors
         forces[:, mesh.held] -= 1j * omega[:, None] * _times(amplitudes * rates, coupling.T)
         return values, forces
@@ -172,7 +160,5 @@ def _static_shape(spectrum: Spectrum, motion: NDArray) -> NDArray:
     for _ in range(6):
         residual = -(mesh.stiffness @ shape)[mesh.free]
         step = spectrum.factors.solve(residual.real) + 1j * spectrum.factors.solve(residual.imag)
-        shape[mesh.free] += step + elastic.vectors @ (
-            (1 / elastic.stiffnesses - 1) * (residual @ elastic.vectors)
-        )
+        shape[mesh.free] += step + elastic.vectors @ ((1 / elastic.stiffnesses - 1) * (residual @ elastic.vectors))
     return shape

@@ -35,10 +35,7 @@ class Basis(NamedTuple):
 def _symmetric_lu(matrix: sparse.sparray) -> SuperLU:
     """Pivots stay on the diagonal, so U's diagonal is the D of LDLᵀ."""
     return splu(
-        sparse.csc_array(matrix),
-        permc_spec="MMD_AT_PLUS_A",
-        diag_pivot_thresh=0,
-        options={"SymmetricMode": True},
+        sparse.csc_array(matrix), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
     )
 
 
@@ -52,9 +49,7 @@ def factorise(mesh: Mesh, matrix: sparse.sparray, fault: str) -> SuperLU:
         shares = factors.U.diagonal()[factors.perm_c] / diagonal
         if shares.min(initial=1) > SMALLEST_PIVOT:
             return factors
-    raise ModelError(
-        f"{fault}, or so nearly that it cannot be solved: {mesh.unknowns[shares.argmin()]} moves freely"
-    )
+    raise ModelError(f"{fault}, or so nearly that it cannot be solved: {mesh.unknowns[shares.argmin()]} moves freely")
 
 
 class Spectrum:
@@ -64,9 +59,7 @@ class Spectrum:
         # The shift stands well above the rounding error of a rigid-body eigenvalue.
         elements = mesh.elements
         ends = np.arange(mesh.frame.dimension)
-        scale = elements.stiffness[:, ends, ends].sum() + sum(
-            spring.stiffness for spring in mesh.frame.springs
-        )
+        scale = elements.stiffness[:, ends, ends].sum() + sum(spring.stiffness for spring in mesh.frame.springs)
         share = 1e-6 if self.size <= DENSE_SIZE else 1e-9
         self.shift = share * scale / mesh.frame.total_mass if scale and mesh.frame.total_mass else 1.0
         self.shifted = self.stiffness + self.shift * self.mass
@@ -126,9 +119,7 @@ class Spectrum:
     def _basis(self, flexibilities: NDArray, vectors: NDArray, largest: float = 0.0) -> Basis:
         """In order of frequency, with exact zeros for rigid and for massless motions."""
         vectors = vectors[:, np.argsort(-flexibilities, kind="stable")]
-        stiffnesses, masses = (
-            np.sum(vectors * (matrix @ vectors), axis=0) for matrix in (self.stiffness, self.mass)
-        )
+        stiffnesses, masses = (np.sum(vectors * (matrix @ vectors), axis=0) for matrix in (self.stiffness, self.mass))
         rigid = stiffnesses < 8 * EPSILON * (self.stiffness.diagonal() @ vectors**2)
         massless = masses < 8 * EPSILON * masses.max(initial=largest)
         return Basis(vectors, np.where(rigid, 0, stiffnesses), np.where(massless, 0, masses))

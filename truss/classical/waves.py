@@ -17,16 +17,11 @@ class Wavenumbers(NamedTuple):
 
 def wavenumbers(p: Properties, omega: float, dimension: int) -> Wavenumbers:
     rods = [(p.mass, p.EA), (p.torsional_inertia, p.GJ)][: dimension - 1]
-    planes = [
-        (p.EIz, p.shear_flexibility_y, p.rotary_inertia_z),
-        (p.EIy, p.shear_flexibility_z, p.rotary_inertia_y),
-    ]
+    planes = [(p.EIz, p.shear_flexibility_y, p.rotary_inertia_z), (p.EIy, p.shear_flexibility_z, p.rotary_inertia_y)]
     bending = shear_share = 0.0
     for EI, flexibility, rotary_inertia in planes[: dimension - 1]:
         shear, rotary = omega**2 * p.mass * flexibility, omega**2 * rotary_inertia / EI
         squared = (shear + rotary) / 2 + hypot((shear - rotary) / 2, omega * sqrt(p.mass / EI))
         bending = max(bending, sqrt(squared))
         shear_share = max(shear_share, shear / squared if squared else 0.0)
-    return Wavenumbers(
-        omega * max(sqrt(inertia / rigidity) for inertia, rigidity in rods), bending, shear_share
-    )
+    return Wavenumbers(omega * max(sqrt(inertia / rigidity) for inertia, rigidity in rods), bending, shear_share)

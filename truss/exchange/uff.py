@@ -47,16 +47,7 @@ def write_uff(
     numbers = np.arange(1, len(nodes) + 1)
     zeros, (x, y, z) = np.zeros_like(numbers), np.transpose(nodes)
     sets = [
-        {
-            "type": 15,
-            "node_nums": numbers,
-            "def_cs": zeros,
-            "disp_cs": zeros,
-            "color": zeros,
-            "x": x,
-            "y": y,
-            "z": z,
-        }
+        {"type": 15, "node_nums": numbers, "def_cs": zeros, "disp_cs": zeros, "color": zeros, "x": x, "y": y, "z": z}
     ]
     sets += [*_trace_lines(wires), *(_modes(wires, found.frequencies_hz) if found else ()), *functions]
 
@@ -103,12 +94,8 @@ def _unit_loads(frame: Frame) -> dict[Load, int]:
         if isinstance(load, BaseMotion):
             units[BaseMotion(dof=load.dof, displacement=1, joints=load.joints)] = DOFS[3].index(load.dof)
         elif isinstance(load, Force | Unbalance):
-            for index in (
-                sorted(load.amplitudes) if isinstance(load, Unbalance) else np.flatnonzero(load.components)
-            ):
-                units[Force(joint=load.joint, member=load.member, at=load.at, **{FORCES[index]: 1})] = int(
-                    index
-                )
+            for index in sorted(load.amplitudes) if isinstance(load, Unbalance) else np.flatnonzero(load.components):
+                units[Force(joint=load.joint, member=load.member, at=load.at, **{FORCES[index]: 1})] = int(index)
     if not units:
         raise ModelError("transfer functions need a force, an unbalance or a base motion to start from")
     return units
@@ -136,22 +123,11 @@ def _transfer_functions(
             if load.member is not None:
                 ends = np.array([frame.joints[joint] for joint in frame.members[load.member].joints])
                 nodes.append(np.array([1 - (load.at or 0), load.at]) @ in_space(ends))
-            node, code, label = (
-                numbers.get(load.joint or "", len(nodes)),
-                FORCE,
-                ("Force", "Moment")[direction > 2],
-            )
+            node, code, label = (numbers.get(load.joint or "", len(nodes)), FORCE, ("Force", "Moment")[direction > 2])
         else:
             response = solve(unloaded.replace(base_motions=[load]), hertz)
-            grounded = [
-                *frame.supports,
-                *(link.joint for link in frame.springs + frame.dashpots if link.joint),
-            ]
-            node, code, label = (
-                numbers[(dict(load)["joints"] or grounded)[0]],
-                DISPLACEMENT,
-                "Base displacement",
-            )
+            grounded = [*frame.supports, *(link.joint for link in frame.springs + frame.dashpots if link.joint)]
+            node, code, label = (numbers[(dict(load)["joints"] or grounded)[0]], DISPLACEMENT, "Base displacement")
         common = {"type": 58, "func_type": 4, "x": hertz, "ref_node": node, "ref_dir": direction + 1}
         common |= {"abscissa_spacing": int(np.allclose(np.diff(hertz, 2), 0, atol=1e-12 * hertz[-1]))}
         common |= {
@@ -159,11 +135,7 @@ def _transfer_functions(
             "abscissa_axis_lab": "Frequency",
             "abscissa_axis_units_lab": "Hz",
         }
-        common |= {
-            "ordinate_spec_data_type": DISPLACEMENT,
-            "orddenom_spec_data_type": code,
-            "orddenom_axis_lab": label,
-        }
+        common |= {"ordinate_spec_data_type": DISPLACEMENT, "orddenom_spec_data_type": code, "orddenom_axis_lab": label}
         for joint in joints:
             for dof, values in zip(frame.dofs, response.displacement(joint).T, strict=True):
                 yield common | {

@@ -24,9 +24,7 @@ def write_vtk(subject: Frame | results.Result, path: str | os.PathLike[str]) -> 
     fields: dict[str, np.ndarray] = {}
     if not isinstance(subject, Frame):
         static, harmonic = results.is_static(subject), results.is_harmonic(subject)
-        for number, (hertz, motion) in enumerate(
-            zip(results.hertz(subject), motions[..., :3], strict=True), 1
-        ):
+        for number, (hertz, motion) in enumerate(zip(results.hertz(subject), motions[..., :3], strict=True), 1):
             name = f"{'response' if harmonic else 'mode'}_{number:0{len(str(len(motions)))}}_{hertz:.6g}Hz"
             if harmonic:
                 fields |= {f"{name}_real": motion.real, f"{name}_imag": motion.imag}
@@ -34,10 +32,7 @@ def write_vtk(subject: Frame | results.Result, path: str | os.PathLike[str]) -> 
                 fields["displacement" if static else name] = motion
     if len(members):
         lines = np.stack([members[:, :-1], members[:, 1:]], axis=2).reshape(-1, 2)
-        cells, owners = (
-            [("line", lines)],
-            {"member": [np.repeat(np.arange(len(members)), members.shape[1] - 1)]},
-        )
+        cells, owners = ([("line", lines)], {"member": [np.repeat(np.arange(len(members)), members.shape[1] - 1)]})
     else:
         cells, owners = [("vertex", np.arange(len(points))[:, None])], {}
     meshio.write(path, meshio.Mesh(points, cells, point_data=fields, cell_data=owners))

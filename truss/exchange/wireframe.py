@@ -32,9 +32,7 @@ def wireframe(subject: Frame | results.Result) -> Wireframe:
     motions = np.zeros((count, len(points), 6), at_joints.dtype)
     moving = np.concatenate([at_joints, along.reshape(count, len(points) - len(frame.joints), dofs)], axis=1)
     motions[..., [DOFS[3].index(dof) for dof in frame.dofs]] = moving
-    return Wireframe(
-        in_space(points), np.arange(len(frame.joints), len(points)).reshape(curves.shape[:2]), motions
-    )
+    return Wireframe(in_space(points), np.arange(len(frame.joints), len(points)).reshape(curves.shape[:2]), motions)
 
 
 def in_space(points: NDArray) -> NDArray:

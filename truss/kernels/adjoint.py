@@ -23,14 +23,7 @@ def clear_derivatives(by_g: NDArray, by_parameter: NDArray) -> None:
 
 @inlined
 def solve_adjoint(
-    waves: Waves,
-    pattern: Pattern,
-    task: Task,
-    product_weights: NDArray,
-    work: Work,
-    careful: bool,
-    z: Any,
-    weight: Any,
+    waves: Waves, pattern: Pattern, task: Task, product_weights: NDArray, work: Work, careful: bool, z: Any, weight: Any
 ) -> None:
     """Solve the same equations, which are symmetric, driven by the measure's derivatives by the state."""
     adjoint, reaction, by_q = slots(work.X[-2, 0]), slots(work.X[-2, 1]), slots(work.Q[3])
@@ -56,12 +49,7 @@ def solve_adjoint(
 @kernel
 def differentiate_equations(waves: Waves, work: Work, x: Any, adjoint: Any) -> None:
     """Add the derivatives of Re(adjointᵀ·A·x + pᵀ·G·x) by G and by the waves' parameters; p is in `Q[3]`."""
-    q, forces, adjoint_q, adjoint_forces = (
-        slots(work.Q[0]),
-        slots(work.Q[1]),
-        slots(work.Q[2]),
-        slots(work.Q[3]),
-    )
+    q, forces, adjoint_q, adjoint_forces = (slots(work.Q[0]), slots(work.Q[1]), slots(work.Q[2]), slots(work.Q[3]))
     elements.to_coordinates(waves.row_start, waves.columns, work.g, x, q)
     elements.to_coordinates(waves.row_start, waves.columns, work.g, adjoint, adjoint_q)
     clear(forces, work.Q.shape[1])
@@ -77,9 +65,7 @@ def differentiate_equations(waves: Waves, work: Work, x: Any, adjoint: Any) -> N
 
 
 @kernel
-def differentiate_mode(
-    geometry: Geometry, waves: Waves, work: Work, by_xy: NDArray, by_property: NDArray
-) -> None:
+def differentiate_mode(geometry: Geometry, waves: Waves, work: Work, by_xy: NDArray, by_property: NDArray) -> None:
     """The derivatives of xᵀ·A·x, for the x in `work`. For a mass-normalised mode they are those of ω²."""
     clear_derivatives(work.g_gradient, work.parameter_gradient)
     clear(slots(work.Q[3]), work.Q.shape[1])

@@ -41,9 +41,7 @@ class Pattern(NamedTuple):
     update_start: NDArray  # For each column, the earlier columns that hold its row.
     updates: NDArray  # (n, 2): that column, and the block
     border: NDArray  # (n, 2): the row and column of each entry after the factor's
-    term_slots: (
-        NDArray  # (pairs, 2): values of D. Each entry has one pair, in order; then come the extra ones.
-    )
+    term_slots: NDArray  # (pairs, 2): values of D. Each entry has one pair, in order; then come the extra ones.
     term_factors: NDArray  # (2 · pairs, 2): the two entries of G that multiply each
     extra_entries: NDArray  # where each extra pair adds
 

@@ -75,11 +75,7 @@ def _differentiate_inertia(
 
 @traced_for_each(KINDS)
 def _differentiate_work(kind: Any, parameters: Any, medium: Any, q: Any, adjoint: Any, out: Any) -> None:
-    p, q, adjoint = (
-        _read(parameters, PARAMETERS),
-        _read(q, kind.coordinates),
-        _read(adjoint, kind.coordinates),
-    )
+    p, q, adjoint = (_read(parameters, PARAMETERS), _read(q, kind.coordinates), _read(adjoint, kind.coordinates))
     work = sum(
         value * (q[i] * adjoint[j] + (q[j] * adjoint[i] if i != j else 0.0))
         for value, (i, j) in zip(_wave(kind, p, medium).stiffness(), kind.couplings, strict=True)
@@ -155,9 +151,7 @@ def differentiate_inertia(
 ) -> None:
     for w in chosen:
         medium, row = media + table[w, MEDIUM], table[w, ROW]
-        _differentiate_inertia(
-            table[w, KIND], parameters[w], medium, q + row, weight, by_parameter[w], by_q + row
-        )
+        _differentiate_inertia(table[w, KIND], parameters[w], medium, q + row, weight, by_parameter[w], by_q + row)
 
 
 @inlined

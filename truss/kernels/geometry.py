@@ -62,11 +62,7 @@ def place(
         at = 1 + 3 * joints + MEMBER_FEATURES * member
         features[at] = length
         for i in range(3):
-            features[at + 1 + i], features[at + 4 + i], features[at + 7 + i] = (
-                x[i],
-                y[i] * scale,
-                z[i] * scale,
-            )
+            features[at + 1 + i], features[at + 4 + i], features[at + 7 + i] = (x[i], y[i] * scale, z[i] * scale)
 
     for entry in range(len(g)):
         g[entry] = 0.0
@@ -104,11 +100,7 @@ def pull_back(geometry: Geometry, waves: Waves, work: Work, by_xy: NDArray, by_p
     for member in range(len(geometry.ends)):
         at = 1 + 3 * joints + MEMBER_FEATURES * member
         x, y, z = _vector(features, at + 1), _vector(features, at + 4), _vector(features, at + 7)
-        by_x, by_y, by_z = (
-            _vector(by_feature, at + 1),
-            _vector(by_feature, at + 4),
-            _vector(by_feature, at + 7),
-        )
+        by_x, by_y, by_z = (_vector(by_feature, at + 1), _vector(by_feature, at + 4), _vector(by_feature, at + 7))
         # Moving an end turns the axes about y and z, and about x so that z stays normal to y_axis.
         about_x, about_y = _dot(by_y, z) - _dot(by_z, y), _dot(by_z, x) - _dot(by_x, z)
         about_z = _dot(by_x, y) - _dot(by_y, x)

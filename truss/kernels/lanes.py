@@ -34,9 +34,7 @@ register_model(_Slots)(lambda manager, type_: models.PrimitiveModel(manager, typ
 
 def _broadcast(builder: ir.IRBuilder, scalar: ir.Value) -> Real:
     first = builder.insert_element(ir.Constant(VECTOR, None), scalar, _INDEX(0))
-    return Real(
-        builder, builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INDEX, WIDTH), None))
-    )
+    return Real(builder, builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INDEX, WIDTH), None)))
 
 
 class _TracedSlots:
@@ -45,14 +43,10 @@ class _TracedSlots:
 
     def address(self, slot: Any, part: int = 0) -> ir.Value:
         slot = ir.IntType(64)(slot) if isinstance(slot, int) else slot
-        return self.builder.gep(
-            self.pointer, [self.builder.add(self.builder.add(slot, slot), slot.type(part))]
-        )
+        return self.builder.gep(self.pointer, [self.builder.add(self.builder.add(slot, slot), slot.type(part))])
 
     def __getitem__(self, slot: Any) -> Complex:
-        return Complex(
-            *(Real(self.builder, self.builder.load(self.address(slot, p), align=8)) for p in (0, 1))
-        )
+        return Complex(*(Real(self.builder, self.builder.load(self.address(slot, p), align=8)) for p in (0, 1)))
 
     def __setitem__(self, slot: Any, number: Any) -> None:
         for part, value in enumerate((number.real, number.imag)):
@@ -105,9 +99,7 @@ def _define(
             return returns(*args) if not patterns or any(matches(p, args) for p in patterns) else None
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Sequence[ir.Value]) -> ir.Value:
-        result = formula(
-            *(_trace(context, builder, *typed) for typed in zip(signature.args, args, strict=True))
-        )
+        result = formula(*(_trace(context, builder, *typed) for typed in zip(signature.args, args, strict=True)))
         if returns == LANES:
             half = builder.insert_value(ir.Constant(_PAIR, None), as_vector(result.real), 0)
             return builder.insert_value(half, as_vector(result.imag), 1)

@@ -26,19 +26,7 @@ from truss.kernels.arrays import (
 from truss.kernels.elements import MEDIUM_SLOTS
 from truss.kernels.factor import assemble, factorise, solve
 from truss.kernels.geometry import place, pull_back
-from truss.kernels.lanes import (
-    clear,
-    conjugate,
-    lanes,
-    larger,
-    largest,
-    pair,
-    ratio,
-    real,
-    slots,
-    total,
-    traced,
-)
+from truss.kernels.lanes import clear, conjugate, lanes, larger, largest, pair, ratio, real, slots, total, traced
 from truss.kernels.waves import medium
 
 
@@ -130,17 +118,13 @@ def sweep(
                     error = larger(pivot_error, EPSILON * noise)
                     for w in task.measured_waves:
                         first = table[w, ROW]
-                        elements.to_coordinates(
-                            row_start[first : table[w, NEXT_ROW] + 1], row_columns, g, x, q + first
-                        )
+                        elements.to_coordinates(row_start[first : table[w, NEXT_ROW] + 1], row_columns, g, x, q + first)
                 worst_error = larger(worst_error, error)
 
                 weight = slots(setting.weights)[block * cases + case]
                 measured = elements.inertia(table, task.measured_waves, work.parameters, media, q, work.Sums)
                 for i in range(len(task.products)):
-                    product = real(
-                        task.phases[i] * z[task.products[i, 0]] * conjugate(z[task.products[i, 1]])
-                    )
+                    product = real(task.phases[i] * z[task.products[i, 0]] * conjugate(z[task.products[i, 1]]))
                     work.product_means[i] += total(weight * product)
                     measured += setting.product_weights[i] * product
                 value += weight * measured

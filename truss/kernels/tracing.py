@@ -120,9 +120,7 @@ class Complex(_Arithmetic):
         return Complex(self.real + other.real, self.imag + other.imag)
 
     def __mul__(self, other: Any) -> Complex:
-        return Complex(
-            self.real * other.real - self.imag * other.imag, self.real * other.imag + self.imag * other.real
-        )
+        return Complex(self.real * other.real - self.imag * other.imag, self.real * other.imag + self.imag * other.real)
 
     def conjugate(self) -> Complex:
         return Complex(self.real, -self.imag)

@@ -141,10 +141,7 @@ class ThickBeam(Wave):
 
     coordinates, deformations = 5, (1, 2)
     couplings = (0, 0), (1, 1), (2, 2), (3, 3), (0, 1), (2, 3), (0, 4), (1, 4)
-    end_couplings = (
-        *(((0, 0), (2, 2)), ((0, 1), (2, 3)), ((1, 1), (3, 3))),
-        *(((0, 2),), ((0, 3), (1, 2)), ((1, 3),)),
-    )
+    end_couplings = (*(((0, 0), (2, 2)), ((0, 1), (2, 3)), ((1, 1), (3, 3))), *(((0, 2),), ((0, 3), (1, 2)), ((1, 3),)))
     reach = 6.0
 
     def __init__(self, parameters: Sequence[Any], medium: Medium) -> None:

@@ -15,9 +15,7 @@ from truss.quadrature import as_bands, check_node_count, cut, node_count
 from truss.solver.solver import as_frequencies, bandwidth, loss_factors
 
 TIGHTEST_RTOL = 1e-12
-FEW_NODES = (
-    4000  # A fixed rule of up to this many is checked against a denser one, and beats an adaptive one.
-)
+FEW_NODES = 4000  # A fixed rule of up to this many is checked against a denser one, and beats an adaptive one.
 DENSITIES = (2, 4, 8, 16, 32)  # of those denser rules
 
 Cases = str | Sequence[str] | None
@@ -70,9 +68,7 @@ class BandMeasure(Measure):
         other._held = other._adapted(self._coordinates(xy), values or {})
         return other
 
-    def spectrum(
-        self, frequencies_hz: ArrayLike, xy: ArrayLike | None = None, values: Values | None = None
-    ) -> NDArray:
+    def spectrum(self, frequencies_hz: ArrayLike, xy: ArrayLike | None = None, values: Values | None = None) -> NDArray:
         """What is averaged, at any frequencies: (frequencies,), or (n, frequencies) for n geometries."""
         frequencies, xy = as_frequencies(frequencies_hz), self._coordinates(xy, many=True)
         geometries = list(xy.reshape(-1, *self._xy.shape)) if len(frequencies) else []

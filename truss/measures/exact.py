@@ -24,13 +24,7 @@ class ExactBandMeasure(BandMeasure):
     _harmonic_factor, _random_factor = 0.5, 1.0
 
     def __init__(
-        self,
-        frame: Frame,
-        members: Sequence[str],
-        readings: Readings,
-        band_hz: ArrayLike,
-        rtol: float,
-        case: Cases,
+        self, frame: Frame, members: Sequence[str], readings: Readings, band_hz: ArrayLike, rtol: float, case: Cases
     ) -> None:
         super().__init__(frame, band_hz, rtol, case)
         self._solver = Solver(frame, self.cases, members, readings.gauges, readings.products)
@@ -45,9 +39,7 @@ class ExactBandMeasure(BandMeasure):
         by_case = self._raw_spectrum(self._moved(xy, values), frequencies_hz, governing)
         return np.sum(by_case * self._factors(frequencies_hz), axis=1)
 
-    def _raw_spectrum(
-        self, moved: Frame, frequencies_hz: NDArray, product_weights: NDArray | None
-    ) -> NDArray:
+    def _raw_spectrum(self, moved: Frame, frequencies_hz: NDArray, product_weights: NDArray | None) -> NDArray:
         result = np.zeros((len(frequencies_hz), len(self.cases)))
         for solution in self._solver.solutions(moved, frequencies_hz, product_weights):
             np.add.at(result, solution.indices, solution.share * solution.values)
@@ -140,12 +132,7 @@ class BandEnergy(ExactBandMeasure):
     _omega_power, _random_factor = 2, 0.5
 
     def __init__(
-        self,
-        frame: Frame,
-        members: str | Iterable[str],
-        band_hz: ArrayLike,
-        rtol: float = 1e-4,
-        case: Cases = None,
+        self, frame: Frame, members: str | Iterable[str], band_hz: ArrayLike, rtol: float = 1e-4, case: Cases = None
     ) -> None:
         self.members = as_members(frame, members)
         super().__init__(frame, self.members, Readings([], [], []), band_hz, rtol, case)

@@ -33,9 +33,7 @@ class Measure(ABC):
         self.frame = frame
         self._xy = frame.xy
 
-    def __call__(
-        self, xy: ArrayLike | None = None, values: Values | None = None, *, threads: int | None = None
-    ) -> Any:
+    def __call__(self, xy: ArrayLike | None = None, values: Values | None = None, *, threads: int | None = None) -> Any:
         """A float for `xy` of shape (joints, dimension); (n,) for n of those, on all cores or `threads`."""
         xy, values = self._coordinates(xy, many=True), values or {}
         if xy.ndim == 2:
@@ -48,9 +46,7 @@ class Measure(ABC):
         with ThreadPoolExecutor(threads) as pool:
             return np.concatenate(list(pool.map(lambda chunk: self._values(chunk, values), chunks)))
 
-    def value_and_gradient(
-        self, xy: ArrayLike | None = None, values: Values | None = None
-    ) -> tuple[float, NDArray]:
+    def value_and_gradient(self, xy: ArrayLike | None = None, values: Values | None = None) -> tuple[float, NDArray]:
         """The value, and its derivatives by the joints' coordinates."""
         return self.sensitivities(xy, values)[:2]
 

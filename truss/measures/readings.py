@@ -61,9 +61,7 @@ def read(frame: Frame, quantity: Quantity, points: list[Point]) -> Readings:
 
     for point in points:
         if quantity in ("force", "stress", "power") and point.member is None:
-            raise ModelError(
-                f"{quantity} is read along a member: give member and at, not joint {point.joint!r}"
-            )
+            raise ModelError(f"{quantity} is read along a member: give member and at, not joint {point.joint!r}")
         if quantity in ("stress", "power") and point.dof:
             raise ModelError(f"{quantity} has no direction: leave out dof")
         if quantity == "stress":
@@ -88,13 +86,8 @@ def read(frame: Frame, quantity: Quantity, points: list[Point]) -> Readings:
 
 
 def check_grounded(frame: Frame, joint: str | None) -> None:
-    if joint is None or joint not in {
-        *frame.supports,
-        *(link.joint for link in (*frame.springs, *frame.dashpots)),
-    }:
-        raise ModelError(
-            f"a reaction is read at a joint with a support or a link to the ground, unlike {joint!r}"
-        )
+    if joint is None or joint not in {*frame.supports, *(link.joint for link in (*frame.springs, *frame.dashpots))}:
+        raise ModelError(f"a reaction is read at a joint with a support or a link to the ground, unlike {joint!r}")
 
 
 def stress_factors(frame: Frame, section: str) -> NDArray:

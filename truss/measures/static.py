@@ -52,9 +52,7 @@ class StaticResponse(Measure):
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
         square, by_xy, by_parameter = self._square._sensitivities(xy, values)
         slope = 0.5 * square**-0.5 if square > 0 else 0.0
-        return Sensitivities(
-            abs(square) ** 0.5, slope * by_xy, {key: slope * d for key, d in by_parameter.items()}
-        )
+        return Sensitivities(abs(square) ** 0.5, slope * by_xy, {key: slope * d for key, d in by_parameter.items()})
 
 
 def _stress_points(frame: Frame, case: str) -> list[Point]:
@@ -86,14 +84,10 @@ class TotalMass(Measure):
         lengths = np.linalg.norm(span, axis=1)
         if not lengths.all():
             self._moved(xy, values)  # Raises with the member's name.
-        by_property = np.bincount(
-            self._mass_at, np.r_[lengths, np.ones(len(self.frame.masses))], len(properties)
-        )
+        by_property = np.bincount(self._mass_at, np.r_[lengths, np.ones(len(self.frame.masses))], len(properties))
         pull, by_xy = span * (properties[self._mass_at[: len(span)]] / lengths)[:, None], np.zeros_like(xy)
         np.add.at(by_xy, self._ends, np.stack([-pull, pull], axis=1))
-        return Sensitivities(
-            float(by_property @ properties), by_xy, self._properties.chain(values, by_property)
-        )
+        return Sensitivities(float(by_property @ properties), by_xy, self._properties.chain(values, by_property))
 
 
 class NaturalFrequency(Measure):
@@ -115,6 +109,4 @@ class NaturalFrequency(Measure):
         moved = self._moved(xy, values)
         mode = self._finder.elastic_mode(moved, self.mode)
         by_xy, by_property = self._finder.gradient(moved, mode)
-        return Sensitivities(
-            float(mode.frequencies_hz[0]), by_xy, self._finder.properties.chain(values, by_property)
-        )
+        return Sensitivities(float(mode.frequencies_hz[0]), by_xy, self._finder.properties.chain(values, by_property))

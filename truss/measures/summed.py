@@ -52,25 +52,19 @@ class WeightedSum(Measure):
         moved = self._moved(xy, values)
         method, summary = self.solver.method(moved, self.frequencies_hz, self.weights)
         if summary[ERROR] > method.tolerance:
-            doubtful = (
-                s.indices[0] for s in self.solver.solutions(moved, self.frequencies_hz) if s.share < 1
-            )
+            doubtful = (s.indices[0] for s in self.solver.solutions(moved, self.frequencies_hz) if s.share < 1)
             raise self.solver.refusal(moved, self.frequencies_hz[next(doubtful, 0)])
         if not np.isfinite(summary[VALUE]):
             raise ModelError("the response overflows: check the loads and the units")
         return method
 
-    def _run(
-        self, method: Method, xy: NDArray, values: Values, gradient: bool
-    ) -> tuple[NDArray, Sensitivities]:
+    def _run(self, method: Method, xy: NDArray, values: Values, gradient: bool) -> tuple[NDArray, Sensitivities]:
         system, setting, careful = method
         slopes: Values = {}
         if self.stressed_sections:
             means = np.empty(system.products)
             summary = system.sweep(setting, careful, xy[None], product_means=means)[0]
-            summary[VALUE], weights, slopes = governing_stress(
-                self.frame, values, self.stressed_sections, means
-            )
+            summary[VALUE], weights, slopes = governing_stress(self.frame, values, self.stressed_sections, means)
             setting = setting._replace(product_weights=weights[system.product_of])
         by = np.empty_like(xy), np.zeros(len(setting.properties))
         if gradient or not self.stressed_sections:

@@ -30,9 +30,7 @@ class Mass(Table):
     @classmethod
     def _name_the_joint(cls, keys: Any) -> Any:
         if isinstance(keys, dict) and isinstance(keys.get("mass"), int | float) and not keys["mass"] >= 0:
-            raise ModelError(
-                f"the mass on joint {keys.get('joint')!r} is {keys['mass']}; it must be 0 or more"
-            )
+            raise ModelError(f"the mass on joint {keys.get('joint')!r} is {keys['mass']}; it must be 0 or more")
         return keys
 
     @model_validator(mode="after")

@@ -26,9 +26,7 @@ class Rayleigh(Table):
     @property
     def coefficients(self) -> tuple[float, float]:
         (z1, z2), (f1, f2) = self.ratios, self.frequencies_hz
-        mass, stiffness = (
-            0.0 if isclose(a, b) else a - b for a, b in ((z1 * f2, z2 * f1), (z2 * f2, z1 * f1))
-        )
+        mass, stiffness = (0.0 if isclose(a, b) else a - b for a, b in ((z1 * f2, z2 * f1), (z2 * f2, z1 * f1)))
         return 4 * pi * f1 * f2 * mass / (f2**2 - f1**2), stiffness / (pi * (f2**2 - f1**2))
 
 

@@ -239,9 +239,7 @@ class Frame(Table):
             named = [keys.get("dof"), *keys.get("dofs", ()), *(key for key in FORCES if keys.get(key))]
             self._check_plane(*named, *keys.get("release_start", ()), *keys.get("release_end", ()))
             if keys.get("y_axis") or keys.get("axis", "z") != "z":
-                raise ModelError(
-                    f"a plane frame has no use for this {'axis' if 'axis' in keys else 'y_axis'}"
-                )
+                raise ModelError(f"a plane frame has no use for this {'axis' if 'axis' in keys else 'y_axis'}")
 
     def _check_plane(self, *names: str | None) -> None:
         for name in names:
@@ -313,9 +311,7 @@ class Frame(Table):
             if sine < PARALLEL:
                 raise ModelError(f"members.{name}: y_axis lies along the member, so it cannot orient it")
             pairs = ({"uy", "uz"}, {"ry", "rz"})
-            if not member.y_axis and any(
-                len(p.intersection(end)) == 1 for end in member.released(3) for p in pairs
-            ):
+            if not member.y_axis and any(len(p.intersection(end)) == 1 for end in member.released(3) for p in pairs):
                 raise ModelError(f"members.{name}: give y_axis, since its releases tell local y from z")
 
     def _check_orientation(self, sections: Mapping[str, Section]) -> None:

@@ -114,9 +114,7 @@ class Section(Table):
 
     def require_space(self) -> None:
         """Refuse a section that lacks what a 3-D frame needs."""
-        self._require(
-            "a 3-D frame", *(("EIy", "GJ") if self.EA else ("G",) if self.shape else ("G", "Iy", "J"))
-        )
+        self._require("a 3-D frame", *(("EIy", "GJ") if self.EA else ("G",) if self.shape else ("G", "Iy", "J")))
 
     def _require(self, purpose: str, *keys: str) -> None:
         for key in keys:
@@ -144,9 +142,7 @@ class Section(Table):
     def is_isotropic(self) -> bool:
         """Whether its orientation changes neither its stiffness nor its stress."""
         p, cornered = self.properties, self.width or self.extreme_fibre
-        return (
-            not cornered and isclose(p.EIy, p.EIz) and isclose(p.shear_flexibility_y, p.shear_flexibility_z)
-        )
+        return not cornered and isclose(p.EIy, p.EIz) and isclose(p.shear_flexibility_y, p.shear_flexibility_z)
 
     def stress_factors(self, dimension: int) -> NDArray:
         """Normal stress at each outermost fibre per unit of the member forces fx, my and mz: (fibres, 3)."""
@@ -171,9 +167,7 @@ class Section(Table):
         s: Any = self
         if not self.shape:
             unused = (0.0, 0.0)
-            return Shape(
-                s.A, s.Iy or 0.0, s.Iz, s.J or 0.0, s.shear_coefficient or unused, s.extreme_fibre or unused
-            )
+            return Shape(s.A, s.Iy or 0.0, s.Iz, s.J or 0.0, s.shear_coefficient or unused, s.extreme_fibre or unused)
         formula, sizes = SHAPES[self.shape]
         poisson = s.E / (2 * s.G) - 1 if s.G else s.poisson or 0.0
         shape = formula(poisson, *(getattr(self, size) for size in sizes))

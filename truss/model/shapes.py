@@ -63,9 +63,7 @@ def box(poisson: float, width: float, height: float, thickness: float) -> Shape:
     )
 
 
-def i_beam(
-    poisson: float, width: float, height: float, flange_thickness: float, web_thickness: float
-) -> Shape:
+def i_beam(poisson: float, width: float, height: float, flange_thickness: float, web_thickness: float) -> Shape:
     web_height = height - 2 * flange_thickness
     flanges = 2 * width * flange_thickness
     area = flanges + web_height * web_thickness

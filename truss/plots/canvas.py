@@ -34,9 +34,7 @@ def fit(ax: Any, points: NDArray) -> None:
     low, high = points.min(axis=0), points.max(axis=0)
     size = (high - low).max() or 1.0
     if len(low) == 2:
-        ax.update_datalim(
-            [low - 0.03 * size, high + size * np.array([0.03, 0.08])]
-        )  # The legend goes on top.
+        ax.update_datalim([low - 0.03 * size, high + size * np.array([0.03, 0.08])])  # The legend goes on top.
         ax.set_aspect("equal", adjustable="datalim")
         ax.autoscale_view()
         return
@@ -75,9 +73,7 @@ def draw_markers(ax: Axes, points: Iterable, **style: Any) -> None:
 
 def draw_arrows(ax: Axes, places: NDArray, vectors: NDArray, pivot: str, color: str) -> None:
     plane: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.003}
-    ax.quiver(
-        *places.T, *vectors.T, pivot=pivot, color=color, zorder=4, **(plane if places.shape[1] == 2 else {})
-    )
+    ax.quiver(*places.T, *vectors.T, pivot=pivot, color=color, zorder=4, **(plane if places.shape[1] == 2 else {}))
 
 
 def draw_text(ax: Any, point: ArrayLike, text: str, **style: Any) -> None:

@@ -19,12 +19,7 @@ RANGE_DB = 80  # The colours span at most this much below the highest level.
 
 
 def plot_energy(
-    response: Result,
-    index: int | None = None,
-    ax: Axes | None = None,
-    *,
-    unit: str = "m",
-    energy_unit: str = "J",
+    response: Result, index: int | None = None, ax: Axes | None = None, *, unit: str = "m", energy_unit: str = "J"
 ) -> Axes:
     """Colour each member by its energy at frequency number `index`, or by its mean over the frequencies."""
     values, when = _at(response, index, [response.energy(name) for name in response.frame.members])
@@ -32,12 +27,7 @@ def plot_energy(
 
 
 def plot_power_flow(
-    response: Result,
-    index: int | None = None,
-    ax: Axes | None = None,
-    *,
-    unit: str = "m",
-    power_unit: str = "W",
+    response: Result, index: int | None = None, ax: Axes | None = None, *, unit: str = "m", power_unit: str = "W"
 ) -> Axes:
     """Colour each member by the power that passes its middle, with an arrow for the direction."""
     if not results.is_harmonic(response):
@@ -69,9 +59,7 @@ def _colour_members(response: Result, ax: Any, unit: str, values: NDArray, label
     levels = 10 * np.log10(np.maximum(np.abs(values), 1e-300))
     norm = Normalize(np.clip(levels.min(), levels.max() - RANGE_DB, levels.max() - 1), levels.max())
     kind = LineCollection if frame.dimension == 2 else Line3DCollection
-    lines = kind(
-        list(canvas.segments(frame)), array=levels, norm=norm, cmap="plasma", linewidths=4, capstyle="round"
-    )
+    lines = kind(list(canvas.segments(frame)), array=levels, norm=norm, cmap="plasma", linewidths=4, capstyle="round")
     ax.add_collection(lines, autolim=False)
     draw_supports(ax, frame)
     canvas.fit(ax, frame.xy)

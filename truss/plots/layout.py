@@ -43,9 +43,7 @@ def plot_frame(
         shown.append(edges.reshape(-1, frame.dimension))
     canvas.draw_curves(ax, canvas.segments(frame), color=INK, linewidth=1.3)
     if highlight:
-        canvas.draw_curves(
-            ax, [ends[name] for name in highlight], color=ORANGE, linewidth=3.5, label="Objective"
-        )
+        canvas.draw_curves(ax, [ends[name] for name in highlight], color=ORANGE, linewidth=3.5, label="Objective")
     draw_supports(ax, frame, labelled=True)
     _draw_attachments(ax, frame)
     shown.append(_draw_loads(ax, frame, ends))
@@ -76,9 +74,7 @@ def draw_supports(ax: Axes, frame: Frame, *, labelled: bool = False) -> None:
             places[kinds.get(held, "Partly held")].append(frame.joints[joint])
     for (kind, points), marker, fill in zip(places.items(), "s^^", (INK, INK, "white"), strict=True):
         label = kind if labelled else None
-        canvas.draw_markers(
-            ax, points, marker=marker, markersize=8, color=INK, markerfacecolor=fill, label=label
-        )
+        canvas.draw_markers(ax, points, marker=marker, markersize=8, color=INK, markerfacecolor=fill, label=label)
 
 
 def _box(point: ArrayLike, offsets: ArrayLike) -> NDArray:
@@ -96,9 +92,7 @@ def _draw_attachments(ax: Axes, frame: Frame) -> None:
         ends = np.array([[frame.joints[link.ends[0]], frame.joints[link.ends[-1]]] for link in links])
         if links:
             canvas.draw_curves(ax, ends, color=GREEN, linestyle=":")
-            canvas.draw_markers(
-                ax, ends.mean(axis=1), marker=marker, color=GREEN, fillstyle="none", label=label
-            )
+            canvas.draw_markers(ax, ends.mean(axis=1), marker=marker, color=GREEN, fillstyle="none", label=label)
 
 
 def _draw_loads(ax: Axes, frame: Frame, ends: Mapping[str, NDArray]) -> NDArray:
@@ -108,9 +102,7 @@ def _draw_loads(ax: Axes, frame: Frame, ends: Mapping[str, NDArray]) -> NDArray:
         return np.array([1 - at, at]) @ ends[member]
 
     def position(place: Place) -> NDArray:
-        return (
-            along(place.member, place.at or 0.0) if place.member else np.array(frame.joints[str(place.joint)])
-        )
+        return along(place.member, place.at or 0.0) if place.member else np.array(frame.joints[str(place.joint)])
 
     arrows = [(position(force), force.components, 0.07) for force in frame.forces]
     for load in frame.distributed_loads:
@@ -121,9 +113,7 @@ def _draw_loads(ax: Axes, frame: Frame, ends: Mapping[str, NDArray]) -> NDArray:
     rotors = map(position, frame.unbalances)
     canvas.draw_markers(ax, rotors, marker="o", markersize=12, color=RED, fillstyle="left", label="Unbalance")
     grounded = [*frame.supports, *(link.joint for link in frame.springs + frame.dashpots if link.joint)]
-    shaken = {
-        joint: frame.joints[joint] for motion in frame.base_motions for joint in motion.joints or grounded
-    }
+    shaken = {joint: frame.joints[joint] for motion in frame.base_motions for joint in motion.joints or grounded}
     canvas.draw_markers(
         ax, shaken.values(), marker="s", markersize=14, color=RED, fillstyle="none", label="Base motion"
     )
@@ -133,12 +123,5 @@ def _draw_loads(ax: Axes, frame: Frame, ends: Mapping[str, NDArray]) -> NDArray:
     vectors = components[:, : frame.dimension]
     vectors = vectors * (canvas.extent(frame) * shares / np.linalg.norm(vectors, axis=1))[:, None]
     canvas.draw_arrows(ax, tips, vectors, "tip", RED)
-    ax.plot(
-        *[[]] * frame.dimension,
-        marker=r"$\rightarrow$",
-        markersize=12,
-        linestyle="none",
-        color=RED,
-        label="Force",
-    )
+    ax.plot(*[[]] * frame.dimension, marker=r"$\rightarrow$", markersize=12, linestyle="none", color=RED, label="Force")
     return tips - vectors

@@ -49,9 +49,7 @@ class _Shape:
         # Joints come first, as curves of one repeated point, because a joint need not be on any member.
         count = points.shape[1]
         self._points = np.concatenate([np.repeat(frame.xy[:, None], count, axis=1), points])
-        motion = np.concatenate([np.repeat(joints[:, None], count, axis=1), motions[0]])[
-            ..., : frame.dimension
-        ]
+        motion = np.concatenate([np.repeat(joints[:, None], count, axis=1), motions[0]])[..., : frame.dimension]
         motion = motion * np.exp(-0.5j * np.angle(np.sum(motion**2)))
         largest = np.linalg.norm(motion, axis=-1).max()
         # In pure twist the translations are rounding error, which must not be magnified.

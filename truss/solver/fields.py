@@ -38,9 +38,7 @@ class Part(NamedTuple):
         for which, index in topology.element_waves[element].items():
             row = self.system.waves.table[index]
             loss = list(topology.loss_factors)[row[MEDIUM] // MEDIUM_SLOTS] * (omega > 0) * self.damped
-            wave = KINDS[row[KIND]](
-                self.parameters[index], medium(omega, loss, *topology.frame.damping.coefficients)
-            )
+            wave = KINDS[row[KIND]](self.parameters[index], medium(omega, loss, *topology.frame.damping.coefficients))
             yield which, wave, (self.g[row[ROW] : row[NEXT_ROW]] @ self.x)[:, :, None]
 
     def fields(self, member: str, at: NDArray) -> NDArray:
@@ -58,9 +56,7 @@ class Part(NamedTuple):
                 else:
                     dof, rotation, sign = BENDING[which]
                     fields[:, points, 0, dof], fields[:, points, 1, dof] = state[::2]
-                    fields[:, points, 0, rotation], fields[:, points, 1, rotation] = sign * np.array(
-                        state[1::2]
-                    )
+                    fields[:, points, 0, rotation], fields[:, points, 1, rotation] = sign * np.array(state[1::2])
         return fields
 
     def check_forces(self, member: str) -> None:

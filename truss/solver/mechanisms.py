@@ -34,9 +34,7 @@ def inertia_rows(system: System, parameters: NDArray) -> NDArray:
 
 
 def _rows(table: NDArray, offsets: dict) -> NDArray:
-    rows = [
-        table[table[:, KIND] == n, ROW] + offset for n, kind in enumerate(KINDS) for offset in offsets[kind]
-    ]
+    rows = [table[table[:, KIND] == n, ROW] + offset for n, kind in enumerate(KINDS) for offset in offsets[kind]]
     return np.concatenate(rows)
 
 
@@ -67,9 +65,7 @@ def _reciprocal_norms(g: sparse.csr_array, axis: int) -> NDArray:
     return 1 / np.where(norms > 1e-14 * norms.max(initial=0), norms, 1.0)
 
 
-def find_mechanisms(
-    system: System, xy: NDArray, properties: NDArray, *, massless: bool = False
-) -> list[Mechanism]:
+def find_mechanisms(system: System, xy: NDArray, properties: NDArray, *, massless: bool = False) -> list[Mechanism]:
     """Independent motions that strain nothing; or only those that move no mass either."""
     frame = system.topology.frame
     g, parameters = system.place(xy, properties)
@@ -93,14 +89,10 @@ def find_mechanisms(
         seen -= np.outer(seen[:, index] / seen[row, index], seen[row])  # The rest leave this row still.
         if row < topology.first_joint_row:
             name, member = list(frame.members.items())[owners[row]]
-            found.append(
-                Mechanism(member.joints[0], "", f"the releases of member {name!r} leave it free to move")
-            )
+            found.append(Mechanism(member.joints[0], "", f"the releases of member {name!r} leave it free to move"))
         else:
             joint_index, dof_index = divmod(row - topology.first_joint_row, len(frame.dofs))
             joint, dof = list(frame.joints)[joint_index], frame.dofs[dof_index]
             verb = "move" if dof[0] == "u" else "turn" if frame.dimension == 2 else "turn or twist"
-            found.append(
-                Mechanism(joint, dof, f"joint {joint!r} can {verb} in {dof} without straining anything")
-            )
+            found.append(Mechanism(joint, dof, f"joint {joint!r} can {verb} in {dof} without straining anything"))
     return found

@@ -31,9 +31,7 @@ class Element(NamedTuple):
     nodes: tuple[int, int]
 
 
-def longest_elements(
-    properties: NDArray, frequency_hz: float, alpha: float, *, poles: bool = True
-) -> NDArray:
+def longest_elements(properties: NDArray, frequency_hz: float, alpha: float, *, poles: bool = True) -> NDArray:
     """For each member, the longest element that the series can span; or one that has no pole so far down."""
     omega = 2 * np.pi * frequency_hz
     rigidity, mass, shear_flexibility, rotary_inertia = np.moveaxis(properties, -1, 0)
@@ -119,16 +117,12 @@ class Mesh:
         for spring in self.frame.springs:
             stiffness = spring.stiffness / (lengths.mean() ** 2 if spring.unit_vector[3:].any() else 1)
             if spring.joints and stiffness > CONTRAST * softest:
-                edges.append(
-                    (stiffness, (self.joint_index[spring.joints[0]], self.joint_index[spring.joints[1]]))
-                )
+                edges.append((stiffness, (self.joint_index[spring.joints[0]], self.joint_index[spring.joints[1]])))
 
         levels = defaultdict(list)
         for stiffness, nodes in edges:
             levels[int(np.log(stiffness / softest) / np.log(CONTRAST))].append(nodes)
-        held = Counter(
-            {self.joint_index[joint]: len(self.frame.held(joint)) for joint in self.frame.supports}
-        )
+        held = Counter({self.joint_index[joint]: len(self.frame.held(joint)) for joint in self.frame.supports})
         joined: list[tuple[int, int]] = []
         parents: dict[int, int] = {}
         for level in sorted(levels, reverse=True):

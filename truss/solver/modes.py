@@ -117,9 +117,7 @@ def _lossless(system: System, frequency_hz: float, properties: NDArray) -> Setti
     return setting._replace(damping=np.zeros_like(setting.damping))
 
 
-def _linearise(
-    system: System, parameters: NDArray, square: float
-) -> tuple[sparse.csr_array, sparse.csr_array]:
+def _linearise(system: System, parameters: NDArray, square: float) -> tuple[sparse.csr_array, sparse.csr_array]:
     """D and its mass matrix −dD/dω², by a complex step in ω²."""
     step = 1e-30 * (square or 1.0)
     d = system.dynamic_stiffness(parameters, np.sqrt(complex(square, step)), damped=False)
@@ -147,10 +145,7 @@ class ModeFinder:
         rigid = self._rigid(moved)
         check_memory(32.0 * count * rigid.system.columns, f"keeping {count:,} mode shapes")
         elastic = self._elastic(moved, range(len(rigid.frequencies_hz), int(count)))
-        return [
-            Cluster(rigid.frequencies_hz[: int(count)], rigid.system, rigid.shapes[:, : int(count)]),
-            *elastic,
-        ]
+        return [Cluster(rigid.frequencies_hz[: int(count)], rigid.system, rigid.shapes[:, : int(count)]), *elastic]
 
     def elastic_mode(self, moved: Frame, mode: int) -> Cluster:
         """The `mode`-th of those above zero, counted from 1."""
@@ -158,9 +153,7 @@ class ModeFinder:
         if zeros or ((PropertyTable(moved).nominal == 0) != (self.properties.nominal == 0)).any():
             zeros, existing = self._census(moved)
         if zeros + mode > existing:
-            raise ModelError(
-                f"the frame has no mode {mode}: only {existing - zeros} have a frequency above zero"
-            )
+            raise ModelError(f"the frame has no mode {mode}: only {existing - zeros} have a frequency above zero")
         return next(self._elastic(moved, range(zeros + mode - 1, zeros + mode)))
 
     def between(self, moved: Frame, low_hz: float, high_hz: float) -> NDArray:
@@ -197,10 +190,7 @@ class ModeFinder:
         """Climb through the spectrum, each stretch on a mesh just fine enough for it."""
         members = self.properties.of_members(PropertyTable(moved).nominal)
         low, high = 0.0, 1e-3
-        while (
-            high < 1e9
-            and (longest_elements(members, 4 * high, 0, poles=False) >= SLACK * moved.lengths).all()
-        ):
+        while high < 1e9 and (longest_elements(members, 4 * high, 0, poles=False) >= SLACK * moved.lengths).all():
             high *= 4
         while modes:
             counter = Counter(self._solver, moved, high)
@@ -231,9 +221,7 @@ class ModeFinder:
 
 
 def reaction_gauges(frame: Frame) -> list[Gauge]:
-    joints = dict.fromkeys(
-        (*frame.supports, *(link.joint for link in (*frame.springs, *frame.dashpots) if link.joint))
-    )
+    joints = dict.fromkeys((*frame.supports, *(link.joint for link in (*frame.springs, *frame.dashpots) if link.joint)))
     return [Gauge("reaction", Place(joint=joint), dof) for joint in joints for dof in ACTIVE[frame.dimension]]
 
 

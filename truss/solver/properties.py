@@ -78,8 +78,6 @@ class PropertyTable:
 def stepped(frame: Frame, values: Mapping[Parameter, float], parameter: Parameter) -> Any:
     """The part that holds `parameter`, with an imaginary step on it: Im f / STEP is then f's derivative."""
     table, entry, _ = parameter
-    own: dict[Parameter, complex] = {
-        other: value for other, value in values.items() if other[:2] == (table, entry)
-    }
+    own: dict[Parameter, complex] = {other: value for other, value in values.items() if other[:2] == (table, entry)}
     own[parameter] += 1j * STEP
     return frame.changed_tables(own, validate=False)[table][entry]

@@ -90,9 +90,7 @@ class Solver:
         static: bool = False,
     ) -> None:
         if cases and frame.damping.modal_ratio:
-            raise ModelError(
-                "damping.modal_ratio has no exact equations: use the modal sum, or a loss_factor"
-            )
+            raise ModelError("damping.modal_ratio has no exact equations: use the modal sum, or a loss_factor")
         self.frame, self.properties = frame, PropertyTable(frame)
         self.cases, self.members, self.gauges, self.products = cases, members, gauges, products
         self._options = {"joint_rows": joint_rows, "static": static}
@@ -104,16 +102,11 @@ class Solver:
         return vars(self) | {"_systems": {}}
 
     def pieces(self, moved: Frame, frequency_hz: float, poles: bool) -> tuple[int, ...]:
-        members, alpha = (
-            self.properties.of_members(PropertyTable(moved).nominal),
-            moved.damping.coefficients[0],
-        )
+        members, alpha = (self.properties.of_members(PropertyTable(moved).nominal), moved.damping.coefficients[0])
         longest = longest_elements(members, frequency_hz, alpha, poles=poles) / SLACK
         return count_pieces(moved.lengths, longest, frequency_hz)
 
-    def system(
-        self, moved: Frame, frequency_hz: float, scope: int = ABSOLUTE, *, poles: bool = False
-    ) -> System:
+    def system(self, moved: Frame, frequency_hz: float, scope: int = ABSOLUTE, *, poles: bool = False) -> System:
         """The equations up to a frequency. Without `poles`, no element resonates with its ends held."""
         pieces = self.pieces(moved, frequency_hz, poles)
         mesh = Mesh(moved, self._places, pieces)
@@ -122,20 +115,14 @@ class Solver:
         key = pieces, tuple(parents.items()), (properties.nominal == 0).tobytes()
         system = self._systems.get(key)
         if system is None or not (system.fits_any_geometry or system.topology.frame is moved):
-            topology = Topology(
-                mesh, properties, self.cases, self.gauges, by_ends=not parents, **self._options
-            )
+            topology = Topology(mesh, properties, self.cases, self.gauges, by_ends=not parents, **self._options)
             system = System(topology, parents, len(self.cases), self.members, self.products)
             self._systems = dict([*self._systems.items(), (key, system)][-KEPT_SYSTEMS:])
         return system
 
     def method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> tuple[Method, NDArray]:
         """The cheapest method that is trusted at all these frequencies, or else the best; and its summary."""
-        properties, xy, damped = (
-            PropertyTable(moved).nominal,
-            moved.xy[None],
-            is_damped(moved, frequencies_hz),
-        )
+        properties, xy, damped = (PropertyTable(moved).nominal, moved.xy[None], is_damped(moved, frequencies_hz))
         tried: list[tuple[Method, NDArray]] = []
         for scope in (ABSOLUTE, STIFF_PARTS, WHOLE_BODIES):
             system = self.system(moved, frequencies_hz.max(), scope, poles=damped)
@@ -152,12 +139,7 @@ class Solver:
         return min(tried, key=lambda pair: (max(pair[1][ERROR], TOLERANCE), pair[1][PIVOT_ERROR]))
 
     def solutions(
-        self,
-        moved: Frame,
-        frequencies_hz: NDArray,
-        product_weights: NDArray | None = None,
-        *,
-        states: bool = False,
+        self, moved: Frame, frequencies_hz: NDArray, product_weights: NDArray | None = None, *, states: bool = False
     ) -> Iterator[Solution]:
         """Trusted solutions whose shares add up to one at every frequency."""
         left = np.arange(len(frequencies_hz))
@@ -173,10 +155,7 @@ class Solver:
             if good.all():
                 yield solution
             else:
-                kept = {
-                    key: getattr(solution, key)[good]
-                    for key in ("indices", "frequencies_hz", "values", "errors")
-                }
+                kept = {key: getattr(solution, key)[good] for key in ("indices", "frequencies_hz", "values", "errors")}
                 yield solution._replace(**kept, states=solution.states[good] if states else solution.states)
                 doubtful = solution.indices[~good]
                 yield from self._either_side(moved, doubtful, frequencies_hz[doubtful], product_weights)
@@ -224,21 +203,11 @@ class Solver:
     def refusal(self, moved: Frame, frequency_hz: float) -> ModelError:
         """Why there is no answer at a frequency."""
         if found := mechanisms(moved, massless=frequency_hz > 0):
-            kind = (
-                "a mechanism with no mass"
-                if frequency_hz > 0
-                else "a mechanism, so it cannot carry a static load"
-            )
+            kind = "a mechanism with no mass" if frequency_hz > 0 else "a mechanism, so it cannot carry a static load"
             return ModelError(f"the frame is {kind}: {'; '.join(m.description for m in found[:6])}")
         if frequency_hz > 0 and not is_damped(moved, frequency_hz):
-            return ModelError(
-                f"{frequency_hz:.9g} Hz is a resonance with no damping: the response is unbounded"
-            )
-        shortest = (
-            f" (the shortest member is {list(moved.members)[moved.lengths.argmin()]!r})"
-            if moved.members
-            else ""
-        )
+            return ModelError(f"{frequency_hz:.9g} Hz is a resonance with no damping: the response is unbounded")
+        shortest = f" (the shortest member is {list(moved.members)[moved.lengths.argmin()]!r})" if moved.members else ""
         return ModelError(
             f"rounding errors swamp the response at {frequency_hz:.9g} Hz: parts of the frame differ too "
             f"much in stiffness, or are nearly a mechanism{shortest}"

@@ -42,9 +42,7 @@ def analyse(couplings: NDArray, row_start: NDArray, columns: NDArray, padding: N
     owners = np.repeat(np.arange(blocks), np.diff(column_start))
 
     entries = np.empty(len(slots), int)
-    entries[inner] = (
-        9 * np.searchsorted(owners * blocks + rows, keys) + 3 * (row[inner] % 3) + column[inner] % 3
-    )
+    entries[inner] = 9 * np.searchsorted(owners * blocks + rows, keys) + 3 * (row[inner] % 3) + column[inner] % 3
     border, place = np.unique(row[~inner] * stride + column[~inner], return_inverse=True)
     entries[~inner] = 9 * len(rows) + place
     places, extra_entries = _pair_up(entries, 9 * len(rows) + len(border))

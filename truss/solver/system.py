@@ -75,9 +75,7 @@ def _couplings(table: NDArray, *, to_assemble: bool) -> NDArray:
             (by_ends, kind.end_couplings, [ENDS_SLOT, ENDS_ROW, ENDS_ROW]),
             (~by_ends, [[pair] for pair in kind.couplings], [SLOT, ROW, ROW]),
         ):
-            local = {
-                (slot, *pair[::way]) for slot, group in enumerate(groups) for pair in group for way in (1, -1)
-            }
+            local = {(slot, *pair[::way]) for slot, group in enumerate(groups) for pair in group for way in (1, -1)}
             origins = table[chosen & (table[:, KIND] == number)][:, None, origin]
             found.append((origins + np.array(sorted(local), int).reshape(-1, 3)).reshape(-1, 3))
     return np.concatenate(found)
@@ -125,10 +123,7 @@ class System:
             coefficients=unknowns.coefficients.copy(),
         )
         self.waves = Waves(
-            indices(table),
-            np.array(topology.half_lengths),
-            indices(row_start[: self.rows + 1]),
-            indices(columns),
+            indices(table), np.array(topology.half_lengths), indices(row_start[: self.rows + 1]), indices(columns)
         )
         self.pattern: Pattern = analyse(recipe, row_start, columns, padding)
 
@@ -170,10 +165,7 @@ class System:
 
     def longest(self, properties: NDArray, frequency_hz: float, poles: bool) -> NDArray:
         """How long each member may be on this mesh."""
-        members, alpha = (
-            self.topology.properties.of_members(properties),
-            self.topology.frame.damping.coefficients[0],
-        )
+        members, alpha = (self.topology.properties.of_members(properties), self.topology.frame.damping.coefficients[0])
         return longest_elements(members, frequency_hz, alpha, poles=poles) / self._longest_piece
 
     def borrow_work(self) -> Work:
@@ -243,9 +235,7 @@ class System:
         for number, kind in enumerate(KINDS):
             if (chosen := table[:, KIND] == number).any():
                 if damped:
-                    air = medium(
-                        omega, losses[chosen] * (omega != 0), *self.topology.frame.damping.coefficients
-                    )
+                    air = medium(omega, losses[chosen] * (omega != 0), *self.topology.frame.damping.coefficients)
                 else:
                     air = medium(omega, 0.0, 0.0, 0.0)._replace(viscosity=0.0)
                 for slot, value in enumerate(kind(parameters[chosen].T, air).stiffness()):

@@ -18,16 +18,7 @@ from truss.model.attachments import Spring
 from truss.model.loads import Place
 from truss.model.table import DOF_INDEX
 from truss.solver.mesh import Mesh
-from truss.solver.properties import (
-    AXIAL,
-    BENDING_Y,
-    BENDING_Z,
-    BLOCK,
-    TORSION,
-    UNIT,
-    PropertyTable,
-    principal_inertia,
-)
+from truss.solver.properties import AXIAL, BENDING_Y, BENDING_Z, BLOCK, TORSION, UNIT, PropertyTable, principal_inertia
 
 # A freedom is 6·node + dof in global axes; hinges and ports are numbered after the nodes', also in sixes.
 # A term is a freedom, a coefficient and two features that multiply it.
@@ -164,18 +155,11 @@ class Topology:
         member, _, _, nodes = self.mesh.elements[element]
         if not any((element, end, local) in self.hinges for local in self._related(dof)):
             return self._motion(nodes[end], dof)
-        parts = (
-            scaled(1, self._local(element, end, i), self._axis(member, i, dof)) for i in self._related(dof)
-        )
+        parts = (scaled(1, self._local(element, end, i), self._axis(member, i, dof)) for i in self._related(dof))
         return [term for part in parts for term in part]
 
     def _add_wave(
-        self,
-        kind: type[Wave],
-        rows: Iterable[Row],
-        block: int = UNIT,
-        loss: float = 0.0,
-        element: int | None = None,
+        self, kind: type[Wave], rows: Iterable[Row], block: int = UNIT, loss: float = 0.0, element: int | None = None
     ) -> int:
         first, length, half = len(self.rows), ONE, 1.0
         if element is not None:
@@ -235,9 +219,7 @@ class Topology:
         for index, mass in enumerate(frame.masses):
             node, block = self.mesh.joint_index[mass.joint], self.properties.start["masses", index]
             offset = np.pad(mass.offset or (0.0,) * frame.dimension, (0, 3 - frame.dimension))
-            motions = [
-                self._along(node, np.r_[axis, np.cross(offset, axis)]) for axis in unit[: frame.dimension]
-            ]
+            motions = [self._along(node, np.r_[axis, np.cross(offset, axis)]) for axis in unit[: frame.dimension]]
             self.mass_motions.append(motions)
             for row in motions:
                 self._add_lump(row, block)
@@ -265,8 +247,7 @@ class Topology:
     def _load_members(self, cases: Sequence[str]) -> dict[tuple[int, int], int]:
         """Drive the distributed loads. Returns their ports by member and global axis."""
         loads = [
-            (load, self.mesh.member_index[load.member], load.components, UNIT)
-            for load in self.frame.distributed_loads
+            (load, self.mesh.member_index[load.member], load.components, UNIT) for load in self.frame.distributed_loads
         ] + [
             (gravity, member, gravity.acceleration, start + 1)
             for gravity in self.frame.gravity
@@ -302,20 +283,11 @@ class Topology:
         for gravity in self.frame.gravity:
             for i, motions in enumerate(self.mass_motions if gravity.case == case else ()):
                 for motion, value in zip(motions, gravity.acceleration, strict=True):
-                    push(
-                        "gravity",
-                        motion,
-                        value * gravity.phasor,
-                        scale=self.properties.start["masses", i] + 1,
-                    )
+                    push("gravity", motion, value * gravity.phasor, scale=self.properties.start["masses", i] + 1)
 
     def _ground_ports(self, joint: str, dof: int) -> list[tuple[int, float]]:
         """The ports at which the ground holds a joint, each with its share in a global direction."""
-        ports = [
-            (port, direction[dof])
-            for name, direction, port in self.grounds
-            if name == joint and direction[dof]
-        ]
+        ports = [(port, direction[dof]) for name, direction, port in self.grounds if name == joint and direction[dof]]
         if (freedom := 6 * self.mesh.joint_index[joint] + dof) in self.held:
             self.ports.add(freedom)
             ports.append((freedom, 1.0))
@@ -329,9 +301,7 @@ class Topology:
                 ports = {joint: self._ground_ports(joint, DOF_INDEX[base.dof]) for joint in joints}
                 if not (all(ports.values()) if base.joints else any(ports.values())):
                     loose = next((f"joint {j!r}" for j in base.joints or () if not ports[j]), "the frame")
-                    raise ModelError(
-                        f"base_motions[{i}]: no support or link to the ground holds {loose} in {base.dof}"
-                    )
+                    raise ModelError(f"base_motions[{i}]: no support or link to the ground holds {loose} in {base.dof}")
                 amplitude, power = base.motion
                 for port, share in (pair for at_joint in ports.values() for pair in at_joint):
                     self._drive(index, port, amplitude * share, power)

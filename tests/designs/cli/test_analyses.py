@@ -41,9 +41,7 @@ def test_evaluate_gives_the_booms_band_energy(quietframe):
 
 def test_evaluate_lists_a_whole_static_response_with_its_signs(quietframe):
     results = quietframe("evaluate", saved(CANTILEVER.replace(forces=TIP_FORCE)), "--static", "--json").json
-    found = {
-        (name, r["place"], r["dof"]): r["value"] for name, rows in results["results"].items() for r in rows
-    }
+    found = {(name, r["place"], r["dof"]): r["value"] for name, rows in results["results"].items() for r in rows}
     assert found["static displacement", "B", "uy"] == pytest.approx(-2 / (3 * EI))
     assert found["static displacement", "B", "rz"] == pytest.approx(-2 / (2 * EI))
     assert found["static reaction", "A", "fy"] == pytest.approx(2)

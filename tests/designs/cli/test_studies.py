@@ -52,9 +52,7 @@ def test_optimize_writes_a_quieter_model_and_says_what_each_stage_did(quietframe
     designs.save(MODEL, "model.toml")
     run = quietframe("optimize", "model.toml", "--out", "study", "--budget", 200, "--json")
     found = run.json
-    before, after = (
-        quietframe("evaluate", path, "--json").json for path in ("model.toml", "study/best.toml")
-    )
+    before, after = (quietframe("evaluate", path, "--json").json for path in ("model.toml", "study/best.toml"))
     change = 10 * np.log10(after["band_energy"] / before["band_energy"])
     assert found["change_db"] == pytest.approx(change, abs=1e-3)
     assert found["accuracy"]["change_db"] == pytest.approx(change, abs=1e-3)
@@ -147,10 +145,7 @@ def test_an_external_command_runs_only_with_the_flag(quietframe):
 
 def test_samples_fill_the_bounds_and_resume_after_a_torn_row(quietframe):
     designs.save(MODEL, "model.toml")
-    assert (
-        quietframe("sample", "model.toml", "--count", 40, "--out", "whole.csv", "--json").json["failures"]
-        == 0
-    )
+    assert quietframe("sample", "model.toml", "--count", 40, "--out", "whole.csv", "--json").json["failures"] == 0
     problem, table = MODEL.problem(), rows("whole.csv")
     X = np.array([[float(row[name]) for name in problem.names] for row in table])
     assert np.sort(np.floor((X + 0.25) * 80), axis=0).T.tolist() == [list(range(40))] * 8

@@ -55,9 +55,7 @@ def convert(capsys):
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("Cé,1.5", "Ce\u0301,1.5"),
         lambda text: "Crane, rev 2\n\n" + text.replace(",", ";").replace(".", ","),
-        lambda text: text.replace("name,x,y", "Node ID, X (m), Y [m]").replace(
-            "from,to", "Start joint,End joint"
-        ),
+        lambda text: text.replace("name,x,y", "Node ID, X (m), Y [m]").replace("from,to", "Start joint,End joint"),
     ],
 )
 def test_tables_as_people_save_them(folder, saved):

@@ -46,9 +46,7 @@ def test_crossed_parallel_and_collinear_members(xy, gap):
 def test_gaps_to_regions_are_the_least_along_the_member(seed, dimension):
     xy = np.random.default_rng(seed).uniform(-1, 1, (2, dimension))
     points = dense(*xy)
-    assert box(dimension)(xy)[0] == pytest.approx(
-        np.maximum(points - 0.5, -0.3 - points).max(1).min(), abs=3e-3
-    )
+    assert box(dimension)(xy)[0] == pytest.approx(np.maximum(points - 0.5, -0.3 - points).max(1).min(), abs=3e-3)
     sphere = SphereGaps(MEMBER, np.full(dimension, 0.1), 0.4)
     assert sphere(xy)[0] == pytest.approx(np.linalg.norm(points - 0.1, axis=1).min() - 0.4, abs=3e-3)
 

@@ -103,9 +103,7 @@ def test_mirrored_joints_are_built_independently():
         members={name: {"joints": tuple(name), "section": "beam"} for name in ("AB", "AC")},
     )
     variables = [STRETCH[0] | {"mirror": {"x": 0}}]
-    model = designs.Model(
-        frame=frame, objective={"mass": True}, variables=variables, tolerance={"joints": 0.01}
-    )
+    model = designs.Model(frame=frame, objective={"mass": True}, variables=variables, tolerance={"joints": 0.01})
     lengths = 2 * 10 ** (model.problem().spread([0.0], 2000).values / 10)
     assert lengths.std() == pytest.approx(0.01 * np.sqrt(2 / 3), rel=0.05)  # 0.01 √(4/3) if they were not
 
@@ -165,10 +163,7 @@ def test_the_fingerprint_follows_the_problem_and_not_its_settings():
         ({"variables": []}, r"no \[\[variables\]\]"),
         ({"frame": BEAM.replace(damping={})}, "objective: .*no damping"),
         ({"frame": BEAM.replace(forces=[{"joint": "A", "fy": 1}])}, "zero as written"),
-        (
-            {"constraints": [{"reaction": {"joint": "A", "dof": "fx"}, "static": True, "max_ratio": 2}]},
-            "zero",
-        ),
+        ({"constraints": [{"reaction": {"joint": "A", "dof": "fx"}, "static": True, "max_ratio": 2}]}, "zero"),
     ],
 )
 def test_problems_that_make_no_sense_are_refused(changes, message):

@@ -13,8 +13,7 @@ GABLE = truss.Frame(
     },
     joints={"A": (0, 0), "B": (0, 1), "C": (1, 2), "D": (2, 1), "E": (2, 0)},
     members={
-        a + b: {"joints": (a, b), "section": "post" if a in "AD" else "rafter"}
-        for a, b in ["AB", "BC", "CD", "DE"]
+        a + b: {"joints": (a, b), "section": "post" if a in "AD" else "rafter"} for a, b in ["AB", "BC", "CD", "DE"]
     },
     springs=[{"joint": "C", "dof": "uy", "stiffness": 2e3}],
     dashpots=[{"joint": "C", "dof": "uy", "coefficient": 0}],
@@ -101,10 +100,7 @@ def test_tables_seen_from_a_design_allow_the_same_frames(others, x, is_symmetric
         ([{"joints": ["B"], "diameter": (1, 2)}], "diameter does not go with joints"),
         ([{"joints": ["B", "B"], "dx": MOVE}], "'B' is listed twice"),
         ([{"joints": ["B"], "dx": MOVE}] * 2, "dx_B is listed twice"),
-        (
-            [{"joints": ["B"], "dx": MOVE, "mirror": {"x": 1.5}}],
-            r"'B' needs one mirror image at \[3.0, 1.0\]",
-        ),
+        ([{"joints": ["B"], "dx": MOVE, "mirror": {"x": 1.5}}], r"'B' needs one mirror image at \[3.0, 1.0\]"),
         ([{"joints": ["C"], "dx": MOVE, "mirror": {"x": 1}}], "lie in the mirror"),
         ([{"sections": ["post"], "width": (1, 2)}], "sections.post: unknown variable value 'width'"),
         ([{"sections": ["post"], "diameter": (0, 2)}], "cannot be as low as 0"),

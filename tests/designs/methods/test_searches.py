@@ -46,9 +46,7 @@ def test_the_answer_is_true_and_within_budget(method, size, budget, batch_size):
         calls.append(x)
         return bowl(x), bowl_slope(x)
 
-    result = designs.minimize(
-        counted, box(size), gradient=True, method=method, budget=budget, batch_size=batch_size
-    )
+    result = designs.minimize(counted, box(size), gradient=True, method=method, budget=budget, batch_size=batch_size)
     assert len(calls) == result.nfev <= budget
     assert np.abs(calls).max() <= 1
     assert result.fun == bowl(result.x)
@@ -68,9 +66,7 @@ def test_the_seed_alone_decides(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_constrained_optimum_is_found_from_the_feasible_side(method):
     ball = {"ball": lambda x: x @ x - 1}
-    result = designs.minimize(
-        np.sum, box(4), gradient=np.ones_like, constraints=ball, method=method, budget=70
-    )
+    result = designs.minimize(np.sum, box(4), gradient=np.ones_like, constraints=ball, method=method, budget=70)
     assert result.x @ result.x <= 1
     assert result.fun == pytest.approx(-2, abs=0.01)
 
@@ -131,10 +127,7 @@ def test_random_failures_rule_nothing_out():
 
 
 def test_the_largest_float_as_a_penalty_is_no_trouble():
-    assert (
-        designs.minimize(lambda x: sys.float_info.max if x[0] > 0.5 else bowl(x), box(3), budget=50).fun
-        < 1e-3
-    )
+    assert designs.minimize(lambda x: sys.float_info.max if x[0] > 0.5 else bowl(x), box(3), budget=50).fun < 1e-3
 
 
 @pytest.mark.parametrize(("batch_size", "budget"), [(1, 45), (8, 72)])
@@ -183,13 +176,9 @@ def test_the_gradient_search_beats_restarts_of_the_same_cost():
         return lowest
 
     def search(seed):
-        return designs.minimize(
-            rastrigin, bounds, gradient=True, method="gradient", budget=budget, seed=seed
-        ).fun
+        return designs.minimize(rastrigin, bounds, gradient=True, method="gradient", budget=budget, seed=seed).fun
 
-    assert (
-        np.median([search(seed) for seed in range(5)]) < np.median([restarts(seed) for seed in range(5)]) / 2
-    )
+    assert np.median([search(seed) for seed in range(5)]) < np.median([restarts(seed) for seed in range(5)]) / 2
 
 
 def test_auto_runs_its_stages_in_order():

@@ -13,9 +13,7 @@ def wave(x):
 def test_new_points_fill_the_gaps_one_each(criterion):
     x = np.r_[0:3:7j, 7:9:5j, 13:16:7j][:, None]
     model = Kriging("matern52", nugget=0, theta=30, tune=False).fit(x, np.sin(x[:, 0]))
-    assert np.sort(designs.next_points(model, [(0, 16)], 2, criterion)[:, 0]) == pytest.approx(
-        [5, 11], abs=0.3
-    )
+    assert np.sort(designs.next_points(model, [(0, 16)], 2, criterion)[:, 0]) == pytest.approx([5, 11], abs=0.3)
 
 
 def test_active_learning_beats_random_points_and_survives_a_failure():

@@ -18,17 +18,7 @@ def test_full_factorial_holds_every_combination():
 
 @pytest.mark.parametrize(
     ("k", "levels", "points"),
-    [
-        (1, 2, 4),
-        (11, 2, 12),
-        (25, 2, 32),
-        (33, 2, 40),
-        (42, 2, 48),
-        (4, 3, 9),
-        (13, 3, 27),
-        (5, 4, 16),
-        (10, 9, 81),
-    ],
+    [(1, 2, 4), (11, 2, 12), (25, 2, 32), (33, 2, 40), (42, 2, 48), (4, 3, 9), (13, 3, 27), (5, 4, 16), (10, 9, 81)],
 )
 def test_orthogonal_arrays_have_strength_two(k, levels, points):
     plan = np.rint(designs.orthogonal_array(k, levels) * (levels - 1)).astype(int)
@@ -41,9 +31,7 @@ def test_a_rotatable_plan_predicts_equally_well_in_every_direction():
     plan = designs.central_composite(3)
     assert (len(plan), plan.min(), plan.max()) == (15, 0, 1)
     directions = np.random.default_rng(0).normal(size=(10, 3))
-    terms = PolynomialFeatures(2).fit_transform(
-        directions / np.linalg.norm(directions, axis=1, keepdims=True)
-    )
+    terms = PolynomialFeatures(2).fit_transform(directions / np.linalg.norm(directions, axis=1, keepdims=True))
     variance = (terms @ np.linalg.inv(information(plan)) * terms).sum(axis=1)
     np.testing.assert_allclose(variance, variance[0])
 

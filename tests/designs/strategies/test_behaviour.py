@@ -88,9 +88,7 @@ def test_individual_control_evaluates_a_share_of_each_generation(generations, na
     _, X = search(name, surrogate=Known(-1))
     controlled = [among(offspring, X) for offspring, *_ in generations]
     assert {mask.sum() for mask in controlled} == {5}
-    favourites = [
-        mask[np.argsort(-bowls(g[0]))[:5]].all() for mask, g in zip(controlled, generations, strict=True)
-    ]
+    favourites = [mask[np.argsort(-bowls(g[0]))[:5]].all() for mask, g in zip(controlled, generations, strict=True)]
     assert all(favourites) if ranked else not any(favourites)
     offspring, scores, _ = generations[0]
     np.testing.assert_allclose(scores, np.where(controlled[0], 1, -1) * bowls(offspring))
@@ -109,9 +107,7 @@ def test_fixed_control_evaluates_every_third_generation_whole(generations):
 def test_convergence_control_waits_until_the_surrogate_search_stalls(generations):
     result, X = search("on-convergence", surrogate=Known(), patience=3, most_generations=999)
     length = result.details["generations between controls"][0]
-    bests = np.minimum.accumulate(
-        [min(s.min(), bowls(parents).min()) for _, s, parents in generations[:length]]
-    )
+    bests = np.minimum.accumulate([min(s.min(), bowls(parents).min()) for _, s, parents in generations[:length]])
     stalled = bests[3:] == bests[:-3]
     assert list(stalled) == [False] * (length - 4) + [True]
     assert [among(offspring, X).sum() for offspring, *_ in generations[: length + 1]] == [0] * length + [SIZE]
@@ -124,9 +120,9 @@ def test_adaptive_control_follows_the_surrogates_error(sign, controlled):
 
 
 def test_the_trust_region_grows_with_a_good_surrogate_and_shrinks_with_a_bad_one():
-    assert search("trust-region", 30, surrogate=Known(), radius=0.02)[0].details["trust radius"][
-        :3
-    ] == pytest.approx([0.02, 0.03, 0.045])
+    assert search("trust-region", 30, surrogate=Known(), radius=0.02)[0].details["trust radius"][:3] == pytest.approx(
+        [0.02, 0.03, 0.045]
+    )
     result, X = search("trust-region", 40, surrogate=Known(-1), radius=0.3)
     radii = np.array(result.details["trust radius"])
     assert (np.diff(radii) < 0).all()
@@ -151,9 +147,7 @@ def test_preselection_prefers_what_is_good_or_uncertain(name, monkeypatch):
 
 def test_expected_improvement_is_the_integral_that_defines_it():
     mean, spread = np.array([0.0, 1.0, 3.0]), np.array([1.0, 0.5, 2.0])
-    integrals = [
-        quad(lambda y, m=m, s=s: (1 - y) * norm.pdf(y, m, s), -30, 1)[0] for m, s in np.c_[mean, spread]
-    ]
+    integrals = [quad(lambda y, m=m, s=s: (1 - y) * norm.pdf(y, m, s), -30, 1)[0] for m, s in np.c_[mean, spread]]
     assert expected_improvement(mean, spread, 1.0) == pytest.approx(integrals)
     assert list(expected_improvement(mean, 0 * spread, 1.0)) == [1, 0, 0]
 
@@ -165,15 +159,11 @@ def test_informed_initialisation_uses_the_surrogate_for_the_first_generation_alo
     assert bowls(X[SIZE : 2 * SIZE]).max() < np.median(bowls(X[:SIZE]))
 
 
-@pytest.mark.parametrize(
-    ("name", "operator"), [("informed-crossover", "cross"), ("informed-mutation", "mutate")]
-)
+@pytest.mark.parametrize(("name", "operator"), [("informed-crossover", "cross"), ("informed-mutation", "mutate")])
 def test_an_informed_operator_keeps_the_best_of_its_tries(monkeypatch, name, operator):
     tries, original = [], getattr(GeneticPopulation, operator)
     monkeypatch.setattr(GeneticPopulation, "mutate", lambda self, designs: designs)
-    monkeypatch.setattr(
-        GeneticPopulation, operator, lambda *given: tries.append(original(*given)) or tries[-1]
-    )
+    monkeypatch.setattr(GeneticPopulation, operator, lambda *given: tries.append(original(*given)) or tries[-1])
     _, X = search(name, 40, surrogate=Known())
     np.testing.assert_allclose(bowls(X[SIZE:]), bowls(tries[0]).reshape(SIZE, 10).min(axis=1))
 
@@ -191,9 +181,7 @@ def test_lamarckian_search_fits_local_models_and_breeds_from_where_it_ends(gener
 
 def test_unevaluated_children_inherit_from_their_own_parents(generations, monkeypatch):
     couples, choose = [], GeneticPopulation.couples
-    monkeypatch.setattr(
-        GeneticPopulation, "couples", lambda *given: couples.append(choose(*given)) or couples[-1]
-    )
+    monkeypatch.setattr(GeneticPopulation, "couples", lambda *given: couples.append(choose(*given)) or couples[-1])
     _, X = search("inheritance")
     offspring, scores, members = generations[0]
     heirs = ~among(offspring, X)

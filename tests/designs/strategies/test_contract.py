@@ -38,9 +38,7 @@ def test_budget_constraints_failures_and_resuming(name, tmp_path):
     np.testing.assert_array_equal(np.random.get_state()[1], global_state)  # noqa: NPY002
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, s in STRATEGIES.items() if not isinstance(s, InformedOperator)]
-)
+@pytest.mark.parametrize("name", [name for name, s in STRATEGIES.items() if not isinstance(s, InformedOperator)])
 def test_the_other_algorithm_one_variable_and_a_flat_objective(name):
     strategy = STRATEGIES[name]
     other = GeneticAlgorithm(population=8) if isinstance(strategy.algorithm, CMAES) else CMAES()
@@ -50,9 +48,7 @@ def test_the_other_algorithm_one_variable_and_a_flat_objective(name):
 
 @pytest.mark.parametrize("name", ["ga", "cma-es"])
 def test_the_plain_algorithms_find_a_constrained_minimum_on_a_bound(name):
-    result = minimize(
-        bowl, [(-2, 2), (1, 3), (-2, 2)], constraints=[lambda x: x[0]], method=name, budget=1200
-    )
+    result = minimize(bowl, [(-2, 2), (1, 3), (-2, 2)], constraints=[lambda x: x[0]], method=name, budget=1200)
     assert result.x == pytest.approx([0, 1, 0.5], abs=0.03)
 
 
@@ -71,9 +67,7 @@ def test_an_evolved_surrogate_leaves_its_formula_in_the_result():
 def test_the_search_steers_away_from_a_failing_region_that_its_surrogate_likes(name, monkeypatch):
     def failures():
         method = replace(STRATEGIES[name], algorithm=GeneticAlgorithm(population=8))
-        return sum(
-            len(minimize(cliff, BOX, method=method, budget=60, seed=seed).failures) for seed in range(3)
-        )
+        return sum(len(minimize(cliff, BOX, method=method, budget=60, seed=seed).failures) for seed in range(3))
 
     def cliff(x):
         return np.nan if x[0] > 0 else bowl(x - 1)

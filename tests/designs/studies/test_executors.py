@@ -22,11 +22,7 @@ from .toys import BOX, Climb, Multistart, assert_same, bowl, unlucky
 
 @pytest.fixture(scope="module")
 def cluster():
-    loopback = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-    }
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **loopback) as cluster:
         yield cluster
 

@@ -28,9 +28,7 @@ def outcome(problem):
 
 def test_one_run_in_its_own_folder_gives_the_objective_and_the_constraints(tmp_path):
     code = "import sys; a, b = map(float, sys.argv[1:]); print('meshing'); print(a + b, -a)"
-    result = designs.minimize(
-        problem(tmp_path, code, "{a}", "{b}", constraints=["g"]), method=Climb(), budget=8
-    )
+    result = designs.minimize(problem(tmp_path, code, "{a}", "{b}", constraints=["g"]), method=Climb(), budget=8)
     assert (result.fun, result.constraints) == (result.x.sum(), {"g": -result.x[0]})
     written = [json.loads(file.read_text())["a"] for file in tmp_path.glob("runs/*/design.json")]
     assert sorted(written) == sorted(result.history["a"])

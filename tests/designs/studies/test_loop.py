@@ -43,9 +43,7 @@ def test_an_infeasible_design_is_never_the_answer():
 
 def test_no_feasible_design_is_said():
     with pytest.raises(designs.NoFeasibleDesign, match=r"20 evaluations.*mass by 1\b") as raised:
-        minimize(
-            bowl, BOX, constraints={"size": lambda x: -1, "mass": lambda x: 1}, method=Climb(), budget=20
-        )
+        minimize(bowl, BOX, constraints={"size": lambda x: -1, "mass": lambda x: 1}, method=Climb(), budget=20)
     assert len(raised.value.history) == 20
 
 

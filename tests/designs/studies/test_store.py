@@ -199,8 +199,6 @@ def test_a_store_of_the_first_release_opens_resumes_and_extends(tmp_path):
     history = load_history(path)
     succeeded = history[history["error"].isna()]
     assert 0 < len(succeeded) < len(history) == 45
-    assert list(succeeded["value"]) == pytest.approx(
-        list(map(bowl, succeeded[["x0", "x1", "x2"]].to_numpy()))
-    )
+    assert list(succeeded["value"]) == pytest.approx(list(map(bowl, succeeded[["x0", "x1", "x2"]].to_numpy())))
     assert first_release_study(path).fun == history["value"][history["feasible"]].min()
     pd.testing.assert_frame_equal(first_release_study(path, budget=60).history[:45], history)

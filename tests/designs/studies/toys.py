@@ -57,9 +57,7 @@ class Multistart(Strategy):
     def run(self, study):
         low, high = study.problem.bounds.T
         while True:
-            yield from study.search(
-                [LocalSearch(study.rng.uniform(low, high), 25, descend) for _ in range(3)]
-            )
+            yield from study.search([LocalSearch(study.rng.uniform(low, high), 25, descend) for _ in range(3)])
 
 
 def assert_same(result, expected):

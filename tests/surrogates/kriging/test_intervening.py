@@ -87,11 +87,7 @@ def test_the_response_transform_is_undone_exactly_and_never_overflows(power, shi
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [
-        ({"response": "log"}, "one side of zero"),
-        ({"response": "ln"}, "'ln'"),
-        ({"operators": ["tan"]}, "tan"),
-    ],
+    [({"response": "log"}, "one side of zero"), ({"response": "ln"}, "'ln'"), ({"operators": ["tan"]}, "tan")],
 )
 def test_bad_settings_are_named(settings, cause):
     with pytest.raises(ValueError, match=cause):

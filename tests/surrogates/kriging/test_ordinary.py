@@ -26,9 +26,7 @@ def test_noise_is_measured_and_the_error_bars_hold():
 
 
 def test_repeats_that_disagree_are_averaged_by_weight():
-    model = Kriging().fit(
-        np.tile(X[:30], (2, 1)), np.r_[wave(X[:30]), wave(X[:30]) + 0.1], [3] * 30 + [1] * 30
-    )
+    model = Kriging().fit(np.tile(X[:30], (2, 1)), np.r_[wave(X[:30]), wave(X[:30]) + 0.1], [3] * 30 + [1] * 30)
     assert np.mean(model.predict(X[:30]) - wave(X[:30])) == pytest.approx(0.025, abs=1e-3)
 
 
@@ -40,9 +38,7 @@ def test_a_trend_carries_on_far_from_the_data():
 def test_chosen_settings_can_be_reused_without_a_search():
     model = Kriging().fit(X, wave(X) + 0.1 * NOISE)
     again = Kriging(model.kernel_, nugget=model.nugget_, theta=model.theta_, tune=False)
-    np.testing.assert_allclose(
-        again.fit(X, wave(X) + 0.1 * NOISE).predict(NEW), model.predict(NEW), atol=1e-8
-    )
+    np.testing.assert_allclose(again.fit(X, wave(X) + 0.1 * NOISE).predict(NEW), model.predict(NEW), atol=1e-8)
 
 
 def test_more_rows_than_are_used_for_tuning_all_count():

@@ -23,9 +23,7 @@ def model():
 
 
 def test_a_moving_resonance_is_followed_better_than_by_scipy_at_every_frequency(model):
-    ours, scipy = (
-        np.std(f(NEW) - levels(NEW), axis=0) for f in (model.predict, RBFInterpolator(X, levels(X)))
-    )
+    ours, scipy = (np.std(f(NEW) - levels(NEW), axis=0) for f in (model.predict, RBFInterpolator(X, levels(X))))
     assert (ours < scipy / 2).all()
 
 

@@ -24,9 +24,7 @@ def test_one_element_has_the_textbook_matrices():
 
 def test_damping_matrices():
     damping = {"mass_proportional": 2, "stiffness_proportional": 1e-3, "loss_factor": 0.1}
-    mesh = truss.FiniteElements(
-        beam(damping=damping, dashpots=[{"joint": "B", "dof": "uy", "coefficient": 5}]), 1
-    )
+    mesh = truss.FiniteElements(beam(damping=damping, dashpots=[{"joint": "B", "dof": "uy", "coefficient": 5}]), 1)
     viscous = (2 * mesh.mass + 1e-3 * mesh.stiffness).toarray() + np.diag([0, 5, 0])
     np.testing.assert_allclose(mesh.viscous_damping.toarray(), viscous)
     np.testing.assert_allclose(mesh.hysteretic_damping.toarray(), 0.1 * mesh.stiffness.toarray())

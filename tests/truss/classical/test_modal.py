@@ -39,9 +39,7 @@ def test_a_stated_number_of_modes_is_summed_with_no_correction():
 
 
 def test_a_repeated_root_is_not_cut_in_two():
-    frame = beam(
-        (1, 0, 0), damping={"modal_ratio": RATIO, "modes": 1}, forces=[{"joint": "B", "fy": 3, "fz": 4}]
-    )
+    frame = beam((1, 0, 0), damping={"modal_ratio": RATIO, "modes": 1}, forces=[{"joint": "B", "fy": 3, "fz": 4}])
     tip = truss.modal_response(frame, [0.0]).displacement("B")[0, 1:3]
     np.testing.assert_allclose(tip, np.array([3, 4]) * 4 / (MASS * (2 * pi * CANTILEVER_HZ) ** 2), rtol=1e-4)
 
@@ -70,18 +68,14 @@ def test_a_modal_ratio_adds_to_a_dashpot():
     )
     receptance = amplitudes(hertz, n) @ np.sin(n * pi * AT) ** 2
     expected = receptance / (1 + 2j * pi * hertz * coefficient * receptance)
-    np.testing.assert_allclose(
-        truss.modal_response(frame, hertz).displacement("M")[:, 1], expected, rtol=1e-4
-    )
+    np.testing.assert_allclose(truss.modal_response(frame, hertz).displacement("M")[:, 1], expected, rtol=1e-4)
 
 
 def test_band_energy_with_a_modal_ratio():
     n = np.arange(1.0, 200)
 
     def energy(hertz):
-        return (
-            (2 * pi * hertz) ** 2 * MASS / 4 * np.sum(np.abs(amplitudes(hertz, n) * np.sin(n * pi * AT)) ** 2)
-        )
+        return (2 * pi * hertz) ** 2 * MASS / 4 * np.sum(np.abs(amplitudes(hertz, n) * np.sin(n * pi * AT)) ** 2)
 
     for low in (0, 50):
         mean = quad(energy, low, 500, points=[PINNED_HZ, 4 * PINNED_HZ], epsabs=0)[0] / (500 - low)

@@ -19,16 +19,12 @@ CARDS = [
 
 def small(name, *fields):
     rows = [fields[start : start + 8] for start in range(0, len(fields), 8)]
-    return "\n".join(
-        f"{'+' if n else name:8}" + "".join(f"{f:>8}" for f in row) for n, row in enumerate(rows)
-    )
+    return "\n".join(f"{'+' if n else name:8}" + "".join(f"{f:>8}" for f in row) for n, row in enumerate(rows))
 
 
 def large(name, *fields):
     rows = [fields[start : start + 4] for start in range(0, len(fields), 4)]
-    return "\n".join(
-        f"{'*' if n else name + '*':8}" + "".join(f"{f:16}" for f in row) for n, row in enumerate(rows)
-    )
+    return "\n".join(f"{'*' if n else name + '*':8}" + "".join(f"{f:16}" for f in row) for n, row in enumerate(rows))
 
 
 def free(name, *fields):
@@ -57,9 +53,7 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("form", [small, large, free, run_on, tabbed])
-@pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("cp1252", "\r\n")]
-)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("cp1252", "\r\n")])
 def test_every_field_format(tmp_path, form, encoding, newline):
     text = "$ Träger, 1 m\n\n" + "\n".join(form(*card) + "  $ a, b" for card in CARDS)
     (tmp_path / "deck.dat").write_text(text, encoding=encoding, newline=newline)
@@ -87,11 +81,7 @@ def test_the_case_control_chooses_the_supports(read):
     assert not frame.supports
     assert "no SPC" in " ".join(notes)
     assert read(control=["TITLE = Bulk data only"]).frame.supports == {"1": "clamped"}
-    for control, cause in [
-        (["SPC=1", "SPC=2"], "one SPC set"),
-        (["SPC=4"], "line 3: no card"),
-        (None, "one SPC set"),
-    ]:
+    for control, cause in [(["SPC=1", "SPC=2"], "one SPC set"), (["SPC=4"], "line 3: no card"), (None, "one SPC set")]:
         with pytest.raises(truss.ModelError, match=cause):
             read(*sets, control=control)
 
@@ -169,9 +159,7 @@ def test_baror_and_pin_flags(read):
 )
 @pytest.mark.parametrize("element", ["BAR", "BEAM"])
 def test_library_shapes(read, element, shape, A, I1, I2):
-    frame = read(
-        f"C{element},7,3,1,2,0.,1.,0.", f"P{element}L,3,4,,{shape},5.", without=["CBAR", "PBAR"]
-    ).frame
+    frame = read(f"C{element},7,3,1,2,0.,1.,0.", f"P{element}L,3,4,,{shape},5.", without=["CBAR", "PBAR"]).frame
     p = frame.sections[f"P{element}L 3"].properties
     assert (p.EA, p.EIz, p.EIy, p.mass) == pytest.approx([1e11 * A, 1e11 * I1, 1e11 * I2, 2000 * A + 5])
     assert p.shear_flexibility_y > 0
@@ -182,10 +170,7 @@ def test_library_shapes(read, element, shape, A, I1, I2):
     ("lines", "shear"),
     [
         (["CBEAM,7,3,1,2,0.,1.,0.", "PBEAM,3,4,1.-3,1.-5,1.-5,,1.-5"], 1.0),
-        (
-            ["CBEAM,7,3,1,2,0.,1.,0.", "PBEAM,3,4,1.-3,1.-5,1.-5,,1.-5", ",", ",YES,1.,1.-3", ",", ",.5,.5"],
-            0.5,
-        ),
+        (["CBEAM,7,3,1,2,0.,1.,0.", "PBEAM,3,4,1.-3,1.-5,1.-5,,1.-5", ",", ",YES,1.,1.-3", ",", ",.5,.5"], 0.5),
         (["CBEAM,7,3,1,2,0.,1.,0.", "PBEAM,3,4,1.-3,1.-5,1.-5,,1.-5", ",", ",0.,0."], np.inf),
         (["CBAR,7,3,1,2,0.,1.,0.", "PBAR,3,4,1.-3,1.-5,1.-5,1.-5"], np.inf),
         (["CBAR,7,3,1,2,0.,1.,0.", "PBAR,3,4,1.-3,1.-5,1.-5,1.-5", ",", ",.8"], 0.8),
@@ -208,9 +193,7 @@ def test_a_truss_of_rods(read):
         without=["CBAR", "PBAR", "MAT1", "SPC1"],
     )
     stiffness = 1e8 * (np.diag([1, 0]) + np.array([[1, -1], [-1, 1]]) / sqrt(8))
-    assert truss.natural_frequencies(frame, 2) == pytest.approx(
-        np.sqrt(np.linalg.eigvalsh(stiffness) / 10) / (2 * pi)
-    )
+    assert truss.natural_frequencies(frame, 2) == pytest.approx(np.sqrt(np.linalg.eigvalsh(stiffness) / 10) / (2 * pi))
     assert "AUTOSPC" in notes[0]
 
 
@@ -227,9 +210,7 @@ def test_a_twist_with_no_inertia_is_no_obstacle(read):
 def test_rods_with_a_torsion_constant_make_the_same_truss(read):
     rods = "GRID,3,,0.,1.,0.", "CROD,1,3,1,2", "CROD,2,3,3,2", "SPC1,1,123,1,3"
     with_j, without_j = (
-        truss.natural_frequencies(
-            read(*rods, f"PROD,3,4,1.-3,{J}", without=["CBAR", "PBAR", "SPC1"]).frame, 2
-        )
+        truss.natural_frequencies(read(*rods, f"PROD,3,4,1.-3,{J}", without=["CBAR", "PBAR", "SPC1"]).frame, 2)
         for J in ("1.-7", "")
     )
     assert with_j == pytest.approx(without_j)
@@ -264,16 +245,9 @@ def test_a_bush_between_separate_grids_acts_through_rigid_arms(read):
 
 
 def test_load_sets_become_cases(read):
-    loads = (
-        "GRAV,1,,9.,0.,-1.,0.",
-        "MOMENT,2,2,,3.,0.,0.,1.",
-        "LOAD,5,2.,1.,1,.5,2",
-        "PLOAD1,6,7,FYE,LE,0.,4.,1.,4.",
-    )
+    loads = ("GRAV,1,,9.,0.,-1.,0.", "MOMENT,2,2,,3.,0.,0.,1.", "LOAD,5,2.,1.,1,.5,2", "PLOAD1,6,7,FYE,LE,0.,4.,1.,4.")
     frame = read(*loads).frame
-    assert truss.static_response(frame, "5").reaction("1") == pytest.approx(
-        [0, 49.32, 0, 0, 0, 24.66 - 3], abs=1e-9
-    )
+    assert truss.static_response(frame, "5").reaction("1") == pytest.approx([0, 49.32, 0, 0, 0, 24.66 - 3], abs=1e-9)
     assert truss.static_response(frame, "6").reaction("1")[1] == pytest.approx(-4)
     assert set(frame.cases) == {"5", "6"}
     assert set(read(*loads, control=["SPC = 1", "LOAD = 2"]).frame.cases) == {"2", "5", "6"}
@@ -314,10 +288,7 @@ def test_omitting_massless_freedoms_changes_nothing(read):
         (["CONM2,1,2,,1.,,,,0.25"], "'0.25' in field 9"),
         (["CBAR,8,5,1,2,0.,1.,0.", "PBARL,5,4,,ROD", ",.05,.04,.5"], "'.5' in field 4"),
         (["SPC,1,2,2,.01"], "enforced displacement"),
-        (
-            ["CORD2R,1,,0.,0.,0.,0.,0.,1.", ",1.,1.,0.", "GRID,3,,2.,0.,0.,1", "CONM2,1,3,,1.", "SPC1,1,1,3"],
-            "skew",
-        ),
+        (["CORD2R,1,,0.,0.,0.,0.,0.,1.", ",1.,1.,0.", "GRID,3,,2.,0.,0.,1", "CONM2,1,3,,1.", "SPC1,1,1,3"], "skew"),
         (["CONM2,1,3,,1.", "GRID,3,1", "CORD2R,1,1,0.,0.,0.,0.,0.,1.,1."], "in terms of itself"),
         (["CELAS2,1,5.,1,2,2,3"], "in one direction"),
         (["CONM2,1,2,,-1."], "joint '2'"),

@@ -14,11 +14,7 @@ def expressible(frame):
 
     def aligned(link):
         skew = link.joints and link.direction
-        return (
-            link.replace(direction=np.subtract(*(frame.joints[j] for j in link.joints)).tolist())
-            if skew
-            else link
-        )
+        return link.replace(direction=np.subtract(*(frame.joints[j] for j in link.joints)).tolist()) if skew else link
 
     return frame.replace(
         springs=[aligned(link) for link in frame.springs],
@@ -60,8 +56,7 @@ def test_any_frame_survives_the_round_trip(tmp_path_factory, seed, dimension, ti
         beam((1, 0, 0), ROUND | {"GJ": 20.0}),
         beam((1, 1, 1), ROUND | {"theory": "timoshenko", "kGA": 1e5}),
         beam(
-            (1, 1, 0),
-            {"E": 2e11, "G": 8e10, "density": 7800, "A": 1e-3, "Iy": 1e-7, "Iz": 1e-7, "J": 1e-9, "Ip": 5e-8},
+            (1, 1, 0), {"E": 2e11, "G": 8e10, "density": 7800, "A": 1e-3, "Iy": 1e-7, "Iz": 1e-7, "J": 1e-9, "Ip": 5e-8}
         ),
         beam(
             joints={"A": (0, 0), "B": (1, 0), "C": (1, 1)},

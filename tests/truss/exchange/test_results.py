@@ -44,9 +44,7 @@ def test_uff_transfer_functions_are_per_unit_load(tmp_path, hertz):
     (nodes,), (forced, shaken) = uff_sets(tmp_path / "beam.uff", 15), functions
     assert (nodes["x"][forced["ref_node"] - 1], forced["ref_dir"], forced["func_type"]) == (0.25, 2, 4)
     np.testing.assert_allclose(forced["x"], hertz, rtol=1e-5)
-    np.testing.assert_allclose(
-        -7 * forced["data"], truss.harmonic_response(frame, hertz).displacement("B")[:, 1]
-    )
+    np.testing.assert_allclose(-7 * forced["data"], truss.harmonic_response(frame, hertz).displacement("B")[:, 1])
     np.testing.assert_allclose(
         3 * shaken["data"], truss.harmonic_response(frame, hertz, "shaken").acceleration("B")[:, 1]
     )
@@ -61,12 +59,8 @@ def test_vtk_shapes_are_read_back(tmp_path, suffix):
     truss.write_vtk(truss.natural_modes(frame, 2), path)
     mesh = meshio.read(path)
     sine = np.sqrt(2 / MASS) * np.abs(np.sin(2 * pi * mesh.points[:, 1]))
-    np.testing.assert_allclose(
-        np.abs(mesh.point_data["mode_2_430.452Hz"]), np.outer(sine, [1, 0, 0]), atol=1e-8
-    )
-    assert np.linalg.norm(
-        np.diff(mesh.points[mesh.cells_dict["line"]], axis=1), axis=2
-    ).sum() == pytest.approx(1)
+    np.testing.assert_allclose(np.abs(mesh.point_data["mode_2_430.452Hz"]), np.outer(sine, [1, 0, 0]), atol=1e-8)
+    assert np.linalg.norm(np.diff(mesh.points[mesh.cells_dict["line"]], axis=1), axis=2).sum() == pytest.approx(1)
 
     response = truss.harmonic_response(frame.replace(damping={"loss_factor": 0.1}), [100])
     truss.write_vtk(response, path)

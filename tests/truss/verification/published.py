@@ -50,10 +50,7 @@ def nafems_fv4_offset_masses(solver):
         joints={"A": (0, 0, 0), "B": (10, 0, 0)},
         members=chains("A B"),
         supports={"A": "clamped"},
-        masses=[
-            {"joint": "B", "mass": 10000, "offset": (0, 2, 0)},
-            {"joint": "B", "mass": 1000, "offset": (0, -2, 0)},
-        ],
+        masses=[{"joint": "B", "mass": 10000, "offset": (0, 2, 0)}, {"joint": "B", "mass": 1000, "offset": (0, -2, 0)}],
     )
     published = [1.723, 1.727, 7.413, 9.972, 18.155, 26.957]
     return rows(solver.natural_frequencies(frame, 6), published, [5e-4] * 4 + [2e-3] * 2)
@@ -88,10 +85,7 @@ def nafems_5h_5r_forced_deep_beam(solver):
     random = frame.replace(spectral_densities=[{"frequencies_hz": [1, 100], "density": [1, 1]}])
     densities = [
         solver.BandResponse(random, quantity, point, [42, 43]).spectrum([42.65])[0]
-        for quantity, point in [
-            ("displacement", {"joint": "M", "dof": "uy"}),
-            ("stress", {"member": "A-M", "at": 1}),
-        ]
+        for quantity, point in [("displacement", {"joint": "M", "dof": "uy"}), ("stress", {"member": "A-M", "at": 1})]
     ]
     static = solver.static_response(frame).displacement("M")[1]
     computed = [static, abs(peak.displacement("M")[0, 1]), peak.stress("A-M", 1.0)[0], *densities]
@@ -112,9 +106,7 @@ def bathe_wilson_frame(solver):
         supports={f"{i}_0": "clamped" for i in range(11)},
     )
     halves = zip(frame.members.values(), 1.5 * frame.lengths, strict=True)
-    frame = frame.replace(
-        masses=[{"joint": j, "mass": mass} for member, mass in halves for j in member.joints]
-    )
+    frame = frame.replace(masses=[{"joint": j, "mass": mass} for member, mass in halves for j in member.joints])
     return rows((2 * pi * solver.natural_frequencies(frame, 3)) ** 2, [0.589541, 5.52695, 16.5878], 1e-5)
 
 
@@ -136,8 +128,7 @@ def nastran95_platform(solver):
         | chains("19 25", "22 26", section="main", y_axis=(0, 1, 0))
         | chains("6 7 8 9 10", "11 12 13 14 15", section="light", y_axis=(0, 0, 1))
         | chains("2 6 11 17 27", "3 8 13 20", "4 10 15 23 28", section="cross", y_axis=(0, 0, 1)),
-        supports={"1": "pinned", "5": "pinned"}
-        | dict.fromkeys(["16", "24", "25", "26", "27", "28"], "clamped"),
+        supports={"1": "pinned", "5": "pinned"} | dict.fromkeys(["16", "24", "25", "26", "27", "28"], "clamped"),
         masses=[{"joint": str(joint), "mass": mass} for joint, mass in masses.items()],
     )
     published = [
@@ -183,15 +174,7 @@ def aster_sdll08_grillage(solver):
     The source holds stretch, twist and sideways motion all along each beam. Here the joints are held instead,
     and Ip = 0, which leaves the low modes alone.
     """
-    section = {
-        **STEEL,
-        "density": 7800,
-        "A": 2.872e-3,
-        "Iy": 1.943e-5,
-        "Iz": 1.943e-5,
-        "J": 5.165e-8,
-        "Ip": 0,
-    }
+    section = {**STEEL, "density": 7800, "A": 2.872e-3, "Iy": 1.943e-5, "Iz": 1.943e-5, "J": 5.165e-8, "Ip": 0}
     sides = {"A": (0, 0), "B": (0, 2.5), "C": (0, 5), "D": (5, 0), "E": (5, 2.5), "F": (5, 5)}
     middle = {"H": (0, 2.5), "G": (2.5, 2.5), "I": (5, 2.5)}
     frame = truss.Frame(
@@ -204,20 +187,14 @@ def aster_sdll08_grillage(solver):
         forces=[{"joint": "G", "fz": -1e5}],
     )
     response = solver.harmonic_response(frame, [80 / (2 * pi)])
-    computed = [
-        *solver.natural_frequencies(frame, 3)[::2],
-        *(response.displacement(j)[0, 2].real for j in "BG"),
-    ]
+    computed = [*solver.natural_frequencies(frame, 3)[::2], *(response.displacement(j)[0, 2].real for j in "BG")]
     return rows(computed, [16.41902, 38.046795, -0.100377195, -0.227396528], [1e-4, 1e-4, 5e-4, 5e-4])
 
 
 def aster_ssll14_gable(solver):
     """Code_Aster's test ssll14a: a pinned gable under four static loads, by a bending-only formula."""
     frame = truss.Frame(
-        sections={
-            name: {"E": 2.1e11, "A": 1, "Iz": Iz, "density": 0}
-            for name, Iz in (("s", 5e-4), ("roof", 2.5e-4))
-        },
+        sections={name: {"E": 2.1e11, "A": 1, "Iz": Iz, "density": 0} for name, Iz in (("s", 5e-4), ("roof", 2.5e-4))},
         joints={"A": (0, 0), "D": (0, 8), "C": (10, 12), "E": (20, 8), "B": (20, 0)},
         members=chains("A D", "E B") | chains("D C E", section="roof"),
         supports={"A": "pinned", "B": "pinned"},
@@ -273,6 +250,4 @@ if __name__ == "__main__":
             computed, published, tolerance = case(solver).T
             errors = np.abs(computed / published - 1)
             worst = (errors / tolerance).argmax()
-            print(
-                f"{case.__name__:32}{name:10}{len(errors):3}  {errors[worst]:.1e} of {tolerance[worst]:.0e}"
-            )
+            print(f"{case.__name__:32}{name:10}{len(errors):3}  {errors[worst]:.1e} of {tolerance[worst]:.0e}")

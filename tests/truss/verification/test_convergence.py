@@ -56,9 +56,7 @@ def test_textbook_elements_converge_at_second_order(seed, dimension):
 def test_one_bubble_raises_the_order_to_four(seed, dimension):
     frame = random_frame(seed, dimension)
     exact = truss.natural_frequencies(frame, 30)
-    errors = [
-        error(truss.FiniteElements(frame, count, 1).natural_frequencies(30), exact) for count in (32, 64)
-    ]
+    errors = [error(truss.FiniteElements(frame, count, 1).natural_frequencies(30), exact) for count in (32, 64)]
     assert orders(errors) == pytest.approx(4, abs=0.3)
 
 
@@ -71,9 +69,7 @@ def test_pure_bending_converges_at_fourth_order():
         masses=[{"joint": "C", "mass": 1, "inertia": 0.01}],
     )
     exact = truss.natural_frequencies(frame, 4)
-    errors = [
-        error(truss.FiniteElements(frame, count).natural_frequencies(4), exact) for count in (8, 16, 32)
-    ]
+    errors = [error(truss.FiniteElements(frame, count).natural_frequencies(4), exact) for count in (8, 16, 32)]
     assert orders(errors) == pytest.approx(4, abs=0.05)
 
 
@@ -82,9 +78,7 @@ def test_every_result_of_every_load_agrees_with_a_converged_mesh(seed, dimension
     frame = random_frame(seed, dimension)
     mesh = truss.FiniteElements(frame, 4, bubbles=8)
     for case, exact in zip(LOAD_CASES, truss.harmonic_response(frame, HERTZ, list(LOAD_CASES)), strict=True):
-        assert_same(
-            mesh.harmonic_response(HERTZ, case), exact, "member_force", "stress", "power_flow", "energy"
-        )
+        assert_same(mesh.harmonic_response(HERTZ, case), exact, "member_force", "stress", "power_flow", "energy")
     frame = frame.replace(forces=[force.replace(phase_deg=0, case="weight") for force in frame.forces])
     static = truss.FiniteElements(frame, 4, bubbles=2).static_response("weight")
     assert_same(static, truss.static_response(frame, "weight"), "member_force", "stress")
@@ -122,8 +116,6 @@ def test_band_measures_agree_with_the_modal_sum(seed, quantity, point, case):
         kinds, subject = (truss.BandEnergy, truss.ClassicalBandEnergy), [point]
     else:
         kinds, subject = (truss.BandResponse, truss.ClassicalBandResponse), [quantity, point]
-    exact, modal = (
-        kind(frame, *subject, bands, rtol, case) for kind, rtol in zip(kinds, (1e-7, 1e-4), strict=True)
-    )
+    exact, modal = (kind(frame, *subject, bands, rtol, case) for kind, rtol in zip(kinds, (1e-7, 1e-4), strict=True))
     assert modal() == pytest.approx(exact(), rel=1e-4, abs=0)
     assert modal.spectrum([25, 80]) == pytest.approx(exact.spectrum([25, 80]), rel=1e-3, abs=0)

@@ -42,9 +42,7 @@ def test_a_ratio_and_twice_that_loss_factor_give_one_peak():
     by_ratio = truss.modal_response(beam(damping={"modal_ratio": 0.01}, forces=TIP), [CANTILEVER_HZ])
     by_loss = truss.harmonic_response(beam(damping={"loss_factor": 0.02}, forces=TIP), [CANTILEVER_HZ])
     peak = 4 / (MASS * 0.02 * (2 * pi * CANTILEVER_HZ) ** 2)
-    assert [abs(r.displacement("B")[0, 1]) for r in (by_ratio, by_loss)] == pytest.approx(
-        [peak, peak], rel=1e-4
-    )
+    assert [abs(r.displacement("B")[0, 1]) for r in (by_ratio, by_loss)] == pytest.approx([peak, peak], rel=1e-4)
     with pytest.raises(truss.ModelError, match="bare number"):
         beam(damping=0.02)
 
@@ -97,9 +95,7 @@ def test_pin_hinge_and_roller_in_a_line_are_a_mechanism():
 
 def test_a_beam_held_only_in_translation_twists():
     """Pynite 157."""
-    frame = beam(
-        (1, 0, 0), supports={"A": "pinned", "B": "pinned"}, forces=[{"member": "AB", "at": 0.5, "fy": 1}]
-    )
+    frame = beam((1, 0, 0), supports={"A": "pinned", "B": "pinned"}, forces=[{"member": "AB", "at": 0.5, "fy": 1}])
     with pytest.raises(truss.ModelError, match="twist in rx"):
         truss.static_response(frame)
 
@@ -118,9 +114,7 @@ def test_a_pin_jointed_triangle():
 
 def two_cantilevers(second_root, **tables):
     joints = {"A": (0, 0), "B": (1, 0), "C": second_root, "D": (1, 0) if second_root[0] else (1, 1)}
-    return beam(
-        joints=joints, members=chains("A B", "C D"), supports={"A": "clamped", "C": "clamped"}, **tables
-    )
+    return beam(joints=joints, members=chains("A B", "C D"), supports={"A": "clamped", "C": "clamped"}, **tables)
 
 
 def test_coincident_joints_stay_apart_and_are_pointed_out():
@@ -133,9 +127,7 @@ def test_coincident_joints_stay_apart_and_are_pointed_out():
 def test_a_spring_may_join_coincident_joints_but_a_beam_may_not():
     """gidopensees 86."""
     tip = 3 * EI
-    frame = two_cantilevers(
-        (2, 0), springs=[{"joints": ["B", "D"], "dof": "uy", "stiffness": tip}], forces=TIP
-    )
+    frame = two_cantilevers((2, 0), springs=[{"joints": ["B", "D"], "dof": "uy", "stiffness": tip}], forces=TIP)
     assert truss.static_response(frame).displacement("B")[1] == pytest.approx(1 / (1.5 * tip))
     with pytest.raises(truss.ModelError, match="B-D"):
         frame.replace(members=chains("A B D C"))
@@ -155,9 +147,7 @@ def test_a_cantilever_along_any_axis(end, y_axis):
     """BriefFiniteElement.Net 96."""
     modes = truss.natural_modes(beam(end, UNEQUAL, {"y_axis": y_axis}), 2)
     assert modes.frequencies_hz == pytest.approx([CANTILEVER_HZ, sqrt(3) * CANTILEVER_HZ], rel=1e-9)
-    assert np.abs(modes.displacement("B")[0, :3]) == pytest.approx(
-        2 / sqrt(MASS) * np.array(y_axis), abs=1e-7
-    )
+    assert np.abs(modes.displacement("B")[0, :3]) == pytest.approx(2 / sqrt(MASS) * np.array(y_axis), abs=1e-7)
 
 
 @pytest.mark.parametrize("degrees", [37, 90])
@@ -183,14 +173,10 @@ def test_a_frame_turned_in_plan(degrees):
 def test_a_plane_frame_modelled_in_space():
     """Kratos 14096."""
     plane = truss.boom(bays=2)
-    space = plane.replace(
-        sections={"beam": ROUND}, joints={name: (*xy, 0) for name, xy in plane.joints.items()}
-    )
+    space = plane.replace(sections={"beam": ROUND}, joints={name: (*xy, 0) for name, xy in plane.joints.items()})
     modes = truss.natural_modes(space, below_hz=250)
     in_plane = np.abs(modes.joint_displacements[:, :, 2:5]).max(axis=(1, 2)) < 1e-8
-    assert modes.frequencies_hz[in_plane] == pytest.approx(
-        truss.natural_frequencies(plane, below_hz=250), rel=1e-9
-    )
+    assert modes.frequencies_hz[in_plane] == pytest.approx(truss.natural_frequencies(plane, below_hz=250), rel=1e-9)
 
 
 def test_an_open_section_twists_with_its_polar_inertia():
@@ -275,6 +261,4 @@ def test_exported_matrices_and_their_map():
     exact = truss.natural_modes(frame, 4)
     assert flexibilities[:-5:-1] ** -0.5 / (2 * pi) == pytest.approx(exact.frequencies_hz, rel=1e-6)
     row = mesh.unknowns.index(truss.Unknown("uy", "J3"))
-    assert abs(vectors[row, -1]) / sqrt(flexibilities[-1]) == pytest.approx(
-        abs(exact.displacement("J3")[0, 1])
-    )
+    assert abs(vectors[row, -1]) / sqrt(flexibilities[-1]) == pytest.approx(abs(exact.displacement("J3")[0, 1]))

@@ -118,14 +118,10 @@ def parse(lines: Iterable[Line]) -> list[Card]:
         elif not cards:
             raise line.error("this continuation has no card before it")
         elif head[1:] and expected and head[1:] != expected:
-            raise line.error(
-                f"continuation {head!r} is out of order: put it right after the line that it continues"
-            )
+            raise line.error(f"continuation {head!r} is out of order: put it right after the line that it continues")
         card, expected = cards[-1], marker[1:]
         width = ROW // 2 if large else ROW
-        fields = (
-            [""] * (-len(card.fields) % width) + fields + [""] * (-len(fields) % width if fields else width)
-        )
+        fields = [""] * (-len(card.fields) % width) + fields + [""] * (-len(fields) % width if fields else width)
         card.fields += fields
         card.lines += [line] * len(fields)
     return cards
@@ -139,9 +135,7 @@ def _split(line: Line) -> tuple[str, list[str], str, bool]:
     head = (text.partition(",")[0] if free else text[:8]).strip()
     large = head.startswith("*") or head.endswith("*")
     if not re.fullmatch(r"([+*].*|[A-Z][A-Z0-9]* *\*?)?", head):
-        raise line.error(
-            f"{head[:24]!r} is no card's name; fields are 8 columns wide, or separated by commas"
-        )
+        raise line.error(f"{head[:24]!r} is no card's name; fields are 8 columns wide, or separated by commas")
     count = ROW // 2 if large else ROW
     if not free:
         fields = [text[start : start + 64 // count].strip() for start in range(8, 72, 64 // count)]

@@ -23,14 +23,8 @@ def read_ties(deck: Deck, grids: Grids) -> Iterator[Tie]:
         if card.integer(0) != chosen:
             continue
         joints = [grids.joint(card, field) for field in (1, 4)]
-        terms = np.vstack(
-            [card.real(n + 2) * grids.motions(card.integer(n), card.dofs(n + 1)) for n in (1, 4)]
-        )
-        if (
-            card.filled(7)
-            or len(terms) != 2
-            or np.abs(terms.sum(axis=0)).max() >= ALIGNED * np.abs(terms).max()
-        ):
+        terms = np.vstack([card.real(n + 2) * grids.motions(card.integer(n), card.dofs(n + 1)) for n in (1, 4)])
+        if card.filled(7) or len(terms) != 2 or np.abs(terms.sum(axis=0)).max() >= ALIGNED * np.abs(terms).max():
             raise card.error("only an MPC that makes two grids move equally in one direction is supported")
         yield Tie(joints=joints, dofs=grids.global_dofs(card.integer(1), card.dofs(2), card))
 
@@ -78,9 +72,7 @@ def check_omitted(deck: Deck, grids: Grids, frame: Frame, beams: Collection[str]
         for number, dofs in _listed(card, grids):
             for dof, share in zip(DOFS[3], np.abs(grids.motions(number, dofs)).sum(axis=0), strict=True):
                 if share > ALIGNED and (str(number), dof) in massive and dof not in frame.held(str(number)):
-                    raise card.error(
-                        f"GRID {number} has mass in {dof}, so omitting it would change the answer"
-                    )
+                    raise card.error(f"GRID {number} has mass in {dof}, so omitting it would change the answer")
 
 
 def _applied(deck: Deck) -> list[Card]:

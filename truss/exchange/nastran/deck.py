@@ -22,9 +22,7 @@ IGNORED_CARDS = {
 # Case control that brings in other matrices, masses, preloads or loads.
 REFUSED_COMMANDS = re.compile(r"[KMB]2(GG|PP)|K42GG|P2G|TFL|STATSUB|NSM|TEMP\w*|DEFORM|MFLUID|DLOAD|LOADSET")
 # Parameters that scale the matrices or change what is solved, with the values that do not.
-NEUTRAL_PARAMETERS = dict.fromkeys(("CK1", "CK2", "CM1", "CM2", "CB1", "CB2", "CP1", "CP2", "CK3"), 1) | {
-    "INREL": 0
-}
+NEUTRAL_PARAMETERS = dict.fromkeys(("CK1", "CK2", "CM1", "CM2", "CB1", "CB2", "CP1", "CP2", "CK3"), 1) | {"INREL": 0}
 
 
 class Deck:
@@ -66,9 +64,7 @@ class Deck:
     def parameter(self, name: str) -> Card | None:
         """A PARAM card, which then no longer counts as ignored."""
         cards = self._parameters.pop(name, [])
-        values = [
-            [c.real(n) if REAL.fullmatch(c.text(n) or "0") else c.text(n) for n in (1, 2)] for c in cards
-        ]
+        values = [[c.real(n) if REAL.fullmatch(c.text(n) or "0") else c.text(n) for n in (1, 2)] for c in cards]
         for card, value in zip(cards, values, strict=True):
             if value != values[0]:
                 raise card.error("this parameter is given twice, with different values")
@@ -156,9 +152,7 @@ class Deck:
                 ignored[command] = line
             self.has_case_control |= command not in ("", "TITLE", "SUBTITLE", "LABEL", "ECHO", "PARAM")
         if ends or ignored:
-            self.notes.append(
-                f"ignored control: {', '.join(['the executive section'] * bool(ends) + [*ignored])}"
-            )
+            self.notes.append(f"ignored control: {', '.join(['the executive section'] * bool(ends) + [*ignored])}")
         return parameters
 
     def _lines(self, path: Path, depth: int) -> Iterator[Line]:

@@ -23,15 +23,11 @@ def with_mass(frame: Frame, turning: Collection[str] = ()) -> set[Freedom]:
     massive = {name for name, section in frame.sections.items() if section.properties.mass}
     for name, member in frame.members.items():
         if member.section in massive:
-            found |= {
-                (joint, dof) for joint in member.joints for dof in DOFS[3][: 6 if name in turning else 3]
-            }
+            found |= {(joint, dof) for joint in member.joints for dof in DOFS[3][: 6 if name in turning else 3]}
     for mass in frame.masses:
         offset = np.pad(mass.offset or (0.0,) * frame.dimension, (0, 3 - frame.dimension))
         found |= _named(mass.joint, 0, np.full(3, mass.mass))
-        found |= _named(
-            mass.joint, 3, mass.inertia_tensor.diagonal() + mass.mass * (offset @ offset - offset**2)
-        )
+        found |= _named(mass.joint, 3, mass.inertia_tensor.diagonal() + mass.mass * (offset @ offset - offset**2))
     return found
 
 

@@ -40,9 +40,7 @@ class System(NamedTuple):
         out, along, up = np.array([[cos(around), sin(around), 0], [-sin(around), cos(around), 0], [0, 0, 1]])
         if self.kind == "C":
             return np.array([out, along, up]) @ self.axes
-        return (
-            np.array([sin(down) * out + cos(down) * up, cos(down) * out - sin(down) * up, along]) @ self.axes
-        )
+        return np.array([sin(down) * out + cos(down) * up, cos(down) * out - sin(down) * up, along]) @ self.axes
 
 
 def triad(first: NDArray, towards: NDArray, card: Card) -> NDArray:

@@ -23,10 +23,7 @@ class Links:
     def __init__(self, deck: Deck, grids: Grids, tables: dict[str, Any], loss_factor: float) -> None:
         self._grids, self._tables, self._loss_factor = grids, tables, loss_factor
         springs = {
-            card.integer(first): (card, first)
-            for card in deck.cards("PELAS")
-            for first in (0, 4)
-            if card.text(first)
+            card.integer(first): (card, first) for card in deck.cards("PELAS") for first in (0, 4) if card.text(first)
         }
         bushes = deck.numbered("PBUSH")
         for number, card in deck.numbered("CELAS1", "CELAS2", "CDAMP2", "CBUSH").items():
@@ -49,22 +46,13 @@ class Links:
         for field in (field for field in (2, 4) if card.integer(field, 0)):
             joints.append(self._grids.joint(card, field))
             if (component := card.integer(field + 1, 0)) not in range(1, 7):
-                raise card.error(
-                    "a component must be from 1 to 6; scalar points are not supported", field + 1
-                )
+                raise card.error("a component must be from 1 to 6; scalar points are not supported", field + 1)
             motions.append(self._grids.motions(int(joints[-1]), DOFS[3])[component - 1])
         if not joints or np.abs(motions[0] - motions[-1]).max() > ALIGNED:
             raise card.error("it must join a grid to the ground, or two grids in one direction")
         turning = int(motions[0][3:].any())
         axis = motions[0].reshape(2, 3)[turning]
-        self._add(
-            card,
-            joints,
-            turning,
-            [axis],
-            np.array([constant]),
-            None if card.name == "CDAMP2" else loss_factor,
-        )
+        self._add(card, joints, turning, [axis], np.array([constant]), None if card.name == "CDAMP2" else loss_factor)
 
     def _bush(self, card: Card, properties: Card) -> None:
         grids = self._grids
@@ -119,17 +107,12 @@ class Links:
         if (constants < 0).any():
             raise card.error("a negative stiffness or damping is not supported")
         matrix = np.transpose(axes) @ np.diag(constants) @ axes
-        if np.abs(np.triu(matrix, 1)).max() <= ALIGNED * constants.min(
-            initial=constants.max(), where=constants > 0
-        ):
+        if np.abs(np.triu(matrix, 1)).max() <= ALIGNED * constants.min(initial=constants.max(), where=constants > 0):
             acts = [({"dof": dof}, matrix[n, n]) for n, dof in enumerate(DOFS[3][3 * turning :][:3])]
         elif turning:
             raise card.error("a rotational spring or damper about a skew axis is not supported")
         else:
-            acts = [
-                ({"direction": axis.tolist()}, constant)
-                for axis, constant in zip(axes, constants, strict=True)
-            ]
+            acts = [({"direction": axis.tolist()}, constant) for axis, constant in zip(axes, constants, strict=True)]
         ends = {"joints": joints} if len(joints) == 2 else {"joint": joints[0]}
         for way, constant in acts:
             if constant <= ALIGNED**2 * constants.max():
@@ -147,9 +130,7 @@ def orientation(card: Card, defaults: Card, grids: Grids, start: int, *, basic: 
     if source.text(4).lstrip("+").isdigit() and not (source.text(5) or source.text(6)):
         return grids.position(grids.number(source, 4)) - grids.position(start)
     gives_vector = "." in "".join(map(defaults.text, (4, 5, 6)))
-    vector = np.array(
-        [card.real(field, defaults.real(field) if gives_vector else 0.0) for field in (4, 5, 6)]
-    )
+    vector = np.array([card.real(field, defaults.real(field) if gives_vector else 0.0) for field in (4, 5, 6)])
     return vector if basic else vector @ grids.directions(start)
 
 

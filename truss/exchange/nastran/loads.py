@@ -29,9 +29,7 @@ def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Loa
         if number in sets:
             raise card.error("a load set has this number too")
         cases[number] = []
-        for field in (
-            field for field in range(2, len(card.fields), 2) if card.text(field) or card.text(field + 1)
-        ):
+        for field in (field for field in range(2, len(card.fields), 2) if card.text(field) or card.text(field + 1)):
             if (part := card.integer(field + 1)) not in sets:
                 raise card.error(f"there is no load set {part}", field + 1)
             cases[number] += [(card.real(1, None) * card.real(field, None), load) for _, load in sets[part]]
@@ -79,9 +77,7 @@ def _on_member(card: Card, scale: float, case: str, geometry: dict[str, Any]) ->
     moment, axis = divmod(FORCES.index(kind[:2]), 3)
     vector = scale * card.real(5) * (axes if kind.endswith("e") else np.eye(3))[axis]
     keys = dict(zip(FORCES[3 * moment :], vector.tolist(), strict=False))
-    start, end = np.array([card.real(4), card.real(6, card.real(4))]) / (
-        length if card.text(3) == "LE" else 1
-    )
+    start, end = np.array([card.real(4), card.real(6, card.real(4))]) / (length if card.text(3) == "LE" else 1)
     if start == end:
         card.skip(7)
         return Force(member=member, at=min(start, 1.0) if start < 1 + 1e-6 else start, case=case, **keys)

@@ -54,10 +54,7 @@ def _turned(section: dict[str, Any]) -> dict[str, Any]:
     if section.get("shape") == "I":
         section = {key: value for key, value in section.items() if key not in SIZES} | _moments(section)
     swap = {"Iy": "Iz", "Iz": "Iy", "EI": "EIy", "EIy": "EI", "width": "height", "height": "width"}
-    return {
-        swap.get(key, key): value[::-1] if isinstance(value, list) else value
-        for key, value in section.items()
-    }
+    return {swap.get(key, key): value[::-1] if isinstance(value, list) else value for key, value in section.items()}
 
 
 def _moments(section: dict[str, Any]) -> dict[str, Any]:
@@ -82,9 +79,7 @@ def _projected(part: dict[str, Any]) -> dict[str, Any] | None:
     if "direction" in part:
         share = np.sum(np.square(part["direction"][:2])) / np.sum(np.square(part["direction"]))
         constant = "stiffness" if "stiffness" in part else "coefficient"
-        return (
-            part | {"direction": part["direction"][:2], constant: share * part[constant]} if share else None
-        )
+        return part | {"direction": part["direction"][:2], constant: share * part[constant]} if share else None
     if "dofs" in part:
         part["dofs"] = _in_plane(part["dofs"])
     return None if part.get("dof") in OUT_OF_PLANE or part.get("dofs") == [] else part

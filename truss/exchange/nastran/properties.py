@@ -122,9 +122,7 @@ def _require_uniform(card: Card, at_end_a: range, first: int) -> None:
 def _library(card: Card, material: Material) -> Profile:
     kind = card.text(3)
     if card.text(2) not in ("", "MSCBML0", "MSCBMLO") or kind not in DIMENSION_COUNTS:
-        raise card.error(
-            f"the shape {kind!r} is not supported; use {', '.join(DIMENSION_COUNTS)}, or PBAR or PBEAM", 3
-        )
+        raise card.error(f"the shape {kind!r} is not supported; use {', '.join(DIMENSION_COUNTS)}, or PBAR or PBEAM", 3)
     count = DIMENSION_COUNTS[kind]
     sizes = [card.real(field, None) for field in range(ROW, ROW + count)]
     if card.name == "PBEAML":
@@ -158,10 +156,7 @@ def _shape(card: Card, kind: str, sizes: list[float]) -> dict[str, Any]:
             return {"shape": "rectangle", "width": width, "height": height}
         case "BOX", [width, height, *walls]:
             return {"shape": "box", "width": width, "height": height, "thickness": min(walls)}
-        case "I", [height, width, top_width, web, flange, top_flange] if (width, flange) == (
-            top_width,
-            top_flange,
-        ):
+        case "I", [height, width, top_width, web, flange, top_flange] if (width, flange) == (top_width, top_flange):
             pass
         case "I1", [overhang, web, clear, height]:
             width, flange = overhang + web, (height - clear) / 2

@@ -35,9 +35,7 @@ class Imported(NamedTuple):
     """What was ignored, and what was assumed."""
 
 
-def read_nastran(
-    path: str | os.PathLike[str], include_root: str | os.PathLike[str] | None = None
-) -> Imported:
+def read_nastran(path: str | os.PathLike[str], include_root: str | os.PathLike[str] | None = None) -> Imported:
     """Read a beam model. Joints and members are named by their numbers.
 
     INCLUDE may name files in the deck's folder and below it, or in `include_root` if that is given.
@@ -54,13 +52,7 @@ def read_nastran(
 class _Reader:
     def __init__(self, deck: Deck) -> None:
         self.deck, self.grids = deck, Grids(deck)
-        self.tables: dict[str, Any] = {
-            "joints": {},
-            "sections": {},
-            "members": {},
-            "springs": [],
-            "dashpots": [],
-        }
+        self.tables: dict[str, Any] = {"joints": {}, "sections": {}, "members": {}, "springs": [], "dashpots": []}
         self.mass_scale, self.loss_factor = self._parameter("WTMASS", 1.0), self._parameter("G", 0.0)
         self.beams: set[str] = set()
 
@@ -75,9 +67,7 @@ class _Reader:
         tables["joints"] = {str(n): grids.joints[n].tolist() for n in sorted(grids.joints)} | tables["joints"]
         if unused := [str(number) for number in grids.cards if number not in grids.joints]:
             more = " and more" * (len(unused) > 20)
-            deck.notes.append(
-                f"left out, since nothing is connected to them: GRID {', '.join(unused[:20])}{more}"
-            )
+            deck.notes.append(f"left out, since nothing is connected to them: GRID {', '.join(unused[:20])}{more}")
         frame = Frame(**tables, supports=constraints.read_supports(deck, grids), damping=self._damping())
         frame = constraints.with_automatic_supports(deck, frame.replace(**read_loads(deck, grids, frame)))
         constraints.check_omitted(deck, grids, frame, self.beams)
@@ -98,9 +88,7 @@ class _Reader:
         deck, grids = self.deck, self.grids
         elements = deck.numbered(*PROPERTIES)
         if len(elements) > MAX_MEMBERS:
-            raise ModelError(
-                f"{deck.path}: {len(elements):,} elements are more than the limit of {MAX_MEMBERS:,}"
-            )
+            raise ModelError(f"{deck.path}: {len(elements):,} elements are more than the limit of {MAX_MEMBERS:,}")
         properties = deck.numbered(*(name for names in PROPERTIES.values() for name in names))
         materials = deck.numbered("MAT1")
         defaults = {"CBAR": deck.cards("BAROR"), "CBEAM": deck.cards("BEAMOR")}
@@ -182,13 +170,9 @@ class _Reader:
         tables = self.deck.numbered("TABDMP1")
         if (chosen := self.deck.selected("SDAMPING", list(tables.values()))) is not None:
             card = tables[chosen]
-            values = {
-                card.real(field) for field in card.filled(9) if field % 2 and card.text(field) != "ENDT"
-            }
+            values = {card.real(field) for field in card.filled(9) if field % 2 and card.text(field) != "ENDT"}
             if len(values) != 1 or min(values) <= 0 or card.text(1) not in ("", "G", "CRIT", "Q"):
-                raise card.error(
-                    "only one positive damping for all frequencies is supported, as G, CRIT or Q"
-                )
+                raise card.error("only one positive damping for all frequencies is supported, as G, CRIT or Q")
             (value,) = values
             damping["modal_ratio"] = {"CRIT": value, "Q": 1 / (2 * value)}.get(card.text(1), value / 2)
         return damping

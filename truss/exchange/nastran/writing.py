@@ -66,9 +66,7 @@ class _Writer:
         self.notes: list[str] = []
         self.bulk: list[str] = []
         self.control = ["METHOD = 1", "DISPLACEMENT = ALL"]
-        numeric = all(
-            name.isascii() and name.isdigit() and name[0] != "0" and len(name) < 8 for name in frame.joints
-        )
+        numeric = all(name.isascii() and name.isdigit() and name[0] != "0" and len(name) < 8 for name in frame.joints)
         self.grids = {name: int(name) if numeric else n for n, name in enumerate(frame.joints, 1)}
         self._new_grid, self._new_element = count(max(self.grids.values()) + 1), count(1)
         self._properties: dict[tuple[str, bool], tuple[str, int]] = {}
@@ -82,9 +80,7 @@ class _Writer:
         for name, point in frame.joints.items():
             self.bulk.append(_comment("joint", name, f"GRID {self.grids[name]}"))
             self._grid(self.grids[name], point)
-        for (name, member), axes, nodes in zip(
-            frame.members.items(), frame.axes, self._division(), strict=True
-        ):
+        for (name, member), axes, nodes in zip(frame.members.items(), frame.axes, self._division(), strict=True):
             self._member(name, member, axes, nodes)
         for mass in frame.masses:
             (xx, xy, xz), (_, yy, yz), (*_, zz) = mass.inertia_tensor.astype(float)
@@ -96,11 +92,7 @@ class _Writer:
         self._constraints()
         for number, case in enumerate(frame.cases, 1):
             self._load_case(number, case)
-        head = [
-            f"$ Written by quietframe, with a mesh for frequencies up to {self.top_hz:.6g} Hz.",
-            "SOL 103",
-            "CEND",
-        ]
+        head = [f"$ Written by quietframe, with a mesh for frequencies up to {self.top_hz:.6g} Hz.", "SOL 103", "CEND"]
         return [*head, *self.control, "BEGIN BULK", *self.bulk, "ENDDATA"]
 
     def _card(self, name: str, *fields: object) -> None:
@@ -122,9 +114,7 @@ class _Writer:
             self.notes.append(f"the deck does not cut the modal sum at {damping.modes} modes")
 
     def _grid(self, number: int, point: ArrayLike) -> None:
-        self._card(
-            "GRID", number, None, *_in_space(point), None, "345" if self.frame.dimension == 2 else None
-        )
+        self._card("GRID", number, None, *_in_space(point), None, "345" if self.frame.dimension == 2 else None)
 
     def _division(self) -> list[NDArray]:
         """Each member's nodes, as fractions of its length. There is one under every point load."""
@@ -149,10 +139,7 @@ class _Writer:
                 f"a mesh for {self.top_hz:.6g} Hz needs {total:,} elements, more than the limit of "
                 f"{MAX_MEMBERS:,}: give a lower band"
             )
-        return [
-            np.concatenate([*(np.linspace(*part, endpoint=False) for part in piece), [1.0]])
-            for piece in pieces
-        ]
+        return [np.concatenate([*(np.linspace(*part, endpoint=False) for part in piece), [1.0]]) for piece in pieces]
 
     def _member(self, name: str, member: Member, axes: NDArray, nodes: NDArray) -> None:
         start, end = (np.array(self.frame.joints[joint]) for joint in member.joints)
@@ -170,22 +157,15 @@ class _Writer:
             self._grid(grid, start + at * (end - start))
         for element, ends in zip(elements, pairwise(grids), strict=True):
             flags = [
-                pin if element == last else None
-                for pin, last in zip(pins, (elements[0], elements[-1]), strict=True)
+                pin if element == last else None for pin, last in zip(pins, (elements[0], elements[-1]), strict=True)
             ]
-            self._card(
-                kind, element, section, *ends, *axes[1].tolist(), *([None, *flags] if any(flags) else [])
-            )
+            self._card(kind, element, section, *ends, *axes[1].tolist(), *([None, *flags] if any(flags) else []))
 
     def _property(self, name: str, *, twists: bool) -> tuple[str, int]:
         """The element's card and the property's number. Only a CBEAM has torsional inertia."""
         if (name, twists) in self._properties:
             return self._properties[name, twists]
-        section, number, plane = (
-            self.frame.sections[name],
-            next(self._new_property),
-            self.frame.dimension == 2,
-        )
+        section, number, plane = (self.frame.sections[name], next(self._new_property), self.frame.dimension == 2)
         p = section.properties
         E = section.E or p.EA  # Rigidities alone are stated as those of a unit area.
         G, A = section.G or E / (2 + 2 * (0.3 if section.poisson is None else section.poisson)), p.EA / E
@@ -209,9 +189,7 @@ class _Writer:
             kind = "CBEAM"
         else:
             factors = [k or None for k in shear]
-            self._card(
-                "PBAR", number, number, A, I1, I2, J, section.added_mass_per_length, None, *fibres, *factors
-            )
+            self._card("PBAR", number, number, A, I1, I2, J, section.added_mass_per_length, None, *fibres, *factors)
             kind = "CBAR"
         self._properties[name, twists] = kind, number
         return kind, number
@@ -220,36 +198,24 @@ class _Writer:
         element, along = next(self._new_element), link.unit_vector
         grids = [self.grids[joint] for joint in link.ends]
         constant, loss = (
-            (link.stiffness, self.frame.loss_factor(link))
-            if isinstance(link, Spring)
-            else (link.coefficient, None)
+            (link.stiffness, self.frame.loss_factor(link)) if isinstance(link, Spring) else (link.coefficient, None)
         )
         if np.count_nonzero(along) == 1:
             component = int(np.abs(along).argmax()) + 1
             ends = [grids[0], component, *([grids[1], component] if link.joints else [None, None])]
             self._card("CDAMP2" if loss is None else "CELAS2", element, constant, *ends, loss)
             return
-        span = np.array(
-            _in_space(np.subtract(self.frame.joints[link.ends[0]], self.frame.joints[link.ends[-1]]))
-        )
+        span = np.array(_in_space(np.subtract(self.frame.joints[link.ends[0]], self.frame.joints[link.ends[-1]])))
         if np.linalg.norm(np.cross(span, along[:3])) > ALIGNED / 10 * np.linalg.norm(span):
-            raise ModelError(
-                f"{place}: Nastran has no link in a skew direction other than the line between its joints"
-            )
+            raise ModelError(f"{place}: Nastran has no link in a skew direction other than the line between its joints")
         number, system = next(self._new_property), None
         if not span.any():
             system, across = number, np.cross(along[:3], np.eye(3)[np.abs(along[:3]).argmin()])
             self._card("CORD2R", system, 0, 0.0, 0.0, 0.0, *across.tolist(), *along[:3].tolist())
         self._card(
-            "PBUSH",
-            number,
-            "B" if loss is None else "K",
-            constant,
-            *([None] * 6 + ["GE", loss] if loss else []),
+            "PBUSH", number, "B" if loss is None else "K", constant, *([None] * 6 + ["GE", loss] if loss else [])
         )
-        self._card(
-            "CBUSH", element, number, grids[0], grids[1] if link.joints else None, None, None, None, system
-        )
+        self._card("CBUSH", element, number, grids[0], grids[1] if link.joints else None, None, None, None, system)
 
     def _constraints(self) -> None:
         """Ties are gathered into groups, since no freedom may be both held and dependent, or either twice."""
@@ -271,13 +237,8 @@ class _Writer:
 
     def _load_case(self, number: int, case: str) -> None:
         loads = [load for load in self.frame.loads if load.case == case]
-        if not all(
-            isinstance(load, Force | DistributedLoad | Gravity) and load.phase_deg % 180 == 0
-            for load in loads
-        ):
-            self.notes.append(
-                f"load case {case!r} is left out: static cards state no phase, unbalance or base motion"
-            )
+        if not all(isinstance(load, Force | DistributedLoad | Gravity) and load.phase_deg % 180 == 0 for load in loads):
+            self.notes.append(f"load case {case!r} is left out: static cards state no phase, unbalance or base motion")
             return
         if self.frame.spectral_density(case):
             self.notes.append(f"load case {case!r} is written without its spectral density")
