@@ -1,3 +1,4 @@
+from . import strategies as strategies
 from .exchange.frame_tables import read_frame_tables as read_frame_tables
 from .exchange.spectra import write_spectra as write_spectra
 from .frames.booms import boom_model as boom_model

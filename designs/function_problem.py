@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .problem import Array, Constraint, Fidelity, Problem
-from .studies.fingerprint import fingerprint_of
 
 Function = Callable[[Array], Any]
 Constraints = Mapping[str, Function] | Iterable[Constraint | Function] | Constraint | Function
@@ -53,6 +52,8 @@ class FunctionProblem(Problem):
 
     @property
     def fingerprint(self) -> str:
+        from .studies.fingerprint import fingerprint_of  # Slow to import, and workers never need it.
+
         functions = [self._function, *self._cheaper.values(), *(c.function for c in self.constraints)]
         return self._fingerprint or fingerprint_of(*functions)
 

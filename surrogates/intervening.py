@@ -167,10 +167,7 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         self._rng: np.random.Generator = self._rng if warm else np.random.default_rng(self.random_state)
         rng, front = self._rng, Front(self._names())
         criteria = [self._criterion(sample, power) for power in self._powers(sample, warm)]
-        if self.algorithm == "paper":
-            model = self._coevolve(criteria, rng)
-        else:
-            model = self._grow(criteria, warm, front, rng)
+        model = self._coevolve(criteria, rng) if self.algorithm == "paper" else self._grow(criteria, warm, front, rng)
         self._evolved = model.expressions
         front.offer_with_parts(model)
         rivals = (self._polynomial(c) for c in criteria if c.power in (1, model.criterion.power))

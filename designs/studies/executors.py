@@ -18,7 +18,6 @@ from .processes import Processes
 
 MAX_WORKERS = 1024
 _PROBLEMS_KEPT = 4
-_SECONDS_TO_FETCH = 10
 _received: dict[str, Problem] = {}
 _receiving = threading.Lock()
 
@@ -53,9 +52,6 @@ class PoolLink:
         parcel = _Parcel(self, whole=resend or self._submitted <= self.width)
         return self._executor.submit(_call, function, parcel, *arguments)
 
-    def collect(self, future: Any) -> Any:
-        return future.result()
-
 
 class DaskLink:
     """A Dask client. As a shared dependency, the problem would draw jobs to the workers that hold it."""
@@ -63,7 +59,8 @@ class DaskLink:
     def __init__(self, client: Any, problem: Problem) -> None:
         self.width: int = max(sum(client.nthreads().values()), 1)
         self._client, self._token, self._payload = client, uuid.uuid4().hex, _pickled(problem)
-        self._submitted = 0
+        # Unlike Dask's own futures, these fetch their results together and in the background.
+        self._executor, self._submitted = client.get_executor(pure=False), 0
 
     @property
     def closed(self) -> bool:
@@ -72,12 +69,7 @@ class DaskLink:
     def submit(self, function: Callable[..., Any], *arguments: Any, resend: bool = False) -> Any:
         self._submitted += 1
         payload = self._payload if resend or self._submitted <= self.width else None
-        return self._client.submit(_evaluate, function, self._token, payload, *arguments, pure=False)
-
-    def collect(self, future: Any) -> Any:
-        result = future.result(timeout=_SECONDS_TO_FETCH)
-        future.release()  # Or Dask would compute it again whenever its worker dies.
-        return result
+        return self._executor.submit(_evaluate, function, self._token, payload, *arguments)
 
 
 Link = PoolLink | DaskLink

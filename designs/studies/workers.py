@@ -132,12 +132,10 @@ class Workers:
     ) -> Iterator[tuple[_Job, Any]]:
         finished: SimpleQueue[Any] = SimpleQueue()
 
-        def watch(future: Any, job: _Job) -> None:
+        def submit(job: _Job, resend: bool = False) -> None:
+            future = link.submit(_work, job, resend=resend)
             self._in_flight[future] = job
             future.add_done_callback(finished.put)
-
-        def submit(job: _Job, resend: bool = False) -> None:
-            watch(link.submit(_work, job, resend=resend), job)
 
         while True:
             if link.closed:
@@ -152,9 +150,7 @@ class Workers:
                 continue
             job = self._in_flight.pop(future)
             try:
-                done = link.collect(future)
-            except TimeoutError:  # The result went down with its worker, and Dask is making it again.
-                watch(future, job)
+                done = future.result()
             except ProblemNotReceived:
                 submit(job, resend=True)
             except (BrokenExecutor, CancelledError) as error:
