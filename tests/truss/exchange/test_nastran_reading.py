@@ -336,11 +336,11 @@ def test_an_included_mesh_may_be_a_whole_bulk_section(read, tmp_path):
 
 @pytest.mark.parametrize("way", ["relative", "absolute", "link"])
 def test_includes_stay_in_the_decks_folder(tmp_path, way):
-    shared, deck = tmp_path / "shared.blk", tmp_path / "job" / "deck.bdf"
-    shared.write_text("\n".join(run_on(*card) for card in CARDS))
+    common, deck = tmp_path / "common.blk", tmp_path / "job" / "deck.bdf"
+    common.write_text("\n".join(run_on(*card) for card in CARDS))
     deck.parent.mkdir()
-    (deck.parent / "link.blk").symlink_to(shared)
-    name = {"relative": "../shared.blk", "absolute": shared, "link": "link.blk"}[way]
+    (deck.parent / "link.blk").symlink_to(common)
+    name = {"relative": "../common.blk", "absolute": common, "link": "link.blk"}[way]
     deck.write_text(f"INCLUDE '{name}'")
     with pytest.raises(truss.ModelError, match="is not in the folder"):
         truss.read_nastran(deck)
