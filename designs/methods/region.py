@@ -1,10 +1,11 @@
-"""Proposals near the best design, kept within the constraints and away from failures."""
+"""Proposals near the best design or far from all, kept within the constraints and away from failures."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from ..problem import Array, Constraint
 from ..studies.study import Study
@@ -18,7 +19,8 @@ ROOM = 200
 _MOST_TUNING_POINTS = 250
 _CANDIDATES = 32
 _STEPS = 20
-_SAME = 1e-6
+_SAME, _NEAR = 1e-6, 1e-3
+_FAR_RADIUS = 0.2
 
 
 def next_refit(count: int) -> int:
@@ -113,9 +115,24 @@ def propose(
     return min(ends, key=lambda descent: descent.rank).best
 
 
+def is_known(u: Array, seen: Array, within: float = _NEAR) -> bool:
+    return bool(abs(seen - u).max(axis=1).min() < within)
+
+
+def explore(smooth: Smooth, seen: Array, limits: list[Constraint], rng: np.random.Generator) -> Array:
+    """A gap among `seen`, anywhere in the cube, or a new low point of a model about that gap."""
+    candidates = rng.random((_CANDIDATES, seen.shape[1]))
+    candidates = candidates[np.argsort(-cdist(candidates, seen).min(axis=1))]
+    gap = next((u for u in candidates if admits(limits, u)), candidates[0])
+    if rng.random() < 0.5:  # A model that is sure and wrong would lead away from the same gap every time.
+        return gap
+    low = Descent(smooth, gap, box_about(gap, _FAR_RADIUS), limits).run(_STEPS)
+    return gap if is_known(low, seen) else low
+
+
 def unseen(u: Array, seen: Array, limits: list[Constraint], rng: np.random.Generator) -> Array:
     """`u`, or if evaluating it would teach nothing, a random neighbour: within the limits if one is found."""
-    if abs(seen - u).max(axis=1).min() >= _SAME:
+    if not is_known(u, seen, _SAME):
         return u
     for _ in range(_CANDIDATES):
         low, high = box_about(u, 10 ** rng.uniform(-4, 0)).T

@@ -13,11 +13,12 @@ from .evidence import Evidence, sample
 from .evolved import Evolution
 from .process import Process
 from .quadratic import quadratic_minimum
-from .region import MOST_POINTS, ROOM, Limits, box_about, next_refit, prior_for, propose, unseen
+from .region import MOST_POINTS, ROOM, Limits, box_about, explore, is_known, next_refit, prior_for, propose, unseen
 
 FEWEST_EVALUATIONS = 5
 # A broad model stalls near the end of a long run, so its last quarter goes to a tuned, local one.
 _LONG_RUN, _CLOSING_PROGRESS, _CLOSING_RADIUS, _CLOSING_REFITS = 600, 0.75, 0.05, 40
+_PATIENCE, _PATIENCE_IF_REPEATING = 20, 5  # Evaluations a variable without a gain that make a stall.
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,16 @@ class _Planner:
                 weight = -daring - len(points) / count
                 values, smooth = partial(model.bounds, weight=weight), partial(model.bound, weight=weight)
                 point = propose(values, smooth, centre, box, limits, study.rng)
-                points.append(unseen(point, np.vstack([evidence.U, *points]), limits, study.rng))
+                seen = np.vstack([evidence.U, *points])
+                # Every other step stays in the box, where a sharp minimum may still need refining.
+                if len(seen) % 2 and self._stalled(point, seen):
+                    point = explore(smooth, seen, limits, study.rng)
+                points.append(unseen(point, seen, limits, study.rng))
         return np.array(points)
+
+    def _stalled(self, proposal: Array, seen: Array) -> bool:
+        patience = _PATIENCE_IF_REPEATING if is_known(proposal, seen) else _PATIENCE
+        return len(self._evidence) - self._evidence.best > patience * len(proposal)
 
     def _updated_model(self) -> Process:
         evidence, model = self._evidence, self._model

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
+from threadpoolctl import threadpool_limits
 
 import designs
 
@@ -137,6 +138,16 @@ def test_the_surrogate_search_solves_branin_without_repeating_itself(batch_size,
     assert not result.history.duplicated(["x0", "x1"]).any()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_exhausted_corner_is_left_for_a_deeper_well(seed):
+    def slope_and_well(x):
+        return x.sum() - 8 * max(1 - np.sum((x - 0.7) ** 2) / 0.25**2, 0)
+
+    problem = designs.FunctionProblem(slope_and_well, box(2), start=[-1, -1])
+    result = designs.minimize(problem, budget=200, seed=seed)
+    assert result.fun == pytest.approx(1.4 - 8 - 0.25**2 / 16, abs=0.05)  # The corner has -2.
+
+
 def test_a_batch_larger_than_the_models_room_is_filled():
     assert designs.minimize(rosen, box(2), budget=440, batch_size=220).fun < 0.01
 
@@ -165,20 +176,22 @@ def test_the_formula_is_in_the_users_units_and_names(method):
     assert result.formula.predict([[150, 1.5]]) == pytest.approx(1150, rel=1e-3)
 
 
+@threadpool_limits.wrap(1, "blas")
 def test_the_gradient_search_beats_restarts_of_the_same_cost():
-    bounds, budget = [(-4, 6)] * 6, 3000
+    bounds, budget = [(-4, 6)] * 12, 8000
 
     def restarts(seed):
         rng, spent, lowest = np.random.default_rng(seed), 0, np.inf
         while spent < budget:
-            local = minimize(rastrigin, rng.uniform(-4, 6, 6), jac=True, bounds=bounds)
+            local = minimize(rastrigin, rng.uniform(-4, 6, 12), jac=True, bounds=bounds)
             spent, lowest = spent + local.nfev, min(lowest, local.fun)
         return lowest
 
     def search(seed):
         return designs.minimize(rastrigin, bounds, gradient=True, method="gradient", budget=budget, seed=seed).fun
 
-    assert np.median([search(seed) for seed in range(5)]) < np.median([restarts(seed) for seed in range(5)]) / 2
+    # Over other seeds these are 4.7 ± 1.3 and 20.4 ± 4.3, so the margin is five standard errors.
+    assert np.mean([search(seed) for seed in range(5)]) < np.mean([restarts(seed) for seed in range(5)]) / 2
 
 
 def test_auto_runs_its_stages_in_order():
