@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from .function_problem import FunctionProblem
+from .methods.surrogate import FEWEST_EVALUATIONS
 from .optimize import minimize, strategy_named
 from .problem import Array, Constraint, Problem
 from .studies.result import Progress, Result
 from .studies.study import Strategy
 
 MAX_POINTS = 1000
-_FREE_EVALUATIONS = 500  # For finding the least of a cheap second objective.
+_CHEAP_EVALUATIONS = 500  # For finding the least of a cheap second objective.
 _ELBOW_ROOM = 1e-3  # The tightest limit leaves this share of the range, so that it admits more than a point.
 
 
@@ -74,8 +75,9 @@ def pareto_front(
         raise ValueError(f"points must be a whole number from 2 to {MAX_POINTS}, not {points!r}")
     second = second if isinstance(second, Objective) else Objective("second", second)
     strategy = method if isinstance(method, Strategy) else strategy_named(method)
-    searches = points + (not second.cheap)
-    least = searches * strategy.minimum_budget(problem)
+    free = second.cheap and all(constraint.cheap for constraint in problem.constraints)
+    searches = points + (not free)
+    least = searches * max(strategy.minimum_budget(problem), 0 if free else FEWEST_EVALUATIONS)
     total = max(2 * strategy.default_budget(problem), least) if budget is None else budget
     if not total >= least:
         raise ValueError(f"a budget of {budget} is too small for a front of {points} points, which needs {least}")
@@ -95,9 +97,11 @@ def pareto_front(
     last = search("point 1", problem)
     results, spent = [last], last.nfev
     if not last.interrupted:
-        free = {"budget": _FREE_EVALUATIONS, "progress": None} if second.cheap else {}
-        last = search("second alone", _second_alone(problem, second, last.x), method="auto", **free)
-        spent += 0 if second.cheap else last.nfev
+        alone: dict[str, Any] = {"budget": min(share, _CHEAP_EVALUATIONS) if second.cheap else share}
+        if free:
+            alone = {"budget": _CHEAP_EVALUATIONS, "progress": None}
+        last = search("second alone", _second_alone(problem, second, last.x), method="auto", **alone)
+        spent += 0 if free else last.nfev
         low, span = last.fun, float(second.function(results[0].x.copy())) - last.fun
         for step in np.linspace(_ELBOW_ROOM, 1, points)[: points - 1 if span > 0 else 0]:
             if last.interrupted:

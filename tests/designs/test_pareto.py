@@ -27,6 +27,21 @@ def test_a_concave_front_is_traced_within_the_constraints_and_budget(cheap):
     assert list(front.table()) == ["value", "width", "x0", "x1"]
 
 
+@pytest.mark.parametrize("cheap", [True, False])
+def test_every_design_that_a_costly_constraint_sees_is_paid_for(cheap):
+    calls = []
+    problem = concave([], constraints={"width": lambda x: calls.append(x) or x[0] - 0.8})
+    front = designs.pareto_front(problem, designs.Objective("width", lambda x: x[0], cheap=cheap), 3, budget=40)
+    assert len(calls) == front.nfev == 40
+
+
+def test_a_cheap_objective_under_cheap_constraints_takes_nothing_from_the_budget():
+    calls = []
+    problem = concave(calls, constraints=[designs.Constraint("width", lambda x: x[0] - 0.8, cheap=True)])
+    second = designs.Objective("width", lambda x: x[0], lambda x: [1, 0], cheap=True)
+    assert designs.pareto_front(problem, second, 2, budget=30).nfev == len(calls) == 30
+
+
 def test_a_stored_front_is_not_evaluated_again(tmp_path):
     calls = []
     problem = concave(calls, gradient=lambda x: [-2 * x[0], 2 * (x[1] - 0.4)])
