@@ -80,7 +80,7 @@ def test_a_row_of_no_weight_has_no_effect(model):
 
 
 def test_a_value_that_is_not_finite_is_named(model):
-    table = pd.DataFrame(X, columns=["span", "load"])
+    table = pd.DataFrame(X.copy(), columns=["span", "load"])
     table.loc[3, "load"] = np.inf
     with pytest.raises(ValueError, match="row 3, column 'load'"):
         model.fit(table, Y)
