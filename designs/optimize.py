@@ -96,7 +96,7 @@ def minimize(
     with ExitStack() as stack:
         workers = stack.enter_context(Workers(problem, executor))
         loop = open_loop(stack, problem, method, budget, seed, batch_size, store)
-        if problem.vectorised:
+        if problem.vectorised or problem.has_gradient:  # Local searches' rounding depends on BLAS's threads.
             stack.enter_context(thread_pools().limit(limits=1))
         lone = 0
         try:

@@ -121,7 +121,7 @@ def _receive(token: str, payload: bytes | None) -> Problem | None:
     with _receiving:
         if payload and token not in _received:
             _received[token] = pickle.loads(payload)
-            if _received[token].vectorised:
+            if _received[token].vectorised or _received[token].has_gradient:
                 thread_pools().limit(limits=1)  # The workers already fill the cores.
             for old in list(_received)[:-_PROBLEMS_KEPT]:
                 del _received[old]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import designs
 
@@ -212,3 +212,17 @@ def test_a_larger_budget_goes_on_without_a_new_plan(method, tmp_path):
     first, second = (designs.minimize(rosen, box(3), budget=budget, **settings) for budget in (30, 60))
     assert second.fun < first.fun
     assert "latin hypercube" not in set(second.history["stage"][len(first.history) :])
+
+
+def test_local_searches_ignore_blas_threads_and_leave_them_as_they_were():
+    def history(threads, executor=None):
+        with threadpool_limits(threads, "blas"):
+            before = threadpool_info()
+            settings = {"gradient": True, "method": "gradient", "budget": 600, "executor": executor}
+            result = designs.minimize(rastrigin, [(-4, 6)] * 6, **settings)
+            assert [pool for pool in before if pool not in threadpool_info()] == []
+        return result.history
+
+    with ThreadPoolExecutor(3) as pool:
+        assert history(1).equals(history(2))
+        assert history(1).equals(history(2, pool))
