@@ -9,6 +9,7 @@ from truss.classical.mesh import Mesh
 from truss.classical.response import MeshResponse
 from truss.classical.spectrum import EPSILON, Basis, Spectrum, factorise
 from truss.errors import ModelError
+from truss.solver.solver import as_frequencies
 
 MAX_RESPONSE_ENTRIES = 50_000_000
 WORST_ROUNDING = 1e-3
@@ -125,9 +126,9 @@ class ModalSolver(Solver):
 
 
 def checked_frequencies(frequencies_hz: ArrayLike) -> NDArray:
-    hertz = np.atleast_1d(np.asarray(frequencies_hz, float))
-    if hertz.ndim != 1 or not hertz.size or not np.all(np.isfinite(hertz) & (hertz >= 0)):
-        raise ModelError("frequencies_hz must be a list of finite frequencies, none of them negative")
+    hertz = as_frequencies(frequencies_hz)
+    if not hertz.size:
+        raise ModelError("frequencies_hz is empty")
     return hertz
 
 
