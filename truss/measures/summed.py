@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from truss.errors import ModelError
 from truss.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, VALUE
 from truss.measures.measure import Measure, Sensitivities, Values
-from truss.measures.readings import governing_stress
+from truss.measures.readings import GoverningStress, governing_stress
 from truss.solver.solver import QUICK_TOLERANCE, Method, Solver, is_damped
 
 
@@ -58,13 +58,17 @@ class WeightedSum(Measure):
             raise ModelError("the response overflows: check the loads and the units")
         return method
 
+    def _governing(self, method: Method, xy: NDArray, values: Values) -> tuple[NDArray, GoverningStress]:
+        means = np.empty(method.system.products)
+        summary = method.system.sweep(method.setting, method.careful, xy[None], product_means=means)[0]
+        return summary, governing_stress(self.frame, values, self.stressed_sections, means)
+
     def _run(self, method: Method, xy: NDArray, values: Values, gradient: bool) -> tuple[NDArray, Sensitivities]:
         system, setting, careful = method
         slopes: Values = {}
         if self.stressed_sections:
-            means = np.empty(system.products)
-            summary = system.sweep(setting, careful, xy[None], product_means=means)[0]
-            summary[VALUE], weights, slopes = governing_stress(self.frame, values, self.stressed_sections, means)
+            summary, stress = self._governing(method, xy, values)
+            summary[VALUE], weights, slopes = stress
             setting = setting._replace(product_weights=weights[system.product_of])
         by = np.empty_like(xy), np.zeros(len(setting.properties))
         if gradient or not self.stressed_sections:
@@ -103,7 +107,4 @@ class WeightedSum(Measure):
         """Those of the governing stress, if this is a stress."""
         if not self.stressed_sections:
             return None
-        system, setting, careful = self._special_method(xy, values)
-        means = np.empty(system.products)
-        system.sweep(setting, careful, xy[None], product_means=means)
-        return governing_stress(self.frame, values, self.stressed_sections, means).product_weights
+        return self._governing(self._special_method(xy, values), xy, values)[1].product_weights
