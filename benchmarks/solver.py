@@ -16,7 +16,7 @@ from scipy.sparse.linalg import splu
 from threadpoolctl import threadpool_limits
 
 import truss
-from truss.solver.solver import Solver
+from truss.backends.exact.solver import Solver
 
 
 def seconds(*jobs, rounds=9):

@@ -12,12 +12,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from truss.classical.waves import wavenumbers
+from truss.backends.classical.waves import wavenumbers
+from truss.backends.exact.solver import mechanisms
 from truss.errors import ModelError
+from truss.measures.quadrature import as_bands
 from truss.model.frame import Frame
-from truss.quadrature import as_bands
-from truss.response import natural_frequencies
-from truss.solver.solver import mechanisms
+from truss.responses.response import natural_frequencies
 
 COINCIDENT = 1e-4  # As a share of the median member's length.
 STOCKY = 0.02  # The share by which shear and rotary inertia would lower a frequency.
@@ -65,7 +65,7 @@ def _listed(names: Sequence[str]) -> str:
 def _connections(frame: Frame) -> list[tuple[str, ...]]:
     """The joints of every member, link and tie."""
     parts = [member.joints for member in frame.members.values()] + [tie.joints for tie in frame.ties]
-    return parts + [link.ends for link in frame.springs + frame.dashpots]
+    return parts + [link.attached_to for link in frame.springs + frame.dashpots]
 
 
 def _loose(frame: Frame) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from . import check, convert, evaluate, fit, modes, new, optimize, predict, report, sample
+from designs.cli import check, convert, evaluate, fit, modes, new, optimize, predict, report, sample
 
 app = typer.Typer(
     help="Design beam frames that transmit little vibration.",

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..reports.tables import cell
+from designs.reports.tables import cell
 
 if TYPE_CHECKING:
-    from ..studies.result import Progress
+    from designs.studies.result import Progress
 
 ModelFile = Annotated[Path, typer.Argument(help="A model file, in TOML or JSON.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]

@@ -5,21 +5,20 @@ from typing import Any
 
 import pandas as pd
 
+from designs.cli._console import note, progress_display
+from designs.files.models import read_tables
+from designs.frames.model import Model, Settings
+from designs.problems.command import Command, CommandProblem
+from designs.problems.problem import Problem
+from designs.reports import folder
+from designs.reports.summary import Summary, summarise, summarise_front
+from designs.studies.executors import open_executor
+from designs.studies.fronts import pareto_front
+from designs.studies.minimizing import minimize
+from designs.studies.result import NoAnswer, NoFeasibleDesign, Result
+from designs.studies.store import Store, load_history
+from truss.errors import within
 from truss.model.table import Table
-
-from ..frames.files import read_tables
-from ..frames.keys import within
-from ..frames.model import Model, Settings
-from ..optimize import minimize
-from ..pareto import pareto_front
-from ..problem import Problem
-from ..reports import folder
-from ..reports.summary import Summary, summarise, summarise_front
-from ..studies.executors import open_executor
-from ..studies.external import Command, CommandProblem
-from ..studies.result import NoAnswer, NoFeasibleDesign, Result
-from ..studies.store import Store, load_history
-from ._console import note, progress_display
 
 
 class CommandStudy(Table):
@@ -66,7 +65,7 @@ def run_study(
         folder.write_history(out, _front_history(out) if "front" in summary else result.history)
         folder.write_results(out, model, result, summary)
 
-        from ..reports.page import write_report
+        from designs.reports.page import write_report
 
         write_report(out)
     return summary

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ._console import note
+from designs.cli._console import note
 
 if TYPE_CHECKING:
-    from ..tables import Table
+    from designs.tables import Table
 
 TableFile = Annotated[Path, typer.Argument(help="A CSV or xlsx file with a header row.", show_default=False)]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet, if several hold tables.")]
@@ -18,7 +18,7 @@ Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ',',
 
 def read_rows(path: Path, expect: Sequence[str], sheet: str | None, decimal: str | None) -> "Table":
     """The table without its row of units, as a formula takes the numbers as they stand."""
-    from ..tables import read_table
+    from designs.tables import read_table
 
     table = read_table(path, expect, sheet, decimal)
     units, rest = table.split_units()

@@ -1,11 +1,10 @@
-from ._console import AsJson, ModelFile, plain_warnings, print_json
+from designs.cli._console import AsJson, ModelFile, plain_warnings, print_json
 
 
 def check(model: ModelFile, as_json: AsJson = False) -> None:
     """Show a model's mass and first frequencies, and name what looks wrong."""
     import truss
-
-    from ..frames.files import load
+    from designs.files.models import load
 
     loaded = load(model)
     frame = loaded.frame
@@ -21,5 +20,5 @@ def check(model: ModelFile, as_json: AsJson = False) -> None:
     print(f"{frame.dimension}-D frame of {len(frame.joints):,} joints and {len(frame.members):,} members")
     print(f"total mass: {checked.total_mass:.6g}")
     print(f"first frequencies (Hz): {', '.join(f'{f:.6g}' for f in checked.frequencies_hz) or 'none'}")
-    print(f"design variables: {len(loaded.space.variables):,}\n")
+    print(f"design variables: {len(loaded.design_map.variables):,}\n")
     print("\n".join(f"warning: {finding.message}" for finding in checked.findings) or "Nothing looks wrong.")

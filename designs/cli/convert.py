@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ._console import AsJson, note, plain_warnings, print_json
-from ._tables import Decimal
+from designs.cli._console import AsJson, note, plain_warnings, print_json
+from designs.cli._tables import Decimal
 
 
 def convert(
@@ -37,7 +37,7 @@ def convert(
     as_json: AsJson = False,
 ) -> None:
     """Convert a model to or from another program's format, or export its modes, shapes or spectra."""
-    from ..exchange.conversion import WRITABLE, read_model, suffix, write_model
+    from designs.files.conversion import WRITABLE, read_model, suffix, write_model
 
     sources = [source, *(more or ())]
     suffix(target, WRITABLE, "write")

@@ -2,8 +2,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..reports.tables import constraint_listing
-from ._console import SI_NOTE, AsJson, ModelFile, plain_warnings, print_json, print_table
+from designs.cli._console import SI_NOTE, AsJson, ModelFile, plain_warnings, print_json, print_table
+from designs.reports.tables import constraint_listing
 
 COLUMNS = ("place", "dof", "frequency_hz", "value", "unit", "phase_deg")
 
@@ -18,8 +18,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Compute a model's objective, results and constraints as it stands."""
-    from ..frames.evaluation import evaluate_model, whole_response
-    from ..frames.files import load
+    from designs.files.models import load
+    from designs.frames.evaluation import evaluate_model, whole_response
 
     if case is not None and not (static or frequency_hz):
         raise ValueError("--case goes with --static or --frequency-hz; the model's tables name their own")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ._console import AsJson, note, plain_warnings, print_json
-from ._tables import Decimal, Sheet, TableFile, check_output, read_rows
+from designs.cli._console import AsJson, note, plain_warnings, print_json
+from designs.cli._tables import Decimal, Sheet, TableFile, check_output, read_rows
 
 
 def fit(
@@ -27,7 +27,7 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Find a formula for one column of a table, with its cross-validated error, and save it."""
-    from ..tables.fitting import choose_inputs, fit_formula
+    from designs.tables.fitting import choose_inputs, fit_formula
 
     data = read_rows(table, [target], sheet, decimal)
     check_output(out, table)

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ._console import AsJson, ModelFile, plain_warnings, print_json, print_table
+from designs.cli._console import AsJson, ModelFile, plain_warnings, print_json, print_table
 
 
 def modes(
@@ -16,8 +16,7 @@ def modes(
 ) -> None:
     """List a model's natural frequencies, with none missed."""
     import truss
-
-    from ..frames.files import load
+    from designs.files.models import load
 
     if count is not None and below_hz is not None:
         raise ValueError("give --count or --below-hz, not both")
@@ -33,7 +32,7 @@ def modes(
             by_joint = [dict(zip(frame.joints, m, strict=True)) for m in solved.joint_displacements.tolist()]
             found |= {"dofs": frame.dofs, "shapes": by_joint}
         if plot:
-            from ..reports.figures import modes_figure, save_figure
+            from designs.reports.figures import modes_figure, save_figure
 
             save_figure(modes_figure(solved), plot)
     if as_json:

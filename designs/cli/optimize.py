@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..reports.tables import findings, headline, listings
-from . import _console as console
+from designs.cli import _console as console
+from designs.reports.tables import findings, headline, listings
 
 
 def optimize(
@@ -28,7 +28,7 @@ def optimize(
 ) -> None:
     """Find the quietest design, and write it with a report. The same command resumes."""
     with console.resumable(), console.plain_warnings():
-        from ._study import load_study, run_study
+        from designs.cli._study import load_study, run_study
 
         study = load_study(model, allow_command)
         options = {"method": method, "budget": budget, "seed": seed, "batch_size": batch_size}

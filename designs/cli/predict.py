@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ._console import AsJson, note, plain_warnings, print_json
-from ._tables import Decimal, Sheet, TableFile, check_output, read_rows
+from designs.cli._console import AsJson, note, plain_warnings, print_json
+from designs.cli._tables import Decimal, Sheet, TableFile, check_output, read_rows
 
 if TYPE_CHECKING:
-    from ..tables import Table
+    from designs.tables import Table
 
 _LISTED_ROWS = 20
 
@@ -27,9 +27,8 @@ def predict(
     import numpy as np
 
     import surrogates
-
-    from ..studies.files import atomic_path
-    from ..tables import write_csv
+    from designs.tables import write_csv
+    from truss.files import atomic_path
 
     formula = surrogates.Formula.load(model)
     data = read_rows(table, formula.names, sheet, decimal)

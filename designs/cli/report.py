@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from ._console import AsJson, print_json
+from designs.cli._console import AsJson, print_json
 
 
 def report(
     folder: Annotated[Path, typer.Argument(help="The --out folder of `quietframe optimize`.")], as_json: AsJson = False
 ) -> None:
     """Rebuild a study's HTML report from the files in its folder."""
-    from ..reports.page import write_report
+    from designs.reports.page import write_report
 
     written = write_report(folder)
     if as_json:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from . import _console as console
+from designs.cli import _console as console
 
 
 def sample(
@@ -17,12 +17,12 @@ def sample(
     as_json: console.AsJson = False,
 ) -> None:
     """Evaluate designs that fill the variables' ranges. The same command resumes."""
-    from ..frames.model import Model
-    from ..frames.problem import FrameProblem
-    from ..samples import write_samples
-    from ..studies.executors import open_executor
-    from ..studies.external import CommandProblem
-    from ._study import load_study
+    from designs.cli._study import load_study
+    from designs.frames.model import Model
+    from designs.frames.problem import FrameProblem
+    from designs.problems.command import CommandProblem
+    from designs.studies.executors import open_executor
+    from designs.studies.samples import write_samples
 
     if out.suffix.lower() != ".csv" or out.is_dir():
         raise ValueError(f"--out must name a .csv file, not {out}")

@@ -3,9 +3,8 @@
 from math import cos, pi, sin, sqrt
 
 import truss
-
-from .model import Model
-from .problem import FrameProblem
+from designs.frames.model import Model
+from designs.frames.problem import FrameProblem
 
 
 def boom_model(bays: int = 10) -> Model:

@@ -7,15 +7,14 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from truss.errors import ModelError
+from designs.frames.distances import BoxGaps, Distances, Gaps, Lengths, SphereGaps, near_pairs
+from designs.frames.keys import Names, members_of
+from designs.frames.quantities import Quantity
+from designs.frames.variables import DesignMap
+from designs.problems.problem import Array, Constraint
+from truss.errors import ModelError, within
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, Positive, Table, Vector
-
-from ..problem import Array, Constraint
-from .distances import BoxGaps, Distances, Gaps, Lengths, SphereGaps, near_pairs
-from .keys import Names, members_of, within
-from .quantities import Quantity
-from .variables import Space
 
 GEOMETRIC = ("length", "no_crossing", "keep_out")
 LIMITS = ("min", "min_ratio", "max", "max_ratio")
@@ -77,14 +76,14 @@ class Limit(Quantity):
                 if len(getattr(self.keep_out, key)) != frame.dimension:
                     raise ModelError(f"{key} needs {frame.dimension} coordinates, like the joints")
 
-    def absolute(self, space: Space) -> Self:
+    def absolute(self, space: DesignMap) -> Self:
         """The same limits with no ratios, so that they hold their meaning when the frame changes."""
         if not self.given("min_ratio", "max_ratio"):
             return self
         limits = {bound.side: bound.limit for bound in self.bounds(space, "")}
         return self.replace(min_ratio=None, max_ratio=None, **limits)
 
-    def bounds(self, space: Space, name: str) -> Iterator["Bound"]:
+    def bounds(self, space: DesignMap, name: str) -> Iterator["Bound"]:
         gauge = self._gauge(space)
         if self.no_crossing or self.keep_out:
             typical = float(np.median(space.frame.lengths))
@@ -99,7 +98,7 @@ class Limit(Quantity):
                     raise ModelError(f"{key} has no meaning, since the {self.label} is zero as written")
             yield Bound(f"{side} {name}" if len(keys) > 1 else name, self.unit, gauge, side, limit, limit)
 
-    def _gauge(self, space: Space) -> "Gauge":
+    def _gauge(self, space: DesignMap) -> "Gauge":
         frame = space.frame
         if self.kind not in GEOMETRIC:
             return Measured(self, self.measure(frame), space)
@@ -159,7 +158,7 @@ class Measured:
 
     quantity: Quantity
     measure: Any
-    space: Space
+    design_map: DesignMap
 
     @property
     def cheap(self) -> bool:
@@ -167,28 +166,28 @@ class Measured:
 
     @property
     def has_gradient(self) -> bool:
-        return not self.quantity.is_modal_sum(self.space.frame)
+        return not self.quantity.is_modal_sum(self.design_map.frame)
 
     def __call__(self, x: Array) -> float:
-        return abs(self.quantity.shown(self.measure(self.space.coordinates(x), self.space.values(x))))
+        return abs(self.quantity.shown(self.measure(self.design_map.coordinates(x), self.design_map.values(x))))
 
     def gradient(self, x: Array) -> Array:
-        value, *slopes = self.measure.sensitivities(self.space.coordinates(x), self.space.values(x))
+        value, *slopes = self.measure.sensitivities(self.design_map.coordinates(x), self.design_map.values(x))
         outer = 0.5 / np.sqrt(value) if self.quantity.is_rms and value else np.sign(value)
-        return outer * self.space.gradient(x, *slopes)
+        return outer * self.design_map.gradient(x, *slopes)
 
 
 @dataclass(frozen=True, eq=False)
 class Geometric:
     distances: Distances
-    space: Space
+    design_map: DesignMap
     cheap = has_gradient = True
 
     def __call__(self, x: Array) -> Array:
-        return self.distances(self.space.coordinates(x))
+        return self.distances(self.design_map.coordinates(x))
 
     def gradient(self, x: Array) -> Array:
-        return (self.distances.jacobian(self.space.coordinates(x)) @ self.space.motion).toarray()
+        return (self.distances.jacobian(self.design_map.coordinates(x)) @ self.design_map.motion).toarray()
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,7 +222,7 @@ class Bound:
         return (1 if self.side == "max" else -1) / self.scale
 
 
-def bounds_of(limits: dict[str, Limit], space: Space) -> list[Bound]:
+def bounds_of(limits: dict[str, Limit], space: DesignMap) -> list[Bound]:
     """Every bound that some design could break."""
     bounds: list[Bound] = []
     for index, (name, limit) in enumerate(limits.items()):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..problem import Array
+from designs.problems.problem import Array
 
 
 @dataclass(frozen=True, eq=False)

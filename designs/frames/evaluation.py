@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from designs.frames.constraints import bounds_of
+from designs.frames.model import Model, by_name
+from designs.frames.results import Output
+from truss.errors import within
 from truss.model.frame import Frame
-
-from .constraints import bounds_of
-from .keys import within
-from .model import Model, by_name
-from .results import Output
 
 
 def evaluate_model(model: Model) -> dict[str, Any]:
@@ -22,8 +21,8 @@ def evaluate_model(model: Model) -> dict[str, Any]:
     for name, output in by_name(model.results).items():
         with within(name):
             results[name] = output.report(frame)
-    limits = bounds_of(by_name(model.constraints), model.space)
-    constraints = {limit.name: limit.reading(model.space.start) for limit in limits}
+    limits = bounds_of(by_name(model.constraints), model.design_map)
+    constraints = {limit.name: limit.reading(model.design_map.start) for limit in limits}
     return found | {"total_mass": frame.total_mass, "results": results, "constraints": constraints}
 
 

@@ -6,15 +6,14 @@ from itertools import combinations
 from math import dist
 from typing import TypeVar
 
+from designs.frames.variables import DesignMap
 from truss.model.frame import Frame
-
-from .variables import Space
 
 Item = TypeVar("Item", bound=Hashable)
 MAX_NEIGHBOURS = 32  # Around a busier hub, looking for panels costs much and finds nothing local.
 
 
-def variable_groups(space: Space) -> list[list[int]]:
+def variable_groups(space: DesignMap) -> list[list[int]]:
     """The variables of each of the frame's panels."""
     frame = space.frame
     at_joint, of_section = defaultdict(set), defaultdict(set)

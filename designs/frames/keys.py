@@ -1,8 +1,7 @@
 """Kinds of value that several design tables share."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -36,12 +35,3 @@ def members_of(frame: Frame, names: tuple[str, ...]) -> list[str]:
         if name not in frame.members:
             raise unknown("member", name, frame.members)
     return list(names)
-
-
-@contextmanager
-def within(place: str) -> Iterator[None]:
-    """Says where in the model an error lies."""
-    try:
-        yield
-    except ModelError as error:
-        raise ModelError(f"{place}: {error}") from None

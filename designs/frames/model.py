@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, Field, model_validator
 
-from truss.errors import ModelError, unknown
+from designs.frames.constraints import Limit
+from designs.frames.keys import Count, Whole
+from designs.frames.quantities import Quantity
+from designs.frames.results import Output
+from designs.frames.variables import DesignMap, Variables
+from truss.errors import ModelError, unknown, within
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, Number, Table
 
-from .constraints import Limit
-from .keys import Count, Whole, within
-from .quantities import Quantity
-from .results import Output
-from .variables import Space, Variables
-
 if TYPE_CHECKING:
-    from ..problem import Problem
+    from designs.problems.problem import Problem
 
 Named = TypeVar("Named", bound=Quantity)
 
@@ -93,7 +92,7 @@ class Model(Table):
 
     def problem(self) -> "Problem":
         """The problem for `minimize`: a `FrameProblem`, made robust if the tolerance asks for that."""
-        from .problem import FrameProblem
+        from designs.frames.problem import FrameProblem
 
         problem, tolerance = FrameProblem(self), self.tolerance
         return problem if tolerance.robust is None else problem.robust(tolerance.robust, tolerance.samples)
@@ -101,22 +100,22 @@ class Model(Table):
     def frame_at(self, x: ArrayLike) -> Frame:
         """The frame of a design."""
         design = np.asarray(x, float)
-        if design.shape != self.space.start.shape:
-            raise ModelError(f"a design has {len(self.space.start)} values; got shape {design.shape}")
-        return self.frame.moved(self.space.coordinates(design), self.space.values(design))
+        if design.shape != self.design_map.start.shape:
+            raise ModelError(f"a design has {len(self.design_map.start)} values; got shape {design.shape}")
+        return self.frame.moved(self.design_map.coordinates(design), self.design_map.values(design))
 
     def at(self, x: ArrayLike) -> Self:
         """The model of a design. Its variables and constraints allow the same frames as this one's."""
         return self.replace(
             frame=self.frame_at(x),
-            variables=self.space.seen_from(np.asarray(x, float)),
-            constraints=[limit.absolute(self.space) for limit in self.constraints],
+            variables=self.design_map.seen_from(np.asarray(x, float)),
+            constraints=[limit.absolute(self.design_map) for limit in self.constraints],
             tolerance=self.tolerance.replace(joints=self.joint_tolerance),
         )
 
     @cached_property
-    def space(self) -> Space:
-        return Space(self.frame, self.variables)
+    def design_map(self) -> DesignMap:
+        return DesignMap(self.frame, self.variables)
 
     @property
     def joint_tolerance(self) -> float:
@@ -133,7 +132,7 @@ class Model(Table):
             if quantity is not None:
                 with within(place):
                     quantity.check_names(self.frame)
-        _ = self.space
+        _ = self.design_map
         return self
 
 

@@ -11,18 +11,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truss.errors import ModelError
+from designs.frames.constraints import Bound, Measured, bounds_of
+from designs.frames.groups import variable_groups
+from designs.frames.model import Model, by_name
+from designs.frames.quantities import DEFAULT_RTOL, Quantity
+from designs.frames.variables import Values
+from designs.problems.problem import Array, Fidelity, Problem
+from designs.problems.robust import RobustProblem, Spread, tolerance_spread
+from designs.studies.fronts import Objective
+from truss.errors import ModelError, within
 from truss.model.frame import Frame
-
-from ..pareto import Objective
-from ..problem import Array, Fidelity, Problem
-from ..robust import RobustProblem, Spread, tolerance_spread
-from .constraints import Bound, Measured, bounds_of
-from .groups import variable_groups
-from .keys import within
-from .model import Model, by_name
-from .quantities import DEFAULT_RTOL, Quantity
-from .variables import Values
 
 # Each cheaper level's rtol, and its classical elements a member.
 FIDELITIES = {"coarse mesh": (0.5, 2), "fewer frequencies": (0.05, None)}
@@ -45,20 +43,20 @@ class FrameProblem(Problem):
             raise ModelError("the model has no [objective] to minimise")
         if not model.variables:
             raise ModelError("the model has no [[variables]], so there is nothing to change")
-        self.model, self.space, self.objective = model, model.space, model.objective
+        self.model, self.design_map, self.objective = model, model.design_map, model.objective
         with within("objective"):
             self.measure = self.objective.measure(model.frame)
             self.reference = abs(self.measure())
             if not self.reference:
                 raise ModelError(f"the {self.objective.label} is zero as written: no load reaches it")
-        self.limits = bounds_of(by_name(model.constraints), self.space)
+        self.limits = bounds_of(by_name(model.constraints), self.design_map)
         self.has_gradient = not self.objective.is_modal_sum(model.frame)
         self._decibels, self._rtol = self.objective.decibels, self.objective.rtol or DEFAULT_RTOL
         self._cheaper: dict[str, Any] = {}
         super().__init__(
-            self.space.bounds,
-            groups=variable_groups(self.space),
-            names=[variable.name for variable in self.space.variables],
+            self.design_map.bounds,
+            groups=variable_groups(self.design_map),
+            names=[variable.name for variable in self.design_map.variables],
             constraints=[limit.constraint() for limit in self.limits],
             # A level costs its share of the frequencies, whose number goes as ln(4 / rtol).
             fidelities=[
@@ -66,7 +64,7 @@ class FrameProblem(Problem):
                 for name, (rtol, elements) in FIDELITIES.items()
                 if self.objective.band_hz and rtol > self._rtol and (self.has_gradient or not elements)
             ],
-            start=np.clip(self.space.start, *self.space.bounds.T),
+            start=np.clip(self.design_map.start, *self.design_map.bounds.T),
         )
 
     @cached_property
@@ -76,7 +74,7 @@ class FrameProblem(Problem):
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
 
     @cached_property
-    def effort(self) -> float:
+    def effort(self) -> float:  # type: ignore[override]
         """What default budgets are divided by: the root of an evaluation's work over the boom's.
 
         A larger frame so gets fewer evaluations, but more time.
@@ -87,13 +85,15 @@ class FrameProblem(Problem):
         return self.model.frame_at(x)
 
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
-        values = [self.space.values(x) for x in X] if self.space.parameters else []
-        return self.levels(self.space.coordinates(X), values, fidelity)
+        values = [self.design_map.values(x) for x in X] if self.design_map.parameters else []
+        return self.levels(self.design_map.coordinates(X), values, fidelity)
 
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
         x = np.asarray(x, float)
-        level, factor, by_coordinate, by_value = self.sensitivities(self.space.coordinates(x), self.space.values(x))
-        return level, factor * self.space.gradient(x, by_coordinate, by_value)
+        level, factor, by_coordinate, by_value = self.sensitivities(
+            self.design_map.coordinates(x), self.design_map.values(x)
+        )
+        return level, factor * self.design_map.gradient(x, by_coordinate, by_value)
 
     def levels(self, xy: Array, values: Sequence[Values], fidelity: str | None = None) -> Array:
         """The objective of several frames, given by their coordinates and, if any vary, their values."""
@@ -112,7 +112,7 @@ class FrameProblem(Problem):
         if not self.objective.band_hz:
             return self
         frozen = copy.copy(self)
-        frozen.measure = self.measure.held(self.space.coordinates(x), self.space.values(x))
+        frozen.measure = self.measure.held(self.design_map.coordinates(x), self.design_map.values(x))
         return frozen
 
     def check(self, x: Array, executor: Any = None) -> dict[str, Any]:
@@ -123,13 +123,13 @@ class FrameProblem(Problem):
         if self.objective.band_hz:
             rtol = max(self._rtol / TIGHTER, FINEST_RTOL)
             tight = self.measure.with_rtol(rtol)
-            level = self._level(tight(self.space.coordinates(x), self.space.values(x))) - self._level(tight())
+            level = self._level(tight(self.design_map.coordinates(x), self.design_map.values(x))) - self._level(tight())
             checks["accuracy"] = {"rtol": rtol, "change_db": level, "difference_db": level - self(x)}
         return checks
 
     def spread(self, x: ArrayLike, samples: int = 1000, seed: int = 0, executor: Any = None) -> Spread:
         """How a design degrades under the model's tolerance, on builds that no search has seen."""
-        from .builds import Builds
+        from designs.frames.builds import Builds
 
         builds = Builds(self)
         return tolerance_spread(self, x, builds.tolerance, samples, seed, executor, built=builds)
@@ -141,7 +141,7 @@ class FrameProblem(Problem):
 
         `start` is a design to try first, such as the nominal optimum.
         """
-        from .builds import Builds
+        from designs.frames.builds import Builds
 
         builds = Builds(self)
         return RobustProblem(self, builds.tolerance, statistic, samples, start=start, built=builds)
@@ -152,7 +152,7 @@ class FrameProblem(Problem):
         if quantity is None:
             raise ModelError("the model has no [pareto] quantity")
         with within("pareto"):
-            gauge = Measured(quantity, quantity.measure(self.model.frame), self.space)
+            gauge = Measured(quantity, quantity.measure(self.model.frame), self.design_map)
         side = "max" if quantity.decibels > 0 else "min"
         signed = Bound(f"{quantity.label} (second)", quantity.unit, gauge, side, 0.0, 1.0).constraint()
         return Objective(signed.name, signed.function, signed.gradient, signed.cheap)

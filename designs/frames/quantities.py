@@ -7,11 +7,10 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WrapSerializer, model_validator
 
 import truss
-from truss.errors import ModelError
+from designs.frames.keys import Count, Names, listed, members_of
+from truss.errors import ModelError, within
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, Number, Table
-
-from .keys import Count, Names, listed, members_of, within
 
 MOTIONS = ("displacement", "velocity", "acceleration")
 POINT_KINDS = (*MOTIONS, "reaction", "force", "stress", "power")
@@ -150,7 +149,7 @@ class Quantity(Table):
         with within(self.kind):
             members_of(frame, self.energy or ())
             for point in self.points:
-                frame.check_names(point)
+                point.check_in(frame)
         for case in self.case or ():
             frame.case(case)
 

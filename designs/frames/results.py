@@ -9,11 +9,10 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 import truss
+from designs.frames.keys import members_of
+from designs.frames.quantities import MOTIONS, Quantity, unit
 from truss.model.frame import Frame
 from truss.model.table import DOFS, FORCES, NonNegative
-
-from .keys import members_of
-from .quantities import MOTIONS, Quantity, unit
 
 Frequencies = Annotated[
     tuple[NonNegative, ...], BeforeValidator(lambda f: [f] if np.isscalar(f) else f), Field(min_length=1)

@@ -10,12 +10,12 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, create_model, field_validator, model_validator
 from scipy.sparse import csr_array
 
-from truss.errors import ModelError, unknown
-from truss.model.frame import VARIABLE_KEYS, Frame, Parameter
+from designs.frames.keys import Names, Whole, listed
+from designs.problems.problem import Array
+from truss.errors import ModelError, unknown, within
+from truss.model.frame import VARIABLE_KEYS, Frame
+from truss.model.parts import Parameter
 from truss.model.table import Number, Table
-
-from ..problem import Array
-from .keys import Names, Whole, listed, within
 
 MOVES = ("dx", "dy", "dz")
 KEYS = {"joints": MOVES, **VARIABLE_KEYS}
@@ -113,7 +113,7 @@ class Variable:
         return {parameter: factor * scale for parameter, factor in self.sets.items()}
 
 
-class Space:
+class DesignMap:
     """The designs that some tables of variables allow."""
 
     def __init__(self, frame: Frame, tables: Sequence[Variables]) -> None:
@@ -179,7 +179,7 @@ class Space:
     def _keeps_its_images(self, x: Array) -> bool:
         """Whether mirrors pair the same joints at `x`, where other tables may have broken the symmetry."""
         try:
-            there = Space(self.frame.moved(self.coordinates(x)), self.tables)
+            there = DesignMap(self.frame.moved(self.coordinates(x)), self.tables)
         except ModelError:
             return False
         return [v.moves for v in there.variables] == [v.moves for v in self.variables]

@@ -1,9 +1,9 @@
-"""Space-filling Latin hypercubes."""
+"""DesignMap-filling Latin hypercubes."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from designs.kernels.maximin import crowding, exchange
+from designs.plans.maximin import crowding, exchange
 from designs.plans.pydoe import lhs
 from designs.plans.sizes import check_count, check_size
 

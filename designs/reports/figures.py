@@ -11,12 +11,11 @@ from matplotlib.figure import Figure
 
 import surrogates
 import truss
+from designs.frames.keys import members_of
+from designs.frames.model import Model
+from designs.problems.problem import Array
+from truss.files import atomic_path
 from truss.plots.canvas import BLUE
-
-from ..frames.keys import members_of
-from ..frames.model import Model
-from ..problem import Array
-from ..studies.files import atomic_path
 
 WIDTH, DPI = 10, 110
 SPECTRUM_POINTS = 600
@@ -36,7 +35,7 @@ def chart(draw: Callable[[Axes], Any]) -> Figure:
 
 def designs_figure(model: Model, x: Array) -> Figure:
     """The frame as written with its joints' freedom, the new design over it, and both their spectra."""
-    frame, space, objective = model.frame, model.space, model.objective
+    frame, space, objective = model.frame, model.design_map, model.objective
     assert objective is not None
     offsets = np.stack(space.reach(), axis=2) - space.xy[..., None]
     freedom = {joint: box for joint, box in zip(frame.joints, offsets, strict=True) if box.any()}

@@ -8,16 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from designs.files.models import save
+from designs.frames.model import Model
+from designs.reports.summary import Summary
+from designs.reports.tables import Listing
+from designs.studies.result import Result
+from designs.studies.store import Store, StoreError
+from designs.tables import write_csv
+from truss.files import atomic_path, write_text
 from truss.model.frame import Frame
-
-from ..frames.files import save
-from ..frames.model import Model
-from ..studies.files import atomic_path, write_text
-from ..studies.result import Result
-from ..studies.store import Store, StoreError
-from ..tables import write_csv
-from .summary import Summary
-from .tables import Listing
 
 FORMAT = 1
 STORE, SEARCHES, SUMMARY = "study.db", "searches", "result.json"

@@ -12,18 +12,17 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import surrogates
-
-from ..frames.files import load
-from ..frames.model import Model, Settings
-from ..pareto import Front
-from ..plots import plot_convergence, plot_front, plot_spread
-from ..robust import Spread
-from ..studies.files import atomic_path, write_text
-from ..studies.store import load_history
-from . import figures, tables
-from .folder import FORMULA, PICTURE, REPORT, START, STORE, SUMMARY, cut_list, read_summary
-from .summary import Summary
-from .tables import Listing
+from designs.files.models import load
+from designs.frames.model import Model, Settings
+from designs.problems.robust import Spread
+from designs.reports import figures, tables
+from designs.reports.folder import FORMULA, PICTURE, REPORT, START, STORE, SUMMARY, cut_list, read_summary
+from designs.reports.plots import plot_convergence, plot_front, plot_spread
+from designs.reports.summary import Summary
+from designs.reports.tables import Listing
+from designs.studies.fronts import Front
+from designs.studies.store import load_history
+from truss.files import atomic_path, write_text
 
 
 def write_report(folder: str | os.PathLike[str]) -> Path:
@@ -51,7 +50,7 @@ def _page(folder: Path, summary: Summary) -> str:
         pictures["spread"] = _png(figures.chart(lambda ax: plot_spread(spread, ax, label)))
     formula = surrogates.Formula.load(folder / FORMULA) if (folder / FORMULA).exists() else None
     if formula:
-        units = {variable.name: "m" for variable in model.space.variables if variable.moves} if model else {}
+        units = {variable.name: "m" for variable in model.design_map.variables if variable.moves} if model else {}
         formula = formula.renamed(formula.names, "change" if model else "value")
         if figure := figures.variables_figure(formula, units, "dB" if model else ""):
             pictures["variables"] = _png(figure)

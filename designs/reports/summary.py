@@ -6,11 +6,11 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
-from ..frames.problem import FrameProblem
-from ..frames.quantities import Quantity
-from ..pareto import Front
-from ..problem import Problem
-from ..studies.result import Result
+from designs.frames.problem import FrameProblem
+from designs.frames.quantities import Quantity
+from designs.problems.problem import Problem
+from designs.studies.fronts import Front
+from designs.studies.result import Result
 
 Summary = dict[str, Any]
 PACKAGES = ("quietframe", "numpy", "scipy", "numba", "scikit-learn")
@@ -38,7 +38,7 @@ def summarise(problem: Problem, result: Result, settings: Mapping[str, Any]) -> 
 
 
 def _of_frame(problem: FrameProblem, result: Result, summary: Summary) -> Summary:
-    model, objective, space, x = problem.model, problem.objective, problem.space, result.x
+    model, objective, space, x = problem.model, problem.objective, problem.design_map, result.x
     first = next((stage for stage in summary["stages"] if stage["best"] is not None), None)
     if first and model.tolerance.robust is None:
         first["gain"] = 0.0 - first["best"]

@@ -1,7 +1,7 @@
 """The strategies of Jin's survey of fitness approximation (Soft Computing 9, 2005), for `minimize`."""
 
-from .algorithms import CMAES, GeneticAlgorithm
-from .control import (
+from designs.strategies.algorithms import CMAES, GeneticAlgorithm
+from designs.strategies.control import (
     AdaptiveControl,
     ConvergenceControl,
     GenerationControl,
@@ -9,12 +9,12 @@ from .control import (
     NoControl,
     TrustRegionControl,
 )
-from .evolution import Evolution
-from .informed import InformedInitialisation, InformedOperator, LamarckianSearch, Preselection
-from .islands import Islands
-from .kinship import FitnessImitation, FitnessInheritance
-from .smoothing import CoarseToFine, NoiseFiltering
-from .training import AlongSearch, Recent, ReplaceWorst
+from designs.strategies.evolution import Evolution
+from designs.strategies.informed import InformedInitialisation, InformedOperator, LamarckianSearch, Preselection
+from designs.strategies.islands import Islands
+from designs.strategies.kinship import FitnessImitation, FitnessInheritance
+from designs.strategies.smoothing import CoarseToFine, NoiseFiltering
+from designs.strategies.training import AlongSearch, Recent, ReplaceWorst
 
 __all__ = [
     "CMAES",

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from ..problem import Array
+from designs.problems.problem import Array
 
 Scorer = Callable[[Array], Array]
 Indices = NDArray[np.intp]

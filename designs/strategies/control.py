@@ -9,12 +9,12 @@ from typing import Literal
 
 import numpy as np
 
-from ..problem import Array
-from ..studies.study import Steps
-from .algorithms import Population, order, require
-from .evolution import Assisted, estimated_generation
-from .run import Run, Scoring
-from .training import ReplaceWorst, Training
+from designs.problems.problem import Array
+from designs.search.study import Steps
+from designs.strategies.algorithms import Population, order, require
+from designs.strategies.evolution import Assisted, estimated_generation
+from designs.strategies.run import Run, Scoring
+from designs.strategies.training import ReplaceWorst, Training
 
 
 @dataclass(frozen=True, kw_only=True)

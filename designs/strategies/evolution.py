@@ -7,12 +7,11 @@ from typing import Any, Literal, get_args, get_origin
 import numpy as np
 
 import surrogates
-
-from ..problem import Problem
-from ..studies.study import Steps, Strategy, Study
-from .algorithms import CMAES, Algorithm, GeneticAlgorithm, Population, Scorer, require
-from .run import Run
-from .training import Recent, Training
+from designs.problems.problem import Problem
+from designs.search.study import Steps, Strategy, Study
+from designs.strategies.algorithms import CMAES, Algorithm, GeneticAlgorithm, Population, Scorer, require
+from designs.strategies.run import Run
+from designs.strategies.training import Recent, Training
 
 _FEWEST_SUCCESSES = 5
 
@@ -55,7 +54,7 @@ class Evolution(Strategy):
         return max(self.algorithm.size(run.variables), min(2 * run.variables + 2, run.study.remaining // 3))
 
     def sample(self, run: Run) -> Steps:
-        from ..plans.latin import latin_hypercube
+        from designs.plans.latin import latin_hypercube
 
         if (missing := self.plan_size(run) - len(run.designs)) > 0:
             plan = latin_hypercube(missing, run.variables, run.rng)

@@ -7,13 +7,12 @@ import numpy as np
 from scipy.special import ndtr
 
 import surrogates
-
-from ..problem import Array
-from ..studies.study import Steps
-from .algorithms import Algorithm, GeneticAlgorithm, GeneticPopulation, Population, order, require
-from .evolution import Assisted
-from .run import Model, Run
-from .training import nearest
+from designs.problems.problem import Array
+from designs.search.study import Steps
+from designs.strategies.algorithms import Algorithm, GeneticAlgorithm, GeneticPopulation, Population, order, require
+from designs.strategies.evolution import Assisted
+from designs.strategies.run import Model, Run
+from designs.strategies.training import nearest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..problem import Array
-from ..studies.study import Steps
-from .algorithms import Algorithm, GeneticAlgorithm, Population, require
-from .evolution import Assisted, estimated_generation
-from .run import Run
+from designs.problems.problem import Array
+from designs.search.study import Steps
+from designs.strategies.algorithms import Algorithm, GeneticAlgorithm, Population, require
+from designs.strategies.evolution import Assisted, estimated_generation
+from designs.strategies.run import Run
 
 _MOST_GENERATIONS = 5
 

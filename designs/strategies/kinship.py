@@ -6,11 +6,11 @@ import numpy as np
 from scipy.cluster.hierarchy import cut_tree, ward
 from scipy.spatial.distance import cdist, pdist
 
-from ..problem import Array
-from ..studies.study import Steps
-from .algorithms import Algorithm, GeneticAlgorithm, Indices, Population
-from .evolution import Evolution
-from .run import Run
+from designs.problems.problem import Array
+from designs.search.study import Steps
+from designs.strategies.algorithms import Algorithm, GeneticAlgorithm, Indices, Population
+from designs.strategies.evolution import Evolution
+from designs.strategies.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)

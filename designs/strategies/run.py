@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from ..problem import Array
-from ..studies.outcomes import Outcomes
-from ..studies.study import Study, Task
-from .algorithms import Indices, order
-from .training import Training, nearest
+from designs.problems.problem import Array
+from designs.search.outcomes import Outcomes
+from designs.search.study import Study, Task
+from designs.strategies.algorithms import Indices, order
+from designs.strategies.training import Training, nearest
 
 Scoring = Generator[Sequence[Task], Outcomes, Array]
 

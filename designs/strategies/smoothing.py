@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 import surrogates
-
-from ..problem import Array
-from ..studies.study import Steps
-from .algorithms import CMAES, Algorithm, Population, order
-from .evolution import Assisted, estimated_generation
-from .run import Model, Run
-from .training import Recent, Training, nearest
+from designs.problems.problem import Array
+from designs.search.study import Steps
+from designs.strategies.algorithms import CMAES, Algorithm, Population, order
+from designs.strategies.evolution import Assisted, estimated_generation
+from designs.strategies.run import Model, Run
+from designs.strategies.training import Recent, Training, nearest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..problem import Array
-from .algorithms import Indices, order, require
+from designs.problems.problem import Array
+from designs.strategies.algorithms import Indices, order, require
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import cloudpickle
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from ..problem import Problem
-from .processes import Processes
+from designs.problems.problem import Problem
+from designs.studies.processes import Processes
 
 MAX_WORKERS = 1024
 _PROBLEMS_KEPT = 4

@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from ..problem import Problem
-from .reads import Chain, reads
+from designs.problems.problem import Problem
+from designs.studies.reads import Chain, reads
 
 _OURS = {"designs", "surrogates", "truss"}
 _PLAIN_OBJECTS = {"argparse", "types", "truss"}

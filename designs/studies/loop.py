@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..problem import Problem
-from .executors import thread_pools
-from .local import Journal, LocalSearch
-from .outcomes import Outcome, Outcomes
-from .result import Progress, Result, summarise, whole
-from .store import FAILURES_BEFORE_GIVING_UP, Store, StoreError
-from .study import Steps, Strategy, Study, Task
+from designs.problems.problem import Problem
+from designs.search.local import Journal, LocalSearch
+from designs.search.outcomes import Outcome, Outcomes
+from designs.search.study import Steps, Strategy, Study, Task
+from designs.studies.executors import thread_pools
+from designs.studies.result import Progress, Result, summarise, whole
+from designs.studies.store import FAILURES_BEFORE_GIVING_UP, Store, StoreError
 
 
 class Loop:

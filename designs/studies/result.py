@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..problem import Array
-from .outcomes import Outcome, Outcomes
-from .study import Study
+from designs.problems.problem import Array
+from designs.search.outcomes import Outcome, Outcomes
+from designs.search.study import Study
 
 
 class NoAnswer(ValueError):

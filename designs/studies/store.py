@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from .local import Journal
-from .outcomes import Outcome
-from .result import history_table
+from designs.search.local import Journal
+from designs.search.outcomes import Outcome
+from designs.studies.result import history_table
 
 FORMAT_VERSION = 1
 FAILURES_BEFORE_GIVING_UP = 20

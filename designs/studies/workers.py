@@ -14,11 +14,11 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..problem import Problem
-from .executors import Link, PoolLink, ProblemNotReceived, link_to
-from .local import Journal, LocalSearch
-from .outcomes import Outcome, Outcomes, assess, failure
-from .study import Point, Task
+from designs.problems.problem import Problem
+from designs.search.local import Journal, LocalSearch
+from designs.search.outcomes import Outcome, Outcomes, assess, failure
+from designs.search.study import Point, Task
+from designs.studies.executors import Link, PoolLink, ProblemNotReceived, link_to
 
 Answers = list[tuple[int, Outcome | Journal]]
 

@@ -67,6 +67,7 @@ def test_runs_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "home").touch()
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
     environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], str(tmp_path / "home"))
-    script = "import truss.response; from truss.kernels.geometry import _dot; print(_dot((1., 2, 3), (4., 5, 6)))"
+    script = "import truss.responses.response; from truss.backends.exact.kernels.geometry import _dot;"
+    script += "print(_dot((1., 2, 3), (4., 5, 6)))"
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True)
     assert run.stdout.strip() == b"32.0", run.stderr

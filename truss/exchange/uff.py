@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from truss.classical.modal import modal_response
-from truss.classical.solvers import checked_frequencies
+from truss.backends.classical.modal import modal_response
+from truss.backends.classical.solvers import checked_frequencies
 from truss.errors import ModelError, unknown
 from truss.exchange.wireframe import Wireframe, in_space, optional, wireframe
 from truss.model.frame import LOAD_TABLES, Frame
 from truss.model.loads import BaseMotion, Force, Load, Unbalance
 from truss.model.table import DOFS, FORCES
-from truss.response import harmonic_response, natural_modes
+from truss.responses.response import harmonic_response, natural_modes
 
 # The format's codes for what an axis holds, and the most that one trace line may list.
 DISPLACEMENT, FORCE, FREQUENCY = 8, 13, 18

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from truss import results
 from truss.errors import ModelError
 from truss.exchange.wireframe import optional, wireframe
 from truss.model.frame import Frame
+from truss.responses import curves as results
 
 
 def write_vtk(subject: Frame | results.Result, path: str | os.PathLike[str]) -> None:

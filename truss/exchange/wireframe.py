@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truss import results
 from truss.errors import ModelError
 from truss.model.frame import Frame
 from truss.model.table import DOFS
+from truss.responses import curves as results
 
 
 class Wireframe(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from truss.backends.exact.solver import as_frequencies, bandwidth, loss_factors
 from truss.errors import ModelError, unknown
 from truss.measures.measure import Measure, Values
+from truss.measures.quadrature import as_bands, check_node_count, cut, node_count
 from truss.model.frame import Frame
-from truss.quadrature import as_bands, check_node_count, cut, node_count
-from truss.solver.solver import as_frequencies, bandwidth, loss_factors
 
 TIGHTEST_RTOL = 1e-12
 FEW_NODES = 4000  # A fixed rule of up to this many is checked against a denser one, and beats an adaptive one.

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from truss.backends.exact.modes import ModeFinder
+from truss.backends.exact.solver import Solver
 from truss.measures.band import DENSITIES, FEW_NODES, BandMeasure, Cases, as_members
 from truss.measures.measure import Sensitivities, Values
+from truss.measures.quadrature import adaptive_rule, band_rule, cut
 from truss.measures.readings import MOTIONS, Point, Quantity, Readings, as_points, read, stress_bound
 from truss.measures.summed import WeightedSum
 from truss.model.attachments import Spring
 from truss.model.frame import Frame
-from truss.quadrature import adaptive_rule, band_rule, cut
-from truss.solver.modes import ModeFinder
-from truss.solver.solver import Solver
 
 DISTINCT = 1e-7  # Peaks closer than this share a cut.
 

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from truss.errors import ModelError
-from truss.model.frame import Frame, Parameter
+from truss.model.frame import Frame
+from truss.model.parts import Parameter
 
 Values = Mapping[Parameter, float]
 CHUNKS_PER_THREAD = 8  # So that a core that is held up leaves its share to the others.

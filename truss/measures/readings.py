@@ -7,13 +7,13 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from truss.backends.exact.assembly import ACTIVE, Gauge
+from truss.backends.exact.properties import STEP, stepped
+from truss.backends.exact.system import Product
 from truss.errors import ModelError, unknown
-from truss.model.frame import Frame, Parameter
-from truss.model.loads import Place
+from truss.model.frame import Frame
+from truss.model.parts import Layout, Parameter, Place, check_directions
 from truss.model.table import DOFS, FORCES
-from truss.solver.properties import STEP, stepped
-from truss.solver.system import Product
-from truss.solver.topology import ACTIVE, Gauge
 
 Quantity = Literal["displacement", "velocity", "acceleration", "reaction", "force", "stress", "power"]
 MOTIONS = ("displacement", "velocity", "acceleration")
@@ -28,6 +28,11 @@ class Point(Place):
     """
 
     dof: str | None = None
+
+    def check_in(self, frame: Layout) -> None:
+        """Raise `ModelError` if the frame has no such place, or `dof` is out of its plane."""
+        super().check_in(frame)
+        check_directions(frame, self.dof)
 
 
 class Readings(NamedTuple):
@@ -46,7 +51,7 @@ def as_points(frame: Frame, points: Point | Mapping | Iterable[Point | Mapping])
     if not found:
         raise ModelError("give at least one point to measure at")
     for point in found:
-        frame.check_names(point)
+        point.check_in(frame)
     return found
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from truss.backends.exact.modes import MAX_MODES, ModeFinder
+from truss.backends.exact.properties import PropertyTable
+from truss.backends.exact.solver import Solver
 from truss.errors import ModelError, unknown
 from truss.measures.measure import Measure, Sensitivities, Values
 from truss.measures.readings import Point, Quantity, as_points, read
 from truss.measures.summed import WeightedSum
 from truss.model.frame import Frame
-from truss.solver.modes import MAX_MODES, ModeFinder
-from truss.solver.properties import PropertyTable
-from truss.solver.solver import Solver
 
 STATIC_QUANTITIES = ("displacement", "reaction", "force", "stress")
 STRESS_STATIONS = 17  # Along a member under a distributed load; its peak is then within 0.4 % of theirs.

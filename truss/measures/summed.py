@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from truss.backends.exact.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, VALUE
+from truss.backends.exact.solver import QUICK_TOLERANCE, Method, Solver, is_damped
 from truss.errors import ModelError
-from truss.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, VALUE
 from truss.measures.measure import Measure, Sensitivities, Values
 from truss.measures.readings import GoverningStress, governing_stress
-from truss.solver.solver import QUICK_TOLERANCE, Method, Solver, is_damped
 
 
 class WeightedSum(Measure):

@@ -10,41 +10,43 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
 from truss.errors import ModelError
-from truss.model.table import FORCES, Fraction, Number, Positive, Table
+from truss.model.parts import Layout, Part, Place, check_directions, check_joints, check_member, check_vector
+from truss.model.table import FORCES, Number, Positive, Table
 
 DEFAULT_CASE = "default"
+STATIC_CASE = "static"
+#: By how many times each differentiates the displacement.
+MOTIONS = ("displacement", "velocity", "acceleration")
 
 
-class Place(Table):
-    """A `joint`, or the point `at` a fraction of the way along a `member` from its first joint."""
+class Load(Part):
+    """What every load has: the name of its `case`, and the phase in degrees by which it leads."""
 
-    joint: str | None = None
-    member: str | None = None
-    at: Fraction | None = None
-
-    @model_validator(mode="after")
-    def _placed(self) -> Self:
-        self.one_of("joint", "member")
-        if (self.member is None) != (self.at is None):
-            raise ModelError("member and at, a fraction of its length, go together")
-        return self
-
-
-class Load(Table):
     case: str = DEFAULT_CASE
     phase_deg: Number = 0.0
 
     @property
     def phasor(self) -> complex:
+        """exp(i·phase)."""
         return rect(1, radians(self.phase_deg))
 
     @property
     def components(self) -> tuple[float, ...]:
         """The values of fx, fy, fz, mx, my and mz; zero for those that this kind of load lacks."""
-        return tuple(getattr(self, name, 0.0) for name in FORCES)
+        return (0.0,) * len(FORCES)
+
+    def check_in(self, frame: Layout) -> None:
+        """Raise `ModelError` if its place is unknown, or it acts out of a plane frame's plane."""
+        super().check_in(frame)
+        check_directions(frame, *(name for name, size in zip(FORCES, self.components, strict=True) if size))
 
 
 class Force(Load, Place):
+    """Forces `fx`, `fy`, `fz` and moments `mx`, `my`, `mz` on a `joint`, or `at` a fraction of a `member`.
+
+    They are peak amplitudes in global axes. `case` names the load case, and `phase_deg` is their phase.
+    """
+
     fx: Number = 0.0
     fy: Number = 0.0
     fz: Number = 0.0
@@ -52,18 +54,36 @@ class Force(Load, Place):
     my: Number = 0.0
     mz: Number = 0.0
 
+    @property
+    def components(self) -> tuple[float, ...]:
+        """The values of fx, fy, fz, mx, my and mz."""
+        return self.fx, self.fy, self.fz, self.mx, self.my, self.mz
+
 
 class DistributedLoad(Load):
-    """A uniform force per length of a member."""
+    """A uniform force per length of a `member`: `fx`, `fy`, `fz`, as peak amplitudes in global axes."""
 
     member: str
     fx: Number = 0.0
     fy: Number = 0.0
     fz: Number = 0.0
 
+    @property
+    def components(self) -> tuple[float, ...]:
+        """The values of fx, fy and fz, and three moments of zero."""
+        return self.fx, self.fy, self.fz, 0.0, 0.0, 0.0
+
+    def check_in(self, frame: Layout) -> None:
+        """Raise `ModelError` if its member is unknown, or it acts out of a plane frame's plane."""
+        check_member(frame, self.member)
+        super().check_in(frame)
+
 
 class Unbalance(Load, Place):
-    """A rotor that turns anticlockwise about a global `axis`; `unbalance` is its mass times eccentricity."""
+    """A rotor on a `joint`, or `at` a fraction of a `member`, that turns anticlockwise about a global `axis`.
+
+    `unbalance` is its mass times its eccentricity, so the force is that times ω².
+    """
 
     unbalance: Positive
     axis: Literal["x", "y", "z"] = "z"
@@ -71,12 +91,24 @@ class Unbalance(Load, Place):
     @property
     def amplitudes(self) -> dict[int, complex]:
         """The force divided by ω², by the index of its global axis."""
-        axis, force = "xyz".index(self.axis), self.unbalance * self.phasor
-        return {(axis + 1) % 3: force, (axis + 2) % 3: -1j * force}
+        axis = "xyz".index(self.axis)
+        force = self.unbalance * self.phasor
+        leading = (axis + 1) % 3
+        lagging = (axis + 2) % 3
+        return {leading: force, lagging: -1j * force}
+
+    def check_in(self, frame: Layout) -> None:
+        """Raise `ModelError` if its place is unknown, or it turns out of a plane frame's plane."""
+        super().check_in(frame)
+        if frame.dimension == 2 and self.axis != "z":
+            raise ModelError("a plane frame has no use for this axis")
 
 
 class BaseMotion(Load):
-    """Shakes the supports and the grounded ends of links: all of them, or those at `joints`."""
+    """Shakes the supports and the grounded ends of links along `dof`: all of them, or those at `joints`.
+
+    Give the peak amplitude as one of `displacement`, `velocity` and `acceleration`.
+    """
 
     dof: Literal["ux", "uy", "uz"]
     displacement: Number | None = None
@@ -84,35 +116,51 @@ class BaseMotion(Load):
     acceleration: Number | None = None
     joints: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
 
-    @model_validator(mode="after")
-    def _one_amplitude(self) -> Self:
-        self.one_of("displacement", "velocity", "acceleration")
-        return self
-
     @property
     def motion(self) -> tuple[complex, int]:
         """The displacement as an amplitude, and the power of ω that multiplies it."""
-        kinds = ("displacement", "velocity", "acceleration")
-        kind = self.one_of(*kinds)
-        return getattr(self, kind) * self.phasor / 1j ** kinds.index(kind), -kinds.index(kind)
+        kind = self.one_of(*MOTIONS)
+        derivatives = MOTIONS.index(kind)
+        return getattr(self, kind) * self.phasor / 1j**derivatives, -derivatives
+
+    def check_in(self, frame: Layout) -> None:
+        """Raise `ModelError` if a joint is unknown, or the motion is out of a plane frame's plane."""
+        check_joints(frame, *self.joints or ())
+        check_directions(frame, self.dof)
+
+    @model_validator(mode="after")
+    def _one_amplitude(self) -> Self:
+        self.one_of(*MOTIONS)
+        return self
 
 
 class Gravity(Load):
-    """The weight of the members and masses. It has its own case unless you name another."""
+    """The weight of the members and masses under an `acceleration`, a vector. Its `case` is "static" by default."""
 
     acceleration: tuple[Number, ...]
-    case: str = "static"
+    case: str = STATIC_CASE
+
+    def check_in(self, frame: Layout) -> None:
+        """Raise `ModelError` if the acceleration has another number of components than the joints."""
+        check_vector(frame, "acceleration", self.acceleration)
 
 
 class SpectralDensity(Table):
-    """Makes a load case random: its loads all follow one signal with this one-sided density per hertz.
+    """Makes a load `case` random: its loads all follow one signal with this one-sided `density` per hertz.
 
-    The density is a straight line on log–log axes between the points, and zero beyond them.
+    The density is a straight line on log–log axes between the points at `frequencies_hz`, and zero beyond them.
     """
 
     frequencies_hz: Annotated[tuple[Positive, ...], Field(min_length=2)]
     density: tuple[Positive, ...]
     case: str = DEFAULT_CASE
+
+    def __call__(self, frequencies_hz: ArrayLike) -> NDArray:
+        """The density at any frequencies, in their shape."""
+        asked = np.asarray(frequencies_hz, float)
+        inside = np.clip(asked, self.frequencies_hz[0], self.frequencies_hz[-1])
+        logarithm = np.interp(np.log(inside), np.log(self.frequencies_hz), np.log(self.density))
+        return np.where(asked == inside, np.exp(logarithm), 0.0)
 
     @model_validator(mode="after")
     def _a_curve(self) -> Self:
@@ -121,9 +169,3 @@ class SpectralDensity(Table):
         if any(low >= high for low, high in pairwise(self.frequencies_hz)):
             raise ModelError("frequencies_hz must rise")
         return self
-
-    def __call__(self, frequencies_hz: ArrayLike) -> NDArray:
-        f = np.asarray(frequencies_hz, float)
-        inside = np.clip(f, self.frequencies_hz[0], self.frequencies_hz[-1])
-        curve = np.exp(np.interp(np.log(inside), np.log(self.frequencies_hz), np.log(self.density)))
-        return np.where(f == inside, curve, 0.0)

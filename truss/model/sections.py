@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
 from truss.errors import ModelError
+from truss.model.parts import Part
 from truss.model.shapes import SHAPES, Shape
-from truss.model.table import NonNegative, Number, Positive, Table
+from truss.model.table import NonNegative, Number, Positive
 
 RIGIDITIES = ("EA", "EI", "EIy", "GJ", "kGA", "mass_per_length")
 MATERIAL = ("E", "density", "G", "poisson", "shear_coefficient")
@@ -46,11 +47,13 @@ class Properties(NamedTuple):
     rotary_inertia_y: float = 0.0
 
 
-class Section(Table):
+class Section(Part):
     """Give rigidities (`EA`, `EI`, `mass_per_length`), or a material with its moments or its `shape`.
 
     `EI` and `Iz` resist bending in the local x–y plane.
     """
+
+    VARIABLE_KEYS = (*RIGIDITIES, "added_mass_per_length", "E", "density", "G", "A", "Iz", "Iy", "J", "Ip", *SIZES)
 
     EA: Positive | None = None
     EI: Positive | None = None

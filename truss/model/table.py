@@ -1,20 +1,34 @@
 """What every table of a model shares: strict keys, finite numbers and errors that name the culprit."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NoReturn, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from truss.errors import ModelError, unknown
 
 Dof = Literal["ux", "uy", "uz", "rx", "ry", "rz"]
+#: The degrees of freedom of a joint, by the frame's dimension.
 DOFS: dict[int, tuple[Dof, ...]] = {2: ("ux", "uy", "rz"), 3: ("ux", "uy", "uz", "rx", "ry", "rz")}
 DOF_INDEX: dict[str, int] = {dof: index for index, dof in enumerate(DOFS[3])}
+#: The forces that go with `DOFS[3]`.
 FORCES = ("fx", "fy", "fz", "mx", "my", "mz")
 MAX_PROBLEMS_SHOWN = 5
 
+Key = TypeVar("Key")
+Entry = TypeVar("Entry")
 
-def _not_boolean(value: Any) -> Any:
+
+def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError(f"expected a number, not {str(value).lower()}")
     return value
@@ -25,10 +39,28 @@ Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Vector = tuple[Number, ...]
+#: Lets one number or word stand for a list of one.
+one_or_more = BeforeValidator(lambda value: (value,) if np.isscalar(value) else value)
+
+
+class FrozenDict(dict[Key, Entry]):
+    """A dictionary that refuses to change, so that a table stays as it was validated."""
+
+    def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise TypeError("a model's tables cannot be changed in place; make a new one with replace(...) or moved(...)")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[Key, Entry]]]:
+        return type(self), (dict(self),)
+
+
+#: Entries under their names, such as a frame's joints.
+Named = Annotated[dict[str, Entry], AfterValidator(FrozenDict)]
 
 
 class Table(BaseModel):
-    """A table of a model file. Its keyword arguments are the file's keys."""
+    """A table of a model file. Its keyword arguments are the file's keys; a wrong one raises `ModelError`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
@@ -41,19 +73,20 @@ class Table(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, keys: Any) -> Any:
+    def _known_keys(cls, keys: object) -> object:
         if isinstance(keys, Mapping):
             for key in keys:
                 if key not in cls.model_fields:
                     raise unknown("key", key, cls.model_fields)
         return keys
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, **changes: object) -> Self:
         """A validated copy with some keys changed."""
-        return type(self)(**{key: getattr(self, key) for key in self.model_fields_set} | changes)
+        keys = {key: getattr(self, key) for key in self.model_fields_set}
+        return type(self)(**keys | changes)
 
     def to_dict(self) -> dict[str, Any]:
-        """The keys as plain data, ready to be written as TOML or JSON."""
+        """The keys that differ from their defaults, as plain data that is ready to be written as TOML or JSON."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def given(self, *keys: str) -> list[str]:
@@ -61,7 +94,7 @@ class Table(BaseModel):
         return [key for key in keys if getattr(self, key) is not None]
 
     def one_of(self, *keys: str) -> str:
-        """The one of `keys` that has a value."""
+        """The one of `keys` that has a value. Raises `ModelError` if there are none or several."""
         given = self.given(*keys)
         if len(given) != 1:
             raise ModelError(f"give exactly one of {', '.join(keys)}")
@@ -69,7 +102,9 @@ class Table(BaseModel):
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
-    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])[1:]
+    """One of pydantic's findings, in a model file's words."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
+    place = "".join(steps)[1:]
     if problem["type"] == "value_error":
         cause = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":

@@ -9,11 +9,11 @@ from matplotlib.colors import Normalize
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import NDArray
 
-from truss import results
 from truss.errors import ModelError
 from truss.plots import canvas
 from truss.plots.layout import draw_supports
-from truss.results import Result
+from truss.responses import curves as results
+from truss.responses.curves import Result
 
 RANGE_DB = 80  # The colours span at most this much below the highest level.
 

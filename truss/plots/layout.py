@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from truss.errors import unknown
 from truss.model.frame import Frame
-from truss.model.loads import Place
+from truss.model.parts import Place
 from truss.plots import canvas
 from truss.plots.canvas import BLUE, FAINT, GREEN, INK, ORANGE, RED
 
@@ -89,7 +89,7 @@ def _draw_attachments(ax: Axes, frame: Frame) -> None:
     centres = (np.add(frame.joints[mass.joint], mass.offset or 0) for mass in frame.masses)
     canvas.draw_markers(ax, centres, marker="o", markersize=9, color=BLUE, alpha=0.6, label="Mass")
     for label, marker, links in (("Spring", "D", frame.springs), ("Dashpot", "x", frame.dashpots)):
-        ends = np.array([[frame.joints[link.ends[0]], frame.joints[link.ends[-1]]] for link in links])
+        ends = np.array([[frame.joints[link.attached_to[0]], frame.joints[link.attached_to[-1]]] for link in links])
         if links:
             canvas.draw_curves(ax, ends, color=GREEN, linestyle=":")
             canvas.draw_markers(ax, ends.mean(axis=1), marker=marker, color=GREEN, fillstyle="none", label=label)

@@ -7,10 +7,10 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from truss import results
 from truss.plots import canvas
 from truss.plots.layout import draw_supports
-from truss.results import Result
+from truss.responses import curves as results
+from truss.responses.curves import Result
 
 DRAWN_SHARE = 0.06  # The largest motion drawn, as a share of the frame's extent.
 

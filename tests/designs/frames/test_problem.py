@@ -94,7 +94,7 @@ def test_the_model_of_a_design_has_its_level_and_the_same_limits(everything):
     for old, new in zip(problem.limits, again.limits, strict=True):
         assert new.reading(again.start)["value"] == pytest.approx(old.reading(x)["value"], rel=1e-4)
         assert new.limit == old.limit
-    np.testing.assert_allclose(again.space.reach(), problem.space.reach(), atol=1e-14)
+    np.testing.assert_allclose(again.design_map.reach(), problem.design_map.reach(), atol=1e-14)
 
 
 def test_mirrored_joints_are_built_independently():

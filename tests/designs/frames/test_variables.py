@@ -3,7 +3,7 @@ import pytest
 
 import truss
 from designs.frames.groups import panels, variable_groups
-from designs.frames.variables import Space, Variables
+from designs.frames.variables import DesignMap, Variables
 
 MOVE = (-0.1, 0.2)
 GABLE = truss.Frame(
@@ -21,7 +21,7 @@ GABLE = truss.Frame(
 
 
 def space(*tables, frame=GABLE):
-    return Space(frame, [Variables(**table) for table in tables])
+    return DesignMap(frame, [Variables(**table) for table in tables])
 
 
 def moved(space, x):
@@ -83,7 +83,7 @@ def test_a_range_from_zero_to_zero_fixes_a_move():
 def test_tables_seen_from_a_design_allow_the_same_frames(others, x, is_symmetric):
     before = space({"joints": ["B", "C"], "dx": (-1, 1), "dy": MOVE, "mirror": {"x": 1}}, *others)
     x = np.array(x)
-    after = Space(GABLE.moved(before.coordinates(x)), before.seen_from(x))
+    after = DesignMap(GABLE.moved(before.coordinates(x)), before.seen_from(x))
     np.testing.assert_allclose(after.reach(), before.reach(), atol=1e-15)
     np.testing.assert_array_equal(after.motion.toarray(), before.motion.toarray())
     assert bool(after.tables[0].mirror) == is_symmetric

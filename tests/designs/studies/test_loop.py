@@ -8,7 +8,7 @@ from scipy.optimize import rosen, rosen_der
 
 import designs
 from designs import minimize
-from designs.studies.files import atomic_path, write_text
+from truss.files import atomic_path, write_text
 
 from .toys import BOX, Climb, Counted, Multistart, assert_same, bowl, unlucky
 

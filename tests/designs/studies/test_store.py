@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
 from designs import EvaluationsFailed, StoreError, load_history, minimize
-from designs.studies import local
+from designs.search import local
 from designs.studies.fingerprint import fingerprint_of
 from designs.studies.store import Store
 

@@ -232,7 +232,7 @@ def test_springs_dampers_and_structural_damping(read):
         *("CELAS2,1,5.,2,2,,,.1", "CELAS1,2,8,1,6,2,6", "PELAS,8,7.", "CDAMP2,3,2.,0,0,2,3", "PARAM,G,.02"),
         *("CBUSH,4,9,2,,,,,0", "PBUSH,9,K,,,3.", ",,B,4.", "PARAM,ALPHA1,6."),
     ).frame
-    springs = [(s.ends, s.dof, s.stiffness, pytest.approx(frame.loss_factor(s))) for s in frame.springs]
+    springs = [(s.attached_to, s.dof, s.stiffness, pytest.approx(frame.loss_factor(s))) for s in frame.springs]
     assert springs == [(("1", "2"), "rz", 7, 0.02), (("2",), "uy", 5, 0.12), (("2",), "uz", 3, 0.02)]
     assert [(d.dof, d.coefficient) for d in frame.dashpots] == [("uz", 2), ("ux", 4)]
     assert frame.damping.coefficients == (6, 0)

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import numpy as np
 
+from truss.backends.exact.solver import mechanisms
 from truss.exchange.nastran.grids import ALIGNED
 from truss.model.frame import Frame
 from truss.model.table import DOFS
-from truss.solver.solver import mechanisms
 
 Freedom = tuple[str, str]
 STRAIGHT, KINK = 1e-10, 1e-4  # Radians. Nastran holds what has under 1e-8 of a grid's stiffness.
@@ -76,7 +76,7 @@ def _resisted(frame: Frame) -> dict[str, np.ndarray]:
         for joint in tie.joints:
             rows[joint] += [unit[dof] for dof in tie.dofs]
     for link in frame.springs:
-        for joint in link.ends:
+        for joint in link.attached_to:
             rows[joint].append(link.unit_vector)
     for member, axes in zip(frame.members.values(), frame.axes, strict=True):
         releases, local = member.released(frame.dimension), np.kron(np.eye(2), axes)

@@ -9,7 +9,7 @@ from truss.exchange.nastran.cards import ROW, Card
 from truss.exchange.nastran.deck import Deck
 from truss.exchange.nastran.grids import ALIGNED, Grids, triad
 from truss.model.attachments import Dashpot, Spring
-from truss.model.frame import Member
+from truss.model.members import Member
 from truss.model.sections import Section
 from truss.model.table import DOFS
 

@@ -47,7 +47,7 @@ def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Loa
                     if card.name == "PLOAD1"
                     else _vector(card, scale, case, grids)
                 )
-                structure.check_names(load)
+                load.check_in(structure)
             tables[TABLES[type(load)]].append(load)
             card.finish()
     return tables

@@ -17,7 +17,8 @@ from truss.exchange.nastran.loads import LOAD_CARDS, read_loads
 from truss.exchange.nastran.planes import flattened
 from truss.exchange.nastran.properties import make_section, read_material, read_profile
 from truss.model.attachments import Mass
-from truss.model.frame import MAX_MEMBERS, Frame, Member
+from truss.model.frame import MAX_MEMBERS, Frame
+from truss.model.members import Member
 from truss.model.table import DOFS
 
 PROPERTIES = {"CBAR": ("PBAR", "PBARL"), "CBEAM": ("PBEAM", "PBEAML"), "CROD": ("PROD",), "CONROD": ()}

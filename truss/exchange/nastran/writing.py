@@ -11,18 +11,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from truss.classical.mesh import Mesh
-from truss.classical.spectrum import Spectrum
-from truss.classical.waves import wavenumbers
+from truss.backends.classical.eigensolver import Spectrum
+from truss.backends.classical.mesh import Mesh
+from truss.backends.classical.waves import wavenumbers
 from truss.errors import ModelError
 from truss.exchange.nastran import freedoms
 from truss.exchange.nastran.cards import spell
 from truss.exchange.nastran.grids import ALIGNED
+from truss.measures.quadrature import as_bands
 from truss.model.attachments import Dashpot, Spring
-from truss.model.frame import MAX_MEMBERS, Frame, Member
+from truss.model.frame import MAX_MEMBERS, Frame
 from truss.model.loads import DistributedLoad, Force, Gravity, Load
+from truss.model.members import Member
 from truss.model.table import DOFS, FORCES
-from truss.quadrature import as_bands
 
 # A frequency errs by (kh)²/24 in stretch, twist and shear, and by (kh)⁴/1440 in bending: here by 4e-4 each.
 ROD_RADIANS, BENDING_RADIANS = 0.098, 0.87
@@ -196,7 +197,7 @@ class _Writer:
 
     def _link(self, link: Spring | Dashpot, place: str) -> None:
         element, along = next(self._new_element), link.unit_vector
-        grids = [self.grids[joint] for joint in link.ends]
+        grids = [self.grids[joint] for joint in link.attached_to]
         constant, loss = (
             (link.stiffness, self.frame.loss_factor(link)) if isinstance(link, Spring) else (link.coefficient, None)
         )
@@ -205,7 +206,9 @@ class _Writer:
             ends = [grids[0], component, *([grids[1], component] if link.joints else [None, None])]
             self._card("CDAMP2" if loss is None else "CELAS2", element, constant, *ends, loss)
             return
-        span = np.array(_in_space(np.subtract(self.frame.joints[link.ends[0]], self.frame.joints[link.ends[-1]])))
+        span = np.array(
+            _in_space(np.subtract(self.frame.joints[link.attached_to[0]], self.frame.joints[link.attached_to[-1]]))
+        )
         if np.linalg.norm(np.cross(span, along[:3])) > ALIGNED / 10 * np.linalg.norm(span):
             raise ModelError(f"{place}: Nastran has no link in a skew direction other than the line between its joints")
         number, system = next(self._new_property), None

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from designs import Constraint
+from designs.search.descent import Descent
+
+BOX = np.tile([-2.0, 2.0], (4, 1))
+
+
+def plane(x):
+    return x.sum(), np.ones(4)
+
+
+@given(st.integers(0, 60), st.booleans())
+def test_it_keeps_to_its_allowance_and_ends_feasible(allowance, constrained):
+    calls, ball = [], Constraint("ball", lambda x: x @ x - 1)
+    descent = Descent(lambda x: calls.append(x) or plane(x), np.zeros(4), BOX, [ball] * constrained)
+    end = descent.run(allowance)
+    assert len(calls) <= allowance
+    assert end.sum() < 0 or allowance < 3
+    assert ball(end) <= 0 or not constrained
+
+
+@given(st.floats(-9, 9), st.floats(-9, 9))
+def test_units_do_not_matter(objective_exponent, constraint_exponent):
+    a, b = 10**objective_exponent, 10**constraint_exponent
+    ball = Constraint("ball", lambda x: b * (x @ x - 1), lambda x: 2 * b * x)
+    end = Descent(lambda x: (a * x.sum(), np.full(4, a)), np.array([1.5, 0, 1, -1]), BOX, [ball]).run(100)
+    assert end @ end <= 1
+    assert end.sum() == pytest.approx(-2, abs=1e-5)
+
+
+def test_a_row_that_was_far_at_the_start_still_binds():
+    rows = Constraint("rows", lambda x: np.r_[np.full(50, x[0] - 0.1), -x.sum() - 6])
+    end = Descent(plane, np.zeros(4), BOX, [rows]).run(100)
+    assert rows(end) <= 0
+    assert end.sum() == pytest.approx(-6, abs=1e-4)

@@ -1,0 +1,1 @@
+"""A frame's motions and forces anywhere, whichever back end solved it."""
