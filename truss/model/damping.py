@@ -1,7 +1,7 @@
 """Damping spread over the whole frame. Each kind has its own name, and the kinds add."""
 
 from math import isclose, pi
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -9,32 +9,53 @@ from truss.errors import ModelError
 from truss.model.table import NonNegative, Positive, Table
 
 
+class ViscousFactors(NamedTuple):
+    """α in 1/s and β in s, of C = αM + βK."""
+
+    on_mass: float
+    on_stiffness: float
+
+
 class Rayleigh(Table):
-    """The damping ratios wanted at two frequencies."""
+    """Viscous damping C = αM + βK that has these two `ratios`, as fractions of critical, at two `frequencies_hz`."""
 
     ratios: tuple[NonNegative, NonNegative]
     frequencies_hz: tuple[Positive, Positive]
 
+    @property
+    def coefficients(self) -> ViscousFactors:
+        """The α and β that give those ratios."""
+        z1, z2 = self.ratios
+        f1, f2 = self.frequencies_hz
+        on_mass = 4 * pi * f1 * f2 * _difference(z1 * f2, z2 * f1) / (f2**2 - f1**2)
+        on_stiffness = _difference(z2 * f2, z1 * f1) / (pi * (f2**2 - f1**2))
+        return ViscousFactors(on_mass, on_stiffness)
+
     @model_validator(mode="after")
     def _dissipates(self) -> Self:
-        if self.frequencies_hz[0] == self.frequencies_hz[1]:
+        first, second = self.frequencies_hz
+        if first == second:
             raise ModelError("the two frequencies must differ")
         if min(self.coefficients) < 0:
             raise ModelError("these ratios would make the damping negative at other frequencies")
         return self
 
-    @property
-    def coefficients(self) -> tuple[float, float]:
-        (z1, z2), (f1, f2) = self.ratios, self.frequencies_hz
-        mass, stiffness = (0.0 if isclose(a, b) else a - b for a, b in ((z1 * f2, z2 * f1), (z2 * f2, z1 * f1)))
-        return 4 * pi * f1 * f2 * mass / (f2**2 - f1**2), stiffness / (pi * (f2**2 - f1**2))
-
 
 class Damping(Table):
-    """C = `mass_proportional`·M + `stiffness_proportional`·K, and stiffness times (1 + i·`loss_factor`).
+    """The damping of the whole frame. The kinds add.
 
-    A section's or a spring's own loss factor replaces this one. `modal_ratio` needs a modal sum, of `modes`
-    modes if that is given.
+    Parameters
+    ----------
+    mass_proportional, stiffness_proportional
+        α in 1/s and β in s, of C = αM + βK.
+    rayleigh
+        The same two, from damping ratios at two frequencies.
+    loss_factor
+        Stiffness is multiplied by 1 + i·`loss_factor`. A section's or a spring's own replaces this one.
+    modal_ratio
+        One damping ratio for every mode, as a fraction of critical. Responses are then modal sums.
+    modes
+        How many modes such a sum takes. By default, as many as the accuracy needs.
     """
 
     mass_proportional: NonNegative = 0.0
@@ -44,6 +65,13 @@ class Damping(Table):
     modal_ratio: Positive | None = None
     modes: Annotated[int, Field(gt=0)] | None = None
 
+    @property
+    def coefficients(self) -> ViscousFactors:
+        """The factors on M and on K, however they were given."""
+        if self.rayleigh:
+            return self.rayleigh.coefficients
+        return ViscousFactors(self.mass_proportional, self.stiffness_proportional)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.rayleigh and (self.mass_proportional or self.stiffness_proportional):
@@ -52,9 +80,7 @@ class Damping(Table):
             raise ModelError("modes has no effect without modal_ratio")
         return self
 
-    @property
-    def coefficients(self) -> tuple[float, float]:
-        """The factors on M and on K."""
-        if self.rayleigh:
-            return self.rayleigh.coefficients
-        return self.mass_proportional, self.stiffness_proportional
+
+def _difference(first: float, second: float) -> float:
+    """Exactly zero where rounding alone could make it negative."""
+    return 0.0 if isclose(first, second) else first - second

@@ -1,7 +1,7 @@
 """A member's cross-section and material."""
 
 from math import isclose
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,10 @@ WALLS = (
     ("flange_thickness", 2, "height"),
     ("web_thickness", 1, "width"),
 )
-ROUND_FIBRES = np.linspace(0, 2 * np.pi, 360, endpoint=False)
+# Where the outermost fibres lie, as multiples of their distances along local y and along local z.
+_ANGLES = np.linspace(0, 2 * np.pi, 360, endpoint=False)
+ROUND_FIBRES = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+CORNER_FIBRES = np.array([[1.0, 1, -1, -1], [1, -1, 1, -1]])
 
 # One number stands for both local y and local z.
 AlongYAndZ = Annotated[
@@ -48,9 +51,31 @@ class Properties(NamedTuple):
 
 
 class Section(Part):
-    """Give rigidities (`EA`, `EI`, `mass_per_length`), or a material with its moments or its `shape`.
+    """A cross-section with its material, in one of three forms: rigidities, moments or a shape.
 
-    `EI` and `Iz` resist bending in the local x–y plane.
+    Parameters
+    ----------
+    EA, EI, mass_per_length
+        The form with rigidities. `EI` resists bending in the local x–y plane. In 3-D add `EIy` and `GJ`, and for
+        Timoshenko theory `kGA`.
+    E, density, G, poisson
+        The material of the other two forms. In 3-D, and for Timoshenko theory, give `G` or `poisson`.
+    A, Iz
+        The form with moments. In 3-D add `Iy` and `J`. `Ip` sets the torsional inertia, and is `Iy + Iz` by
+        default. Stress needs `extreme_fibre`: one distance, or one along local y and one along local z.
+    shape
+        "circle" (`diameter`), "tube" (`diameter`, `thickness`), "rectangle" (`width`, `height`), "box" (`width`,
+        `height`, `thickness`) or "I" (`width`, `height`, `flange_thickness`, `web_thickness`). `height` lies
+        along local y.
+    theory
+        "euler-bernoulli", or "timoshenko" for shear deformation and rotary inertia.
+    shear_coefficient
+        For Timoshenko theory with a material: one number, or one along local y and one along local z. A shape
+        has a default.
+    added_mass_per_length
+        Mass that adds no stiffness.
+    loss_factor
+        Replaces the frame's own in members of this section.
     """
 
     VARIABLE_KEYS = (*RIGIDITIES, "added_mass_per_length", "E", "density", "G", "A", "Iz", "Iy", "J", "Ip", *SIZES)
@@ -87,91 +112,151 @@ class Section(Part):
     added_mass_per_length: NonNegative = 0.0
     loss_factor: NonNegative | None = None
 
-    @model_validator(mode="after")
-    def _one_complete_form(self) -> Self:
-        allowed: tuple[str, ...]
-        if self.shape:
-            needed, allowed = ("E", "density", *SHAPES[self.shape][1]), MATERIAL
-        elif self.given("EA", "EI"):
-            needed, allowed = ("EA", "EI", "mass_per_length"), RIGIDITIES
-        else:
-            needed, allowed = ("E", "density", "A", "Iz"), MATERIAL + MOMENTS
-        for key in self.given(*RIGIDITIES, *MATERIAL, *MOMENTS, *SIZES):
-            if key not in needed + allowed:
-                raise ModelError(f"{key} does not go with a section given by {', '.join(needed)}")
-        self._require(f"a section given by {', '.join(needed)}", *needed)
-        if self.G and self.poisson is not None:
-            raise ModelError("give G or poisson, not both")
-        for wall, count, size in WALLS:
-            if len(self.given(wall, size)) == 2 and count * getattr(self, wall) > getattr(self, size):
-                raise ModelError(f"{wall} is too large for the {size}")
-
-        if self.theory == "euler-bernoulli":
-            if shear := self.given("kGA", "shear_coefficient"):
-                raise ModelError(f'{shear[0]} has no effect without theory = "timoshenko"')
-        elif self.EA:
-            self._require("Timoshenko theory", "kGA")
-        else:
-            self._require("Timoshenko theory", "G", *(() if self.shape else ("shear_coefficient",)))
-        return self
-
-    def require_space(self) -> None:
-        """Refuse a section that lacks what a 3-D frame needs."""
-        self._require("a 3-D frame", *(("EIy", "GJ") if self.EA else ("G",) if self.shape else ("G", "Iy", "J")))
-
-    def _require(self, purpose: str, *keys: str) -> None:
-        for key in keys:
-            if not (self.given("G", "poisson") if key == "G" else self.given(key)):
-                raise ModelError(f"{key} is missing: {purpose} needs it")
-
     @property
     def properties(self) -> Properties:
-        s: Any = self  # The form was checked, so the keys used below are numbers.
-        timoshenko = self.theory == "timoshenko"
-        if self.EA:
-            EIy, density_over_E = s.EIy or 0.0, s.mass_per_length / s.EA
-            mass = s.mass_per_length + s.added_mass_per_length
-            thin = s.EA, s.GJ or 0.0, s.EI, EIy, mass, density_over_E * (s.EI + EIy)
-            thick = (1 / s.kGA, 1 / s.kGA, density_over_E * s.EI, density_over_E * EIy) if timoshenko else ()
-            return Properties(*thin, *thick)
+        """Its rigidities and inertias per length, whichever form it was given in."""
+        return self._from_rigidities() if self.EA else self._from_material()
 
-        A, Iy, Iz, J, (ky, kz), _ = self._moments
-        G, Ip = self._shear_modulus, Iy + Iz if s.Ip is None else s.Ip
-        thin = s.E * A, G * J, s.E * Iz, s.E * Iy, s.density * A + s.added_mass_per_length, s.density * Ip
-        thick = (1 / (ky * G * A), 1 / (kz * G * A), s.density * Iz, s.density * Iy) if timoshenko else ()
-        return Properties(*thin, *thick)
+    @property
+    def has_stress(self) -> bool:
+        """Whether its outermost fibres are known, so that stress can be computed."""
+        return bool(self.given("shape", "extreme_fibre"))
 
     @property
     def is_isotropic(self) -> bool:
         """Whether its orientation changes neither its stiffness nor its stress."""
-        p, cornered = self.properties, self.width or self.extreme_fibre
-        return not cornered and isclose(p.EIy, p.EIz) and isclose(p.shear_flexibility_y, p.shear_flexibility_z)
+        if self.width or self.extreme_fibre:  # It has corners.
+            return False
+        properties = self.properties
+        bends_alike = isclose(properties.EIy, properties.EIz)
+        return bends_alike and isclose(properties.shear_flexibility_y, properties.shear_flexibility_z)
 
     def stress_factors(self, dimension: int) -> NDArray:
         """Normal stress at each outermost fibre per unit of the member forces fx, my and mz: (fibres, 3)."""
-        if not self.given("shape", "extreme_fibre"):
+        if not self.has_stress:
             raise ModelError("stress needs a section given by its shape, or by A, Iz and extreme_fibre")
-        A, Iy, Iz, _, _, (y, z) = self._moments
+        shape = self._shape()
+        y, z = shape.extreme_fibres
         if dimension == 2:
-            return np.array([[1 / A, 0, -y / Iz], [1 / A, 0, y / Iz]])
-        if self.shape in ("circle", "tube"):
-            along_y, along_z = np.cos(ROUND_FIBRES), np.sin(ROUND_FIBRES)
+            return np.array([[1 / shape.A, 0, -y / shape.Iz], [1 / shape.A, 0, y / shape.Iz]])
+        along_y, along_z = ROUND_FIBRES if self.diameter else CORNER_FIBRES
+        by_fx = np.full(len(along_y), 1 / shape.A)
+        return np.column_stack([by_fx, z * along_z / shape.Iy, -y * along_y / shape.Iz])
+
+    def require_space(self) -> None:
+        """Raise `ModelError` if it lacks what a 3-D frame needs."""
+        if self.EA:
+            self._require("a 3-D frame", "EIy", "GJ")
+        elif self.shape:
+            self._require("a 3-D frame", "G")
         else:
-            along_y, along_z = np.array([[1.0, 1, -1, -1], [1, -1, 1, -1]])
-        return np.column_stack([np.full(len(along_y), 1 / A), z * along_z / Iy, -y * along_y / Iz])
+            self._require("a 3-D frame", "G", "Iy", "J")
 
-    @property
-    def _shear_modulus(self) -> float:
-        s: Any = self
-        return s.G or (0.0 if s.poisson is None else s.E / (2 + 2 * s.poisson))
+    def _number(self, key: str) -> float:
+        """A key's value, or zero where this form, in the plane, does without it."""
+        return getattr(self, key) or 0.0
 
-    @property
-    def _moments(self) -> Shape:
-        s: Any = self
+    def _from_rigidities(self) -> Properties:
+        EA, EIz, EIy, GJ, kGA = map(self._number, ("EA", "EI", "EIy", "GJ", "kGA"))
+        own_mass = self._number("mass_per_length")
+        density_over_E = own_mass / EA
+        thin = Properties(
+            EA=EA,
+            GJ=GJ,
+            EIz=EIz,
+            EIy=EIy,
+            mass=own_mass + self.added_mass_per_length,
+            torsional_inertia=density_over_E * (EIz + EIy),
+        )
+        if self.theory == "euler-bernoulli":
+            return thin
+        return thin._replace(
+            shear_flexibility_y=1 / kGA,
+            shear_flexibility_z=1 / kGA,
+            rotary_inertia_z=density_over_E * EIz,
+            rotary_inertia_y=density_over_E * EIy,
+        )
+
+    def _from_material(self) -> Properties:
+        shape = self._shape()
+        E = self._number("E")
+        G = self._number("G") if self.poisson is None else E / (2 + 2 * self.poisson)
+        density = self._number("density")
+        polar_moment = shape.Iy + shape.Iz if self.Ip is None else self.Ip
+        thin = Properties(
+            EA=E * shape.A,
+            GJ=G * shape.J,
+            EIz=E * shape.Iz,
+            EIy=E * shape.Iy,
+            mass=density * shape.A + self.added_mass_per_length,
+            torsional_inertia=density * polar_moment,
+        )
+        if self.theory == "euler-bernoulli":
+            return thin
+        along_y, along_z = shape.shear_coefficients
+        return thin._replace(
+            shear_flexibility_y=1 / (along_y * G * shape.A),
+            shear_flexibility_z=1 / (along_z * G * shape.A),
+            rotary_inertia_z=density * shape.Iz,
+            rotary_inertia_y=density * shape.Iy,
+        )
+
+    def _shape(self) -> Shape:
         if not self.shape:
             unused = (0.0, 0.0)
-            return Shape(s.A, s.Iy or 0.0, s.Iz, s.J or 0.0, s.shear_coefficient or unused, s.extreme_fibre or unused)
+            A, Iy, Iz, J = map(self._number, ("A", "Iy", "Iz", "J"))
+            return Shape(A, Iy, Iz, J, self.shear_coefficient or unused, self.extreme_fibre or unused)
         formula, sizes = SHAPES[self.shape]
-        poisson = s.E / (2 * s.G) - 1 if s.G else s.poisson or 0.0
-        shape = formula(poisson, *(getattr(self, size) for size in sizes))
-        return shape._replace(shear_coefficients=s.shear_coefficient or shape.shear_coefficients)
+        poisson = self._number("E") / (2 * self.G) - 1 if self.G else self._number("poisson")
+        shape = formula(poisson, *map(self._number, sizes))
+        return shape._replace(shear_coefficients=self.shear_coefficient or shape.shear_coefficients)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        self._check_form()
+        self._check_walls()
+        self._check_theory()
+        return self
+
+    def _check_form(self) -> None:
+        needed: tuple[str, ...]
+        optional: tuple[str, ...]
+        if self.shape:
+            _, sizes = SHAPES[self.shape]
+            needed = ("E", "density", *sizes)
+            optional = MATERIAL
+        elif self.given("EA", "EI"):
+            needed = ("EA", "EI", "mass_per_length")
+            optional = RIGIDITIES
+        else:
+            needed = ("E", "density", "A", "Iz")
+            optional = MATERIAL + MOMENTS
+        form = f"a section given by {', '.join(needed)}"
+        for key in self.given(*RIGIDITIES, *MATERIAL, *MOMENTS, *SIZES):
+            if key not in needed + optional:
+                raise ModelError(f"{key} does not go with {form}")
+        self._require(form, *needed)
+        if self.G and self.poisson is not None:
+            raise ModelError("give G or poisson, not both")
+
+    def _check_walls(self) -> None:
+        for wall, count, size in WALLS:
+            if self.given(size) and count * self._number(wall) > self._number(size):
+                raise ModelError(f"{wall} is too large for the {size}")
+
+    def _check_theory(self) -> None:
+        if self.theory == "euler-bernoulli":
+            for key in self.given("kGA", "shear_coefficient"):
+                raise ModelError(f'{key} has no effect without theory = "timoshenko"')
+        elif self.EA:
+            self._require("Timoshenko theory", "kGA")
+        elif self.shape:
+            self._require("Timoshenko theory", "G")
+        else:
+            self._require("Timoshenko theory", "G", "shear_coefficient")
+
+    def _require(self, purpose: str, *keys: str) -> None:
+        for key in keys:
+            ways_to_give_it = ("G", "poisson") if key == "G" else (key,)
+            if not self.given(*ways_to_give_it):
+                raise ModelError(f"{key} is missing: {purpose} needs it")

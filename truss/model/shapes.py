@@ -12,6 +12,8 @@ import numpy as np
 
 
 class Shape(NamedTuple):
+    """A cross-section's area and moments. Each pair is along local y, then along local z."""
+
     A: float
     Iy: float
     Iz: float
@@ -21,10 +23,12 @@ class Shape(NamedTuple):
 
 
 def circle(poisson: float, diameter: float) -> Shape:
+    """A solid round bar."""
     return tube(poisson, diameter, diameter / 2)
 
 
 def tube(poisson: float, diameter: float, thickness: float) -> Shape:
+    """A round tube; `diameter` is the outer one."""
     bore = diameter - 2 * thickness
     area = pi * thickness * (diameter - thickness)
     moment = area * (diameter**2 + bore**2) / 16
@@ -34,6 +38,7 @@ def tube(poisson: float, diameter: float, thickness: float) -> Shape:
 
 
 def rectangle(poisson: float, width: float, height: float) -> Shape:
+    """A solid rectangle."""
     area = width * height
     long, short = (width, height) if width.real >= height.real else (height, width)
     odd = np.arange(1.0, 2000, 2)  # Saint-Venant's series
@@ -50,6 +55,7 @@ def rectangle(poisson: float, width: float, height: float) -> Shape:
 
 
 def box(poisson: float, width: float, height: float, thickness: float) -> Shape:
+    """A rectangular tube with sharp corners; `width` and `height` are the outer sizes."""
     inner_width, inner_height = width - 2 * thickness, height - 2 * thickness
     mid_width, mid_height = width - thickness, height - thickness
     area = 2 * thickness * (mid_width + mid_height)
@@ -64,6 +70,7 @@ def box(poisson: float, width: float, height: float, thickness: float) -> Shape:
 
 
 def i_beam(poisson: float, width: float, height: float, flange_thickness: float, web_thickness: float) -> Shape:
+    """A doubly symmetric I with no fillets, its web along local y."""
     web_height = height - 2 * flange_thickness
     flanges = 2 * width * flange_thickness
     area = flanges + web_height * web_thickness
