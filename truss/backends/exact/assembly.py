@@ -22,10 +22,9 @@ from truss.backends.exact.properties import (
     TORSION,
     UNIT,
     PropertyTable,
-    principal_inertia,
 )
 from truss.errors import ModelError
-from truss.model.attachments import Spring
+from truss.model.lumps import LumpEnd
 from truss.model.parts import Place
 from truss.model.table import DOF_INDEX
 
@@ -85,7 +84,7 @@ class Topology:
         self.ports: set[int] = set()
         self.drives: list[Drive] = []
         self.element_waves: list[dict[int, int]] = []
-        self.mass_motions: list[list[Row]] = []
+        self.mass_motions: list[tuple[Row, NDArray, int]] = []
         self.grounds: list[tuple[str, NDArray, int]] = []  # joint, direction and port of each grounded link
         self.hinges: dict[tuple[int, int, int], int] = {}  # by element, end and local dof
         self.held = {
@@ -223,25 +222,28 @@ class Topology:
                 add(wave, kind, dof, rows, [w1, scaled(-1, t1), w2, t2])
         self.element_waves.append(waves)
 
+    def _lump_end(self, end: LumpEnd) -> Row:
+        node = self.mesh.joint_index[end.joint]
+        row = self._along(node, end.direction)
+        if end.arm is not None:
+            towards = self.mesh.joint_index[end.arm.towards]
+            moments = end.arm.share * np.cross(np.eye(3)[: self.frame.dimension], end.direction[:3])
+            for component, axis in zip(*np.nonzero(moments), strict=True):
+                for joint, sign in ((towards, 1), (node, -1)):
+                    row.append((6 * node + 3 + axis, sign * moments[component, axis], 1 + 3 * joint + component, ONE))
+        return row
+
     def _add_attachments(self) -> None:
-        frame, unit = self.frame, np.eye(3)
-        for index, mass in enumerate(frame.masses):
-            node, block = self.mesh.joint_index[mass.joint], self.properties.start["masses", index]
-            offset = np.pad(mass.offset or (0.0,) * frame.dimension, (0, 3 - frame.dimension))
-            motions = [self._along(node, np.r_[axis, np.cross(offset, axis)]) for axis in unit[: frame.dimension]]
-            self.mass_motions.append(motions)
-            for row in motions:
-                self._add_lump(row, block)
-            for i, axis in enumerate(principal_inertia(mass)[1]):
-                self._add_lump(self._along(node, np.r_[0, 0, 0, axis]), block + BLOCK * (1 + i))
-        for table in ("springs", "dashpots"):
-            for index, link in enumerate(getattr(frame, table)):
-                ends = [self._along(self.mesh.joint_index[joint], link.unit_vector) for joint in link.attached_to]
-                if link.joint is not None:
-                    self.grounds.append((link.joint, link.unit_vector, port := self._new_port()))
-                    ends.append([(port, 1.0, ONE, ONE)])
-                loss = frame.loss_factor(link) if isinstance(link, Spring) else 0.0
-                self._add_lump(ends[0] + scaled(-1, ends[1]), self.properties.start[table, index], loss)
+        for key, lumps in self.frame.lumps().items():
+            for index, lump in enumerate(lumps):
+                block, first = self.properties.start[key] + BLOCK * index, lump.ends[0]
+                row = [term for end in lump.ends for term in self._lump_end(end)]
+                if row and not (lump.size.stiffness or lump.size.viscosity):
+                    self.mass_motions.append((row, first.direction, block + 1))
+                if lump.grounded:
+                    self.grounds.append((first.joint, first.direction, port := self._new_port()))
+                    row = [*row, (port, -1.0, ONE, ONE)]
+                self._add_lump(row, block, lump.loss_factor)
 
     def _add_lump(self, row: Row, block: int, loss: float = 0.0) -> None:
         """One of no size is kept, for its gradient, but resists nothing. At rest, only stiffness resists."""
@@ -280,7 +282,8 @@ class Topology:
 
         def push(name: str, motion: Row, amplitude: complex, power: int = 0, scale: int = UNIT) -> None:
             if amplitude:
-                self.pushed.append((name, motion))
+                if self.properties.nominal[scale]:
+                    self.pushed.append((name, motion))
                 self._drive(index, self._attach_port(motion), amplitude, power, scale)
 
         for i, force in enumerate(self.frame.forces):
@@ -290,9 +293,9 @@ class Topology:
             for dof, amplitude in rotor.amplitudes.items() if rotor.case == case else ():
                 push(f"unbalances[{i}]", self._motion_at(rotor, dof), amplitude, power=2)
         for gravity in self.frame.gravity:
-            for i, motions in enumerate(self.mass_motions if gravity.case == case else ()):
-                for motion, value in zip(motions, gravity.acceleration, strict=True):
-                    push("gravity", motion, value * gravity.phasor, scale=self.properties.start["masses", i] + 1)
+            for motion, direction, mass in self.mass_motions if gravity.case == case else ():
+                along = direction[: self.frame.dimension] @ gravity.acceleration
+                push("gravity", motion, along * gravity.phasor, scale=mass)
 
     def _ground_ports(self, joint: str, dof: int) -> list[tuple[int, float]]:
         """The ports at which the ground holds a joint, each with its share in a global direction."""

@@ -7,19 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from truss.backends.exact.assembly import BENDING, ROD
+from truss.backends.exact.assembly import ACTIVE, BENDING, ROD, Gauge
 from truss.backends.exact.kernels.accuracy import EPSILON
 from truss.backends.exact.kernels.arrays import KIND, MEDIUM, NEXT_ROW, ROW
 from truss.backends.exact.kernels.elements import MEDIUM_SLOTS
 from truss.backends.exact.kernels.waves import KINDS, medium
+from truss.backends.exact.solver import Solver
 from truss.backends.exact.system import System
 from truss.errors import ModelError
+from truss.model.frame import Frame
+from truss.model.parts import Place
 
 FORCE_TOLERANCE = 1e-4  # of the largest load or reaction
 GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(20)  # exact enough for any element within reach
 
 
-class Part(NamedTuple):
+class SolvedPart(NamedTuple):
     """A share of the response at some frequencies, on one mesh."""
 
     indices: NDArray
@@ -31,6 +34,34 @@ class Part(NamedTuple):
     x: NDArray  # (columns, frequencies)
     reactions: NDArray
     damped: bool = True
+
+    def joint_displacements(self) -> NDArray:
+        """(frequencies, joints, dofs) in global axes."""
+        topology = self.system.topology
+        return (self.g[topology.first_joint_row :] @ self.x).T.reshape(len(self.omega), -1, len(topology.active))
+
+    def displacement(self, joint: str) -> NDArray:
+        """(frequencies, dofs) in global axes."""
+        topology = self.system.topology
+        first = topology.first_joint_row + len(topology.active) * topology.mesh.joint_index[joint]
+        return (self.g[first : first + len(topology.active)] @ self.x).T
+
+    def reaction(self, joint: str) -> NDArray:
+        """(frequencies, dofs) in global axes."""
+        topology = self.system.topology
+        result = np.zeros((len(self.omega), len(topology.active)), complex)
+        for index, dof in enumerate(topology.active):
+            for port, share in topology._ground_ports(joint, dof):
+                result[:, index] += share * self.reactions[self.system.column[port]]
+        return result
+
+    def energy(self, member: str) -> NDArray:
+        """Peak kinetic energy: (frequencies,)."""
+        return self.omega**2 / 2 * self.integral(member, lambda wave, q: wave.inertia_integral(q))
+
+    def dissipation(self, member: str) -> NDArray:
+        """The mean power that the member's damping takes: (frequencies,)."""
+        return self.integral(member, dissipated_power)
 
     def waves(self, element: int) -> Iterator[tuple[int, Any, NDArray]]:
         """Each of an element's waves: which it is, its formulas and its coordinates. Frequency runs down."""
@@ -74,6 +105,30 @@ class Part(NamedTuple):
     def integral(self, member: str, integrand: Callable[[Any, NDArray], NDArray]) -> NDArray:
         elements = self.system.topology.mesh.elements_of(member)
         return np.sum([integrand(wave, q)[:, 0] for e in elements for _, wave, q in self.waves(e)], axis=0)
+
+
+Part = SolvedPart
+
+
+def solved_parts(
+    frame: Frame, frequencies_hz: NDArray, cases: list[str], static: bool = False
+) -> list[list[SolvedPart]]:
+    """For each load case, the parts that add up to its response."""
+    asked, cases = cases, list(dict.fromkeys(cases))
+    solver = Solver(frame, cases, gauges=reaction_gauges(frame), joint_rows=True, static=static)
+    parts: dict[str, list[SolvedPart]] = {name: [] for name in cases}
+    for indices, frequencies, system, _, _, states, share in solver.solutions(frame, frequencies_hz, states=True):
+        placed = system.place(frame.xy, solver.properties.nominal)
+        for name, state in zip(cases, states.transpose(1, 2, 3, 0), strict=True):
+            parts[name].append(SolvedPart(indices, share, 2 * np.pi * frequencies, system, *placed, state[0], state[1]))
+    return [parts[name] for name in asked]
+
+
+def reaction_gauges(frame: Frame) -> list[Gauge]:
+    """A gauge in every direction at each joint that the ground holds."""
+    linked = [lump.ends[0].joint for lumps in frame.lumps().values() for lump in lumps if lump.grounded]
+    joints = dict.fromkeys((*frame.supports, *linked))
+    return [Gauge("reaction", Place(joint=joint), dof) for joint in joints for dof in ACTIVE[frame.dimension]]
 
 
 def dissipated_power(wave: Any, q: NDArray) -> NDArray:

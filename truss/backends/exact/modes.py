@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
-from truss.backends.exact.assembly import ACTIVE, Gauge
+from truss.backends.exact.fields import SolvedPart, reaction_gauges
 from truss.backends.exact.kernels.adjoint import differentiate_mode
 from truss.backends.exact.kernels.arrays import Setting
 from truss.backends.exact.kernels.tracing import WIDTH
@@ -27,7 +27,6 @@ from truss.backends.exact.sparsity import check_memory
 from truss.backends.exact.system import System
 from truss.errors import ModelError
 from truss.model.frame import Frame
-from truss.model.parts import Place
 
 MAX_MODES = 10_000
 BRACKET = 1e-9  # Bisection stops at this relative width, and Rayleigh's quotient does the rest.
@@ -220,9 +219,27 @@ class ModeFinder:
         return sum(np.linalg.matrix_rank(b[:, np.unique(b.indices)].toarray()) for b in blocks if b.nnz)
 
 
-def reaction_gauges(frame: Frame) -> list[Gauge]:
-    joints = dict.fromkeys((*frame.supports, *(link.joint for link in (*frame.springs, *frame.dashpots) if link.joint)))
-    return [Gauge("reaction", Place(joint=joint), dof) for joint in joints for dof in ACTIVE[frame.dimension]]
+def modal_parts(frame: Frame, count: float, below_hz: float) -> tuple[NDArray, list[SolvedPart]]:
+    """The lowest modes' frequencies, and the parts that hold their shapes."""
+    finder = ModeFinder(frame, with_reactions=True)
+    parts: list[SolvedPart] = []
+    placed: dict = {}
+    found = np.empty(0)
+    for frequencies, system, shapes in finder.lowest(frame, count, below_hz):
+        if len(frequencies):
+            g, parameters = placed[system] = placed.get(system) or system.place(frame.xy, finder.properties.nominal)
+            omega, x = 2 * np.pi * frequencies, np.zeros((system.columns, len(frequencies)))
+            x[system.unknowns] = shapes
+            reactions = g.T @ (system.dynamic_stiffness(parameters, omega[0], damped=False) @ (g @ x))
+            indices = len(found) + np.arange(len(omega))
+            parts.append(SolvedPart(indices, 1.0, omega, system, g, parameters, x, reactions, damped=False))
+            found = np.r_[found, frequencies]
+    return np.maximum.accumulate(found), parts
+
+
+def lowest_frequencies(frame: Frame, count: float, below_hz: float) -> NDArray:
+    """The lowest modes' frequencies."""
+    return modal_parts(frame, count, below_hz)[0]
 
 
 def _undamped(frame: Frame) -> Frame:

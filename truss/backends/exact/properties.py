@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.model.attachments import Dashpot, Mass, Spring
+from truss.model.attachments import Attachment
 from truss.model.frame import Frame
 from truss.model.parts import Parameter
 from truss.model.sections import Section
@@ -18,15 +18,7 @@ UNIT = 0  # Where the vector holds 1.
 STEP = 1e-100
 
 
-def principal_inertia(mass: Mass) -> tuple[Any, NDArray]:
-    """A mass's principal moments of inertia, and their axes as rows."""
-    if len(mass.inertia) < 6:
-        return mass.inertia_tensor.diagonal(), np.eye(3)
-    moments, axes = np.linalg.eigh(mass.inertia_tensor)
-    return np.maximum(moments, 0), axes.T
-
-
-def _blocks(part: Section | Mass | Spring | Dashpot) -> list[tuple[Any, ...]]:
+def _blocks(part: Section | Attachment) -> list[tuple[Any, ...]]:
     if isinstance(part, Section):
         p = part.properties
         return [
@@ -35,9 +27,7 @@ def _blocks(part: Section | Mass | Spring | Dashpot) -> list[tuple[Any, ...]]:
             (p.EIz, p.mass, p.shear_flexibility_y, p.rotary_inertia_z),
             (p.EIy, p.mass, p.shear_flexibility_z, p.rotary_inertia_y),
         ]
-    if isinstance(part, Mass):
-        return [(0, mass, 0, 0) for mass in (part.mass, *principal_inertia(part)[0])]
-    return [(part.stiffness, 0, 0, 0) if isinstance(part, Spring) else (0, 0, part.coefficient, 0)]
+    return [(size.stiffness, size.mass, size.viscosity, 0) for size in part.sizes]
 
 
 class PropertyTable:
@@ -45,11 +35,10 @@ class PropertyTable:
         self.frame = frame
         blocks: list[tuple[Any, ...]] = [(1, 0, 0, 0)]
         self.start: dict[tuple[str, str | int], int] = {}
-        for table in ("sections", "masses", "springs", "dashpots"):
-            parts = getattr(frame, table)
-            for entry, part in parts.items() if table == "sections" else enumerate(parts):
-                self.start[table, entry] = BLOCK * len(blocks)
-                blocks += _blocks(part)
+        sections = [("sections", name, section) for name, section in frame.sections.items()]
+        for table, entry, part in (*sections, *frame.attachments):
+            self.start[table, entry] = BLOCK * len(blocks)
+            blocks += _blocks(part)
         self.nominal = np.array(blocks, float).ravel()
         self.member_start = np.array([self.start["sections", m.section] for m in frame.members.values()], int)
 

@@ -101,6 +101,10 @@ class Solver:
     def __getstate__(self) -> dict:
         return vars(self) | {"_systems": {}}
 
+    def check_work(self, moved: Frame, top_hz: float, frequencies: int) -> None:
+        """Raise `ModelError` if so many frequencies up to `top_hz` are more work than the limit."""
+        self.pieces(moved, top_hz, poles=True)
+
     def pieces(self, moved: Frame, frequency_hz: float, poles: bool) -> tuple[int, ...]:
         members, alpha = (self.properties.of_members(PropertyTable(moved).nominal), moved.damping.coefficients[0])
         longest = longest_elements(members, frequency_hz, alpha, poles=poles) / SLACK

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import scipy.linalg
@@ -45,10 +45,7 @@ class Unknowns:
         """The freedom that stands for each."""
         topology, index = self.topology, self.topology.mesh.joint_index
         pairs = [
-            (6 * index[a] + DOF_INDEX[dof], 6 * index[b] + DOF_INDEX[dof])
-            for tie in topology.frame.ties
-            for dof in tie.dofs
-            for a, b in pairwise(tie.joints)
+            (6 * index[a] + DOF_INDEX[dof], 6 * index[b] + DOF_INDEX[dof]) for a, b, dof in topology.frame.equalities
         ]
         alias = list(range(topology.freedoms))
         for group in clusters(pairs):
@@ -117,11 +114,12 @@ class Unknowns:
         return idle
 
     def _evaluate(self, row: Row, freedoms: list[int], features: NDArray) -> NDArray:
-        values = dict.fromkeys(freedoms, 0.0)
+        values, sizes = dict.fromkeys(freedoms, 0.0), dict.fromkeys(freedoms, 0.0)
         for freedom, coefficient, a, b in row:
             if self.alias[freedom] in values:
                 values[self.alias[freedom]] += coefficient * features[a] * features[b]
-        return np.array(list(values.values()))
+                sizes[self.alias[freedom]] += abs(coefficient * features[a] * features[b])
+        return np.array([value if abs(value) > 1e-12 * sizes[f] else 0.0 for f, value in values.items()])
 
 
 def _features(topology: Topology) -> NDArray:
