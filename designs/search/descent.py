@@ -3,133 +3,165 @@
 import contextlib
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from designs.problems.problem import Array, Constraint
+from designs.search.constraints import Unevaluable, finite_gradient, finite_parts, misshapen_gradient
 
+#: A function that gives a value and its gradient.
 Smooth = Callable[[Array], tuple[float, Array]]
 
 # A dense Hessian gains 4 dB a search on the boom, but it learns slowly, and its algebra grows as a cube.
-_DENSE_ITERATIONS, _DENSE_VARIABLES = 40, 100
-_FIRST_STEP = 0.1
-_STRETCH = 10.0  # SLSQP's tolerances are absolute; this gives it steps of about one.
+_FEWEST_ITERATIONS_FOR_DENSE = 40
+_MOST_VARIABLES_FOR_DENSE = 100
+_FIRST_STEP = 0.1  # Of the box's width.
+_STRETCH = 10.0  # The box's width as SciPy sees it. SLSQP's tolerances are absolute, and suit steps of about one.
 _MARGIN = 1e-7  # Aim this far inside the constraints, so that rounding leaves the end feasible.
-_DIFFERENCE = 1e-7
+_DIFFERENCE = 1e-7  # The step of a finite difference, as a share of the box's width.
+_TOLERANCE = 1e-11
+_ITERATIONS_TO_STEP_BACK = 10
+_SPARE_ROWS = 20  # SLSQP is given this many parts of constraints, beyond two for each variable.
 
 
-class _Halt(Exception):
-    """The evaluations have run out, or a constraint has no value here."""
+class Rank(NamedTuple):
+    """Sorts feasible points by value, then infeasible ones by violation."""
+
+    violation: float
+    value: float
 
 
-def _checked(function: Callable[[Array], Any], x: Array) -> Array:
-    try:
-        return np.asarray_chkfinite(function(x), dtype=float).ravel()
-    except Exception as error:
-        raise _Halt from error
-
-
-def admits(constraints: Sequence[Constraint], x: Array) -> bool:
-    try:
-        return all((_checked(g.function, x) <= 0).all() for g in constraints)
-    except _Halt:
-        return False
+class _OutOfEvaluations(Exception):
+    """Ends SciPy's iterations."""
 
 
 class Descent:
-    """Quasi-Newton steps from `start`. `best` is the lowest feasible point met, or the least infeasible."""
+    """Quasi-Newton steps from `start`. `best` is the lowest feasible point met, or the least infeasible.
+
+    In its methods, `x` is a point of the box `bounds`, and `z` is the same point as SciPy sees it.
+    """
 
     def __init__(self, function: Smooth, start: Array, bounds: Array, constraints: Sequence[Constraint] = ()) -> None:
-        self._function, self._constraints = function, constraints
+        self.best = start
+        self.rank = Rank(math.inf, math.inf)
+        self._function = function
+        self._constraints = constraints
         self._low, self._high = bounds.T
         self._unit = (self._high - self._low) / _STRETCH
-        self.best, self.rank = start, (math.inf, math.inf)
-        self._levels_at: tuple[bytes, Array] = b"", np.empty(0)
+        self._parts_known_at = b""
+        self._known_parts: list[Array] = []
 
     def run(self, evaluations: int) -> Array:
-        """Call the function at most this often, and return `best`."""
+        """Call the function at most this often, and return `best`. It stops where a constraint has no value."""
         if evaluations > 0:
-            with contextlib.suppress(_Halt):
+            with contextlib.suppress(Unevaluable):
                 self._descend(evaluations)
         return self.best
 
     def _descend(self, evaluations: int) -> None:
         start = (self.best - self._low) / self._unit
-        first, gradient = self._evaluate(start)
-        scale = math.hypot(*gradient) / (_FIRST_STEP * _STRETCH) or 1.0
-        left = evaluations - 1 - bool(self._constraints)
+        first_value, first_gradient = self._evaluate(start)
+        scale = math.hypot(*first_gradient) / (_FIRST_STEP * _STRETCH) or 1.0
+        kept_to_step_back = 1 if self._constraints else 0
+        left = evaluations - 1 - kept_to_step_back
         latest = start
 
         def scaled(z: Array) -> tuple[float, Array]:
             nonlocal left, latest
             if (z == start).all():
-                return 0.0, gradient / scale
+                return 0.0, first_gradient / scale
             if left <= 0 or not np.isfinite(z).all():
-                raise _Halt
-            left, latest = left - 1, z.copy()
-            value, slope = self._evaluate(z)
-            return (value - first) / scale, slope / scale
+                raise _OutOfEvaluations
+            left -= 1
+            latest = z.copy()
+            value, gradient = self._evaluate(z)
+            return (value - first_value) / scale, gradient / scale
 
         self._minimize(scaled, start, evaluations)
-        if self._constraints and evaluations > 1 and self._violation(self._design(latest)):
-            # SLSQP approaches a curved limit from outside: step back to the nearest feasible point.
-            nearest = self._minimize(lambda z: ((z - latest) @ (z - latest) / 2, z - latest), latest, 10)
-            self._evaluate(nearest)
+        if evaluations > 1 and self._violation(self._point(latest)):
+            self._step_back(latest)
+
+    def _step_back(self, outside: Array) -> None:
+        """Evaluate the feasible point nearest to `outside`, since SLSQP approaches a curved limit from beyond it."""
+
+        def half_squared_distance(z: Array) -> tuple[float, Array]:
+            offset = z - outside
+            return offset @ offset / 2, offset
+
+        self._evaluate(self._minimize(half_squared_distance, outside, _ITERATIONS_TO_STEP_BACK))
 
     def _minimize(self, function: Smooth, start: Array, iterations: int) -> Array:
-        settings: dict[str, Any] = {"method": "L-BFGS-B", "options": {"gtol": 0}}
-        if self._constraints or (iterations >= _DENSE_ITERATIONS and len(start) <= _DENSE_VARIABLES):
-            settings = {"method": "SLSQP", "options": {}, "constraints": self._inequalities(start)}
-        settings["options"] |= {"maxiter": iterations, "ftol": 1e-11}
-        with contextlib.suppress(_Halt):
-            end = minimize(function, start, jac=True, bounds=Bounds(0, _STRETCH), **settings).x
-            return end if np.isfinite(end).all() else start
-        return start
+        """Where SciPy ends, or `start` if it is cut short."""
+        options = {"maxiter": iterations, "ftol": _TOLERANCE}
+        dense_pays = iterations >= _FEWEST_ITERATIONS_FOR_DENSE and len(start) <= _MOST_VARIABLES_FOR_DENSE
+        if self._constraints or dense_pays:
+            method = "SLSQP"
+        else:
+            method = "L-BFGS-B"
+            options["gtol"] = 0
+        inequalities = [self._inequality(start)] if self._constraints else []
+        box = Bounds(0, _STRETCH)
+        try:
+            found = minimize(
+                function, start, jac=True, method=method, bounds=box, constraints=inequalities, options=options
+            )
+        except (_OutOfEvaluations, Unevaluable):
+            return start
+        return found.x if np.isfinite(found.x).all() else start
 
-    def _inequalities(self, start: Array) -> list[dict[str, Any]]:
-        """The constraints for SLSQP, scaled, without the many that are far from binding at `start`."""
-        if not self._constraints:
-            return []
-        levels = self._levels(self._design(start))
+    def _inequality(self, start: Array) -> dict[str, object]:
+        """The constraints for SLSQP, scaled, without the many parts that are far from binding at `start`."""
+        levels = self._levels(self._point(start))
         scale = np.maximum(np.linalg.norm(self._jacobian(start), axis=1) * _STRETCH, abs(levels))
         scale[scale == 0] = 1.0
-        rows = np.argsort(-levels / scale, kind="stable")[: 2 * len(start) + 20]
-        return [
-            {
-                "type": "ineq",
-                "fun": lambda z: -(self._levels(self._design(z)) / scale)[rows] - _MARGIN,
-                "jac": lambda z: -self._jacobian(z)[rows] / scale[rows, None],
-            }
-        ]
+        rows = np.argsort(-levels / scale, kind="stable")[: 2 * len(start) + _SPARE_ROWS]
+
+        def slack(z: Array) -> Array:
+            return -(self._levels(self._point(z)) / scale)[rows] - _MARGIN
+
+        def slack_gradient(z: Array) -> Array:
+            return -self._jacobian(z)[rows] / scale[rows, None]
+
+        return {"type": "ineq", "fun": slack, "jac": slack_gradient}
 
     def _evaluate(self, z: Array) -> tuple[float, Array]:
-        x = self._design(z)
+        x = self._point(z)
         value, gradient = self._function(x)
-        rank = self._violation(x), value
+        rank = Rank(self._violation(x), value)
         if rank < self.rank:
-            self.best, self.rank = x, rank
+            self.best = x
+            self.rank = rank
         return value, gradient * self._unit
 
-    def _design(self, z: Array) -> Array:
+    def _point(self, z: Array) -> Array:
         return np.fmin(np.fmax(self._low + z * self._unit, self._low), self._high)
 
     def _violation(self, x: Array) -> float:
-        return float(np.maximum(self._levels(x), 0).sum()) if self._constraints else 0.0
+        if not self._constraints:
+            return 0.0
+        return float(np.maximum(self._levels(x), 0).sum())
 
     def _levels(self, x: Array) -> Array:
-        if self._levels_at[0] != x.tobytes():
-            self._levels_at = x.tobytes(), np.hstack([_checked(g.function, x) for g in self._constraints])
-        return self._levels_at[1]
+        """Every part of every constraint. SLSQP often asks twice at one point."""
+        if self._parts_known_at != x.tobytes():
+            self._known_parts = [finite_parts(constraint, x) for constraint in self._constraints]
+            self._parts_known_at = x.tobytes()
+        return np.concatenate(self._known_parts)
 
     def _jacobian(self, z: Array) -> Array:
-        x = self._design(z)
-        blocks = [_checked(g.gradient, x) if g.gradient else self._differences(g, x) for g in self._constraints]
-        return np.vstack([np.reshape(block, (-1, len(x))) for block in blocks]) * self._unit
+        x = self._point(z)
+        blocks = []
+        for constraint, parts in zip(self._constraints, self._known_parts, strict=True):
+            block = finite_gradient(constraint, x) if constraint.gradient else self._differences(constraint, x)
+            if len(block) != len(parts):
+                raise misshapen_gradient(constraint, block, len(x))
+            blocks.append(block)
+        return np.vstack(blocks) * self._unit
 
     def _differences(self, constraint: Constraint, x: Array) -> Array:
-        step = _DIFFERENCE * _STRETCH * self._unit
-        step[x + step > self._high] *= -1
-        moved = np.array([_checked(constraint.function, x + offset) for offset in np.diag(step)])
-        return (moved - _checked(constraint.function, x)).T / step
+        steps = _DIFFERENCE * _STRETCH * self._unit
+        steps[x + steps > self._high] *= -1
+        moved = np.array([finite_parts(constraint, x + offset) for offset in np.diag(steps)])
+        return (moved - finite_parts(constraint, x)).T / steps

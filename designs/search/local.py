@@ -9,15 +9,30 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from designs.problems.problem import Array, Constraint, Problem
-from designs.search.outcomes import Outcome, assess
+from designs.search.constraints import ERRORS_OF_THE_DESIGN, Unevaluable, finite_gradient, finite_parts
+from designs.search.outcomes import Outcome, assess, failure, objectives, reason
 
+#: Answers as JSON holds them: numbers, arrays or lists of them, and last perhaps a `_Refusal`.
 Journal = list[Any]
+
 SECONDS_BETWEEN_PAUSES = 1.0
+_EVALUATIONS_TO_FIND_BLAME = 2
+
+
+class _Refusal(TypedDict):
+    """A journal's entry for a design that had no answer, and the evaluations spent on making sure."""
+
+    error: str
+    rechecks: int
+
+
+_UNEXPLAINED = _Refusal(error="the evaluation failed", rechecks=0)  # Release 0.1.0 wrote None, and no reason.
 
 
 class _Stop(BaseException):
@@ -25,78 +40,162 @@ class _Stop(BaseException):
 
 
 class _Pause(BaseException):
-    pass
+    """Interrupts a descent, which will be run again from its journal."""
 
 
 class LocalObjective:
-    """The problem as a local search sees it. `remaining` counts the gradients that it may still ask for."""
+    """The problem as a local search sees it.
+
+    A design that cannot be evaluated ends the search, as does a call beyond its allowance.
+
+    Attributes
+    ----------
+    bounds : (variables, 2)
+        The box to stay in.
+    constraints
+        The problem's constraints. Calling them is free.
+    remaining
+        How often `value_and_gradient` may still be called.
+    incumbent
+        Where the search ends if it is cut short. Unless the descent sets it, that is the lowest design seen.
+    """
 
     def __init__(self, problem: Problem, start: Array, allowance: int, journal: Journal) -> None:
-        self.bounds = problem.bounds
+        self.bounds = problem.space.bounds.copy()
         self.constraints = tuple(self._guarded(constraint) for constraint in problem.constraints)
         self.remaining = allowance
-        #: Where the search ends if it is cut short. The lowest point seen, unless the descent sets it.
         self.incumbent: Array | None = None
-        self.lowest, self._lowest_value = start, math.inf
-        self.journal, self._position = list(journal), 0
+        self.lowest = start.copy()
+        self.setback: Outcome | None = None
+        self.journal = list(journal)
         self._problem = problem
+        self._lowest_value = math.inf
+        self._position = 0
+        self._rechecks = 0
         self._pause_at = math.inf
         self.freeze(start)
 
     def freeze(self, x: Array) -> None:
         """Hold the problem's discretisation as it is at `x`."""
-        self._anchor = x.copy()
+        self._anchor = np.array(x, dtype=float)
         self._frozen: Problem | None = None
 
-    def value_and_gradient(self, x: Array) -> tuple[float, Array]:
+    def value_and_gradient(self, x: ArrayLike) -> tuple[float, Array]:
+        """The objective at `x`, and its gradient (variables,). Each call costs one evaluation."""
         if self.remaining <= 0:
             raise _Stop
         self.remaining -= 1
-        value, gradient = self._answer(self._evaluate, x)
+        design = np.array(x, dtype=float)
+        value, gradient = self._journalled(self._evaluate, design, evaluations=1)
         if value < self._lowest_value:
-            self.lowest, self._lowest_value = x.copy(), value
+            self.lowest = design
+            self._lowest_value = value
         return value, np.array(gradient)
 
     def pause_if_due(self) -> None:
+        """Interrupt the descent if its journal should go to the store."""
         if time.monotonic() > self._pause_at:
             raise _Pause
 
     def _evaluate(self, x: Array) -> tuple[float, Array]:
-        self._frozen = self._frozen or self._problem.frozen_at(self._anchor)
-        value, gradient = self._frozen.value_and_gradient(x)
-        if not (math.isfinite(value) and np.isfinite(gradient).all()):
-            raise FloatingPointError
-        return value, gradient
+        try:
+            value, slopes = self._ask_problem(x)
+        except ERRORS_OF_THE_DESIGN as error:
+            raise Unevaluable from error
+        except (Exception, SystemExit) as error:
+            if self._is_gradient_broken(x):
+                raise
+            raise Unevaluable from error
+        if not math.isfinite(value):
+            raise Unevaluable(f"the objective is {value}")
+        gradient = np.array(slopes, dtype=float)
+        if gradient.size != x.size:
+            raise ValueError(f"the gradient must have {x.size} values, one a variable, not shape {gradient.shape}")
+        if not np.isfinite(gradient).all():
+            raise Unevaluable("the gradient is not finite")
+        return float(value), gradient.reshape(x.shape)
 
-    def _answer(self, function: Callable[[Array], Any], x: Array) -> Any:
+    def _ask_problem(self, x: Array) -> tuple[float, Array]:
+        if self._frozen is None:
+            self._frozen = self._problem.frozen_at(self._anchor.copy())
+        return self._frozen.value_and_gradient(x.copy())
+
+    def _is_gradient_broken(self, x: Array) -> bool:
+        """Whether the value alone works at `x`, and asking for both fails again. A solver may crash by chance."""
+        if self.remaining < _EVALUATIONS_TO_FIND_BLAME:
+            return False
+        self._rechecks = 1
+        try:
+            [value] = objectives(self._problem, x[None])
+        except (Exception, SystemExit):
+            return False
+        if not math.isfinite(value):
+            return False
+        self._rechecks = 2
+        try:
+            self._ask_problem(x)
+        except (Exception, SystemExit):
+            return True
+        return False
+
+    def _journalled(self, question: Callable[[Array], Any], x: Array, evaluations: int) -> Any:
+        """The answer from the journal, or else a new one, which is written there."""
         if self._position == len(self.journal):
             self.pause_if_due()
             if self._pause_at == math.inf:
                 self._pause_at = time.monotonic() + SECONDS_BETWEEN_PAUSES
             try:
-                self.journal.append(function(x))
-            except Exception:  # A design that cannot be evaluated ends the descent where it stood.
-                self.journal.append(None)
+                self.journal.append(question(x))
+            except Unevaluable as error:
+                self.journal.append(_Refusal(error=_explained(error), rechecks=self._rechecks))
         answer = self.journal[self._position]
         self._position += 1
-        if answer is None:
-            raise _Stop
+        if answer is None or isinstance(answer, dict):
+            refusal = answer or _UNEXPLAINED
+            self.remaining -= refusal["rechecks"]
+            raise self._stop_at(x, refusal["error"], evaluations + refusal["rechecks"])
         return answer
 
-    def _guarded(self, constraint: Constraint) -> Constraint:
-        def call(function: Callable[[Array], Any], x: Array) -> Array:
-            try:
-                return np.array(function(x) if constraint.cheap else self._answer(function, x))
-            except Exception:
-                raise _Stop from None
+    def _stop_at(self, x: Array, error: str, evaluations: int) -> _Stop:
+        """Note the failure that ends the descent."""
+        self.setback = replace(failure(self._problem, x, error), cost=float(self._problem.cost * evaluations))
+        return _Stop()
 
-        gradient = constraint.gradient and partial(call, constraint.gradient)
-        return replace(constraint, function=partial(call, constraint.function), gradient=gradient)
+    def _guarded(self, constraint: Constraint) -> Constraint:
+        def call(question: Callable[[Constraint, Array], Array], x: ArrayLike) -> Array:
+            design = np.array(x, dtype=float)
+            if not constraint.cheap:
+                return np.array(self._journalled(partial(question, constraint), design, evaluations=0))
+            try:
+                return question(constraint, design)
+            except Unevaluable as error:
+                raise self._stop_at(design, _explained(error), evaluations=0) from None
+
+        gradient = partial(call, finite_gradient) if constraint.gradient else None
+        return Constraint(constraint.name, partial(call, finite_parts), gradient, constraint.cheap)
+
+
+def _explained(error: Unevaluable) -> str:
+    return reason(error.__cause__) if error.__cause__ else str(error)
 
 
 @dataclass(frozen=True, eq=False)
 class LocalSearch:
-    """`descend(objective, start)` with at most `allowance` evaluations, the last for its true end value."""
+    """One descent on gradients, for `Study.search`. It runs whole on one worker.
+
+    A design that cannot be evaluated ends the descent, and is recorded as a failure. An error of a gradient
+    where the value works, or of `descend` itself, is raised by `minimize`.
+
+    Parameters
+    ----------
+    start : (variables,)
+        Where to begin.
+    allowance
+        The most evaluations that it may use. The last is kept for the true value at its end.
+    descend
+        ``descend(objective, start)`` calls ``objective.value_and_gradient(x)`` within ``objective.bounds``, and
+        returns the design where it ends, or None for the lowest that it saw. It must be deterministic.
+    """
 
     start: Array
     allowance: int
@@ -106,13 +205,25 @@ class LocalSearch:
         """Go on from `journal`, to the outcome or to the next pause."""
         objective = LocalObjective(problem, self.start, self.allowance - 1, journal)
         try:
-            try:
-                end = self.descend(objective, self.start.copy())
-            except _Stop:
-                end = None
+            end = self._end_of_descent(objective)
             objective.pause_if_due()
         except _Pause:
             return objective.journal
-        end = next(x for x in (end, objective.incumbent, objective.lowest) if x is not None)
-        [outcome] = assess(problem, np.clip(end, *problem.bounds.T)[None])
-        return replace(outcome, cost=float(problem.cost * (self.allowance - objective.remaining)))
+        [outcome] = assess(problem, problem.space.nearest(end[None]))
+        setback = objective.setback
+        if setback and outcome.error and np.array_equal(setback.x, outcome.x):
+            setback = None  # The outcome is that same failure.
+        cost = float(problem.cost * (self.allowance - objective.remaining))
+        return replace(outcome, cost=cost, setback=setback)
+
+    def _end_of_descent(self, objective: LocalObjective) -> Array:
+        try:
+            end = self.descend(objective, self.start.copy())
+        except _Stop:
+            end = None
+        if end is None:
+            end = objective.lowest if objective.incumbent is None else objective.incumbent
+        design = np.array(end, dtype=float)
+        if design.shape != self.start.shape:
+            raise ValueError(f"a descent must end at a design of {len(self.start)} values, not shape {design.shape}")
+        return design

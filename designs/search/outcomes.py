@@ -1,19 +1,46 @@
 """True evaluations, and how a problem is asked for them."""
 
+import json
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Array, Constraint, Problem
+from designs.search.constraints import parts_of
+
+MOST_PARTS_KEPT = 256  # Of a longer constraint, only the largest part is kept.
+_LONGEST_REASON = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """One evaluated design, or the end of one local search. A failure has an `error` and NaN values."""
+    """One evaluated design, or the end of one local search.
+
+    Attributes
+    ----------
+    x : (variables,)
+        The design. Each reading gives a new copy.
+    value
+        Its objective, or NaN for a failure.
+    constraints : (constraints,)
+        The largest part of each constraint, at most zero if it is met. NaN for a failure.
+    error
+        Why the evaluation failed, or None.
+    cost
+        What it took from the budget.
+    fidelity
+        The cheaper model that was evaluated, or None for the full one.
+    stage
+        The stage of the search that asked for it.
+    parts
+        For each constraint, the numbers that a search may model one by one. Empty if `constraints` says all.
+    setback
+        The failed evaluation that ended a local search early. Its cost is part of `cost`.
+    """
 
     x: Array
     value: float
@@ -22,13 +49,19 @@ class Outcome:
     cost: float = 1.0
     fidelity: str | None = None
     stage: str = ""
+    parts: tuple[Array, ...] = ()
+    setback: "Outcome | None" = None
 
     @cached_property
     def violation(self) -> float:
-        return math.inf if self.error else sum((g for g in self.constraints.tolist() if g > 0), 0.0)
+        """The sum of the amounts by which constraints are broken. It is infinite for a failure."""
+        if self.error:
+            return math.inf
+        return sum((level for level in self.constraints.tolist() if level > 0), 0.0)
 
     @property
     def feasible(self) -> bool:
+        """Whether the evaluation worked and met every constraint."""
         return self.violation == 0
 
     @property
@@ -36,32 +69,77 @@ class Outcome:
         """Sorts feasible designs by value, then infeasible ones by violation, then failures."""
         return self.violation, math.inf if self.error else self.value
 
+    def details_json(self) -> str | None:
+        """`parts` and `setback` as text for a store, or None if it has neither."""
+        details: dict[str, object] = {}
+        if self.parts:
+            details["parts"] = [part.tolist() for part in self.parts]
+        if self.setback:
+            details["setback"] = {"x": self.setback.x.tolist(), "error": self.setback.error, "cost": self.setback.cost}
+        return json.dumps(details) if details else None
+
+    def with_details(self, text: str | None) -> "Outcome":
+        """This outcome with what `details_json` wrote."""
+        if text is None:
+            return self
+        details = json.loads(text)
+        parts = tuple(np.array(part, dtype=float) for part in details.get("parts", ()))
+        setback = None
+        if failed := details.get("setback"):
+            unknown = np.full(len(self.constraints), np.nan)
+            setback = Outcome(failed["x"], math.nan, unknown, failed["error"], failed["cost"])
+        return replace(self, parts=parts, setback=setback)
+
+
+class _CopiedArray:
+    """An attribute that copies its array in and out, so that no strategy can change the history."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, outcome: Outcome | None, owner: type) -> "Array | _CopiedArray":
+        return self if outcome is None else vars(outcome)[self._name].copy()
+
+    def __set__(self, outcome: Outcome, numbers: ArrayLike) -> None:
+        vars(outcome)[self._name] = np.array(numbers, dtype=float)
+
+
+# Set here, since in the class's body a dataclass would take them for default values.
+Outcome.x = _CopiedArray("x")  # type: ignore[misc, assignment]
+Outcome.constraints = _CopiedArray("constraints")  # type: ignore[misc, assignment]
+
 
 class Outcomes(tuple[Outcome, ...]):
     """Outcomes in the order proposed, and their fields as arrays."""
 
     @cached_property
     def x(self) -> Array:
+        """The designs, (outcomes, variables)."""
         return np.array([outcome.x for outcome in self])
 
     @cached_property
     def values(self) -> Array:
+        """The objectives, with NaN for failures."""
         return np.array([outcome.value for outcome in self])
 
     @cached_property
     def constraints(self) -> Array:
+        """The constraints' levels, (outcomes, constraints)."""
         return np.array([outcome.constraints for outcome in self])
 
     @cached_property
     def violation(self) -> Array:
+        """Each outcome's `violation`."""
         return np.array([outcome.violation for outcome in self])
 
     @property
     def failed(self) -> NDArray[np.bool_]:
+        """Which evaluations failed."""
         return np.isnan(self.values)
 
     @property
     def feasible(self) -> NDArray[np.bool_]:
+        """Which designs met every constraint."""
         return self.violation == 0
 
     def order(self) -> NDArray[np.intp]:
@@ -69,27 +147,54 @@ class Outcomes(tuple[Outcome, ...]):
         return np.lexsort((self.values, self.violation))
 
 
+def itemised(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """The outcomes, with each setback as a failure of its own before its search's end. The total cost stays."""
+    items = []
+    for outcome in outcomes:
+        if outcome.setback:
+            items.append(replace(outcome.setback, stage=outcome.stage))
+            items.append(replace(outcome, cost=outcome.cost - outcome.setback.cost, setback=None))
+        else:
+            items.append(outcome)
+    return items
+
+
 def reason(error: BaseException) -> str:
-    """Short, and fit to store even if it quotes an undecodable file name."""
-    return f"{type(error).__name__}: {error}"[:2000].encode(errors="backslashreplace").decode()
+    """An error in words: short, and fit to store even if it quotes an undecodable file name."""
+    text = f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
+    return text.encode(errors="backslashreplace").decode()
 
 
 def failure(problem: Problem, x: Array, error: str, fidelity: str | None = None) -> Outcome:
+    """The outcome of a design that could not be evaluated."""
     unknown = np.full(len(problem.constraints), np.nan)
     return Outcome(x, math.nan, unknown, error, problem.cost_of(fidelity), fidelity)
 
 
 def judged(
-    problem: Problem, x: Array, value: float, constraints: Iterable[float], fidelity: str | None = None
+    problem: Problem, x: Array, value: float, constraints: Iterable[ArrayLike], fidelity: str | None = None
 ) -> Outcome:
-    """The outcome of these numbers: a failure unless all are finite."""
+    """The outcome of an objective and of each constraint's number or parts: a failure unless all are finite."""
     if not math.isfinite(value):
         return failure(problem, x, f"the objective is {value}", fidelity)
-    levels = list(constraints)
-    for constraint, level in zip(problem.constraints, levels, strict=True):
+    levels = []
+    kept = []
+    for constraint, numbers in zip(problem.constraints, constraints, strict=True):
+        parts = np.array(numbers, dtype=float).ravel()
+        level = parts.max()
         if not math.isfinite(level):
             return failure(problem, x, f"constraint {constraint.name!r} is {level}", fidelity)
-    return Outcome(x, float(value), np.array(levels, dtype=float), None, problem.cost_of(fidelity), fidelity)
+        levels.append(level)
+        kept.append(parts if _worth_keeping(constraint, parts) else np.array([level]))
+    outcome = Outcome(x, float(value), np.array(levels), None, problem.cost_of(fidelity), fidelity)
+    if any(len(parts) > 1 for parts in kept):
+        return replace(outcome, parts=tuple(kept))
+    return outcome
+
+
+def _worth_keeping(constraint: Constraint, parts: Array) -> bool:
+    """A cheap constraint is called, never modelled."""
+    return not constraint.cheap and len(parts) <= MOST_PARTS_KEPT and bool(np.isfinite(parts).all())
 
 
 def assess(problem: Problem, X: Array, fidelity: str | None = None) -> list[Outcome]:
@@ -97,17 +202,27 @@ def assess(problem: Problem, X: Array, fidelity: str | None = None) -> list[Outc
     values = np.full(len(X), np.nan)
     if problem.vectorised and len(X) > 1:
         try:
-            values = problem.evaluate(X, fidelity)
-        except Exception:
+            values = objectives(problem, X, fidelity)
+        except (Exception, SystemExit):
             half = len(X) // 2
             return assess(problem, X[:half], fidelity) + assess(problem, X[half:], fidelity)
     return [_complete(problem, x, value, fidelity) for x, value in zip(X, values.tolist(), strict=True)]
 
 
+def objectives(problem: Problem, X: Array, fidelity: str | None = None) -> Array:
+    """`problem.evaluate`, sharing no array with it."""
+    values = np.array(problem.evaluate(X.copy(), fidelity), dtype=float).ravel()
+    if len(values) != len(X):
+        raise ValueError(f"evaluate must give one value for each of its {len(X)} designs, not {len(values)}")
+    return values
+
+
 def _complete(problem: Problem, x: Array, value: float, fidelity: str | None) -> Outcome:
+    """The outcome of one design, whose `value` is NaN if it is still to be found."""
     try:
         if math.isnan(value):
-            value = problem.evaluate(x[None], fidelity)[0]
-        return judged(problem, x, value, (g(x.copy()) for g in problem.constraints), fidelity)
+            [value] = objectives(problem, x[None], fidelity)
+        parts = (parts_of(constraint, x) for constraint in problem.constraints)
+        return judged(problem, x, value, parts, fidelity)
     except (Exception, SystemExit) as error:  # Solver scripts often end in sys.exit.
         return failure(problem, x, reason(error), fidelity)

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from designs.problems.problem import Array, Constraint
+from designs.search.constraints import admits
 from designs.search.default.covariance import Prior, Tuner
 from designs.search.default.process import Process
-from designs.search.descent import Descent, Smooth, admits
+from designs.search.descent import Descent, Smooth
 from designs.search.evidence import Evidence
 from designs.search.study import Study
 

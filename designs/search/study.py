@@ -13,24 +13,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+import surrogates
 from designs.problems.problem import Array, Problem
 from designs.search.local import LocalSearch
 from designs.search.outcomes import Outcome, Outcomes
 
+DEFAULT_EVALUATIONS = 500
+_ROUNDING = 1e-9  # Fractional costs do not add up exactly.
+
 
 @dataclass(frozen=True, eq=False)
-class Point:
-    """A design to evaluate."""
+class Trial:
+    """A design to evaluate, on the full model or on the cheaper one that `fidelity` names."""
 
     x: Array
     fidelity: str | None = None
 
 
-Task = Point | LocalSearch
+Point = Trial
+Task = Trial | LocalSearch
+#: A generator that yields tasks to the loop, and is sent their outcomes.
 Steps = Generator[Sequence[Task], Outcomes, None]
+#: The same, for ``outcomes = yield from request``.
 Request = Generator[Sequence[Task], Outcomes, Outcomes]
-
-_ROUNDING = 1e-9  # Fractional costs do not add up exactly.
 
 
 class BudgetSpent(Exception):
@@ -38,25 +43,49 @@ class BudgetSpent(Exception):
 
 
 class Strategy(ABC):
-    """A way to search. Its `repr` identifies its settings in a store, so keep the run's state elsewhere."""
+    """A way to search, for `minimize(method=...)`. Subclasses give `run`.
+
+    Its `repr` identifies its settings in a store, so keep the state of a run elsewhere. A frozen dataclass
+    suits it well.
+    """
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({vars(self)})"
 
     def default_budget(self, problem: Problem) -> int:
-        return 500 * problem.cost
+        """The budget if the user gives none."""
+        return DEFAULT_EVALUATIONS * problem.cost
 
     def minimum_budget(self, problem: Problem) -> int:
-        """Raises ValueError if the problem does not suit the strategy."""
+        """The least budget that it can work with. Raises ValueError if the problem does not suit it."""
         return problem.cost
 
     @abstractmethod
     def run(self, study: "Study") -> Steps:
-        """Search with `yield from study.evaluate(X)`, taking all randomness from `study.rng`."""
+        """Search with ``yield from study.evaluate(X)``, until it returns or the budget is spent.
+
+        A study resumes by running this again, so take all randomness from `study.rng` and never read the clock.
+        """
 
 
 class Study:
-    """The state of one search. `earlier` holds the outcomes of the phases before this one."""
+    """The state of one search, as its strategy sees it. The loop makes it.
+
+    Attributes
+    ----------
+    problem, budget, batch_size
+        As given to `minimize`.
+    rng
+        The only source of randomness that a strategy may use.
+    history
+        Every outcome in order. It begins with `earlier`, those of a stored study that this one extends.
+    spent
+        How much of the budget they took.
+    best
+        The lowest feasible outcome at full fidelity, or None.
+    formula, details
+        What the strategy leaves here goes into the result's fields of the same names.
+    """
 
     def __init__(
         self,
@@ -66,19 +95,22 @@ class Study:
         batch_size: int = 1,
         earlier: Iterable[Outcome] = (),
     ) -> None:
-        self.problem, self.budget, self.rng, self.batch_size = problem, budget, rng, batch_size
+        self.problem = problem
+        self.budget = budget
+        self.rng = rng
+        self.batch_size = batch_size
         self.history: list[Outcome] = []
         self.spent = 0.0
         self.best: Outcome | None = None
-        self.formula: Any = None
+        self.formula: surrogates.Formula | None = None
         self.details: dict[str, Any] = {}
         self.stage_name = ""
         self.seconds: dict[str, float] = defaultdict(float)
-        self._clock = time.monotonic()
-        self._limit = float(budget)
+        self._stage_began = time.monotonic()
+        self._stage_limit = float(budget)
         self._nominee: Array | None = None
-        self._binding = False
-        self._keeps_one = False
+        self._is_nominee_binding = False
+        self._keeps_last_evaluation = False
         self._answers: list[Outcome] = []
         self.record(earlier)
 
@@ -88,94 +120,139 @@ class Study:
         return self._affordable(self.problem.cost)
 
     def outcomes(self, fidelity: str | None = None) -> Outcomes:
+        """The outcomes so far on the full model, or on the cheaper one that `fidelity` names."""
         return Outcomes(outcome for outcome in self.history if outcome.fidelity == fidelity)
 
     @contextmanager
     def stage(self, name: str, budget: float = math.inf) -> Iterator[None]:
-        """Names the evaluations in its block, and leaves the block when `budget` is spent."""
-        outer = self.stage_name, self._limit
-        self._enter(name, min(self._limit, self.spent + budget))
+        """Name the evaluations of a `with` block, and leave the block once they have taken `budget`."""
+        outer_name = self.stage_name
+        outer_limit = self._stage_limit
+        self._enter(name, min(outer_limit, self.spent + budget))
         try:
             yield
         except BudgetSpent:
             pass
         finally:
-            self._enter(*outer)
+            self._enter(outer_name, outer_limit)
 
     def evaluate(self, X: ArrayLike, fidelity: str | None = None) -> Request:
-        """True evaluations of the rows of `X`. If only some can be paid for, the stage ends after those."""
-        designs = self._within_bounds(X)
-        self._keeps_one |= fidelity is not None
+        """Evaluate designs side by side: ``outcomes = yield from study.evaluate(X)``.
+
+        Parameters
+        ----------
+        X : (designs, variables) or (variables,)
+            In the problem's own units. Each becomes the nearest design that the problem allows.
+        fidelity
+            The name of one of the problem's cheaper models.
+
+        Returns
+        -------
+        Outcomes
+            In the order of `X`. If the budget pays for only some, the stage ends after those.
+        """
+        designs = self._allowed(X)
+        if fidelity is not None:
+            self._keeps_last_evaluation = True  # The answer must be a full evaluation.
         affordable = self._affordable(self.problem.cost_of(fidelity))
-        outcomes = yield from self._request([Point(x, fidelity) for x in designs[:affordable]])
+        outcomes = yield from self._request([Trial(x, fidelity) for x in designs[:affordable]])
         if affordable < max(len(designs), 1):
             raise BudgetSpent
         return outcomes
 
     def search(self, searches: Sequence[LocalSearch]) -> Request:
-        """Local searches, side by side. Allowances are cut to what is left, first come first served."""
-        left, granted = self.remaining, []
+        """Run local searches side by side: ``outcomes = yield from study.search(searches)``.
+
+        Each outcome is where one search ended. Allowances are cut to what is left, first come first served.
+        If nothing is left for some, the stage ends after the others.
+        """
+        left = self.remaining
         if not left:
             raise BudgetSpent
+        granted = []
         for search in searches:
-            if left:
-                allowance = min(max(int(search.allowance), 1), left)
-                granted.append(replace(search, start=self._within_bounds(search.start)[0], allowance=allowance))
-                left -= allowance
+            if not left:
+                break
+            allowance = min(max(int(search.allowance), 1), left)
+            [start] = self._allowed(search.start)
+            granted.append(replace(search, start=start, allowance=allowance))
+            left -= allowance
         outcomes = yield from self._request(granted)
         if len(granted) < len(searches):
             raise BudgetSpent
         return outcomes
 
     def nominate(self, x: ArrayLike, binding: bool = False) -> None:
-        """Keep the last evaluation for `x`. If `binding`, it is the answer even if another was lower."""
-        self._nominee, self._binding, self._keeps_one = self._within_bounds(x)[0], binding, True
+        """Keep the last evaluation for the design `x`. If `binding`, it is the answer even if another was lower."""
+        [self._nominee] = self._allowed(x)
+        self._is_nominee_binding = binding
+        self._keeps_last_evaluation = True
 
     def conclude(self) -> Steps:
-        """Spend the evaluation that was kept: on the nominee, or else the best design of a cheaper model."""
-        self._keeps_one = False
-        x = self._nominee
+        """For the loop: spend the evaluation that was kept, on the nominee or a cheaper model's best design."""
+        self._keeps_last_evaluation = False
+        x = self._best_of_cheaper_models() if self._nominee is None else self._nominee
         if x is None:
-            cheaper = (self.outcomes(level.name) for level in reversed(self.problem.fidelities))
-            x = next((found[found.order()[0]].x for found in cheaper if found.feasible.any()), None)
-        if x is None or (not self._binding and any(np.array_equal(x, known.x) for known in self.outcomes())):
+            return
+        if not self._is_nominee_binding and any(np.array_equal(x, known.x) for known in self.outcomes()):
             return
         with self.stage("answer"):
             yield from self.evaluate(x)
-            if self._binding and self._answers:  # An earlier phase's answer stands until it is beaten.
+            if self._is_nominee_binding and self._answers:  # An earlier phase's answer stands until it is beaten.
                 self.best = min(self._answers, key=lambda answer: answer.value)
 
     def record(self, outcomes: Iterable[Outcome]) -> None:
+        """For the loop: add outcomes to the history."""
         for outcome in outcomes:
             self.history.append(outcome)
             self.spent += outcome.cost
-            if outcome.feasible and not outcome.fidelity and (not self.best or outcome.value < self.best.value):
+            may_be_answer = outcome.feasible and not outcome.fidelity
+            if may_be_answer and (self.best is None or outcome.value < self.best.value):
                 self.best = outcome
-            if outcome.stage == "answer" and (answer := outcome if outcome.feasible else self.best):
-                self._answers = [*self._answers, answer]
+            if outcome.stage == "answer":
+                answer = outcome if outcome.feasible else self.best
+                if answer is not None:
+                    self._answers = [*self._answers, answer]  # A new list, since `with_outcomes` shares the old.
 
     def with_outcomes(self, outcomes: Iterable[Outcome]) -> "Study":
-        """A copy for reporting, with these outcomes added and the current stage's time counted."""
-        self._enter(self.stage_name, self._limit)
+        """For the loop: a copy to report on, with these outcomes added and the present stage's time counted."""
+        self._enter(self.stage_name, self._stage_limit)
         extended = copy(self)
         extended.history = list(self.history)
         extended.record(outcomes)
         return extended
 
+    def _best_of_cheaper_models(self) -> Array | None:
+        """The best feasible design of the finest cheaper model that has one."""
+        for level in reversed(self.problem.fidelities):
+            found = self.outcomes(level.name)
+            if found.feasible.any():
+                return found[found.order()[0]].x
+        return None
+
     def _request(self, tasks: Sequence[Task]) -> Request:
-        return (yield tasks) if tasks else Outcomes()
+        if not tasks:
+            return Outcomes()
+        return (yield tasks)
 
     def _affordable(self, cost: float) -> int:
-        limit = min(self._limit, self.budget - self._keeps_one * self.problem.cost)
+        kept = self.problem.cost if self._keeps_last_evaluation else 0
+        limit = min(self._stage_limit, self.budget - kept)
         return max(math.floor((limit - self.spent) / cost + _ROUNDING), 0)
 
-    def _within_bounds(self, X: ArrayLike) -> Array:
-        designs = np.asarray(X, dtype=float).reshape(-1, len(self.problem.bounds))
-        if np.isnan(designs).any():
+    def _allowed(self, X: ArrayLike) -> Array:
+        """The nearest allowed designs, as new rows."""
+        space = self.problem.space
+        proposed = np.asarray(X, dtype=float)
+        if (proposed.ndim > 1 and proposed.shape[-1] != len(space)) or proposed.size % len(space):
+            raise ValueError(f"stage {self.stage_name!r} proposed shape {proposed.shape} for {len(space)} variables")
+        if np.isnan(proposed).any():
             raise FloatingPointError(f"stage {self.stage_name!r} proposed a design that contains NaN")
-        return np.clip(designs, *self.problem.bounds.T)
+        return space.nearest(proposed.reshape(-1, len(space)))
 
     def _enter(self, name: str, limit: float) -> None:
         now = time.monotonic()
-        self.seconds[self.stage_name] += now - self._clock
-        self.stage_name, self._limit, self._clock = name, limit, now
+        self.seconds[self.stage_name] += now - self._stage_began
+        self.stage_name = name
+        self._stage_limit = limit
+        self._stage_began = now

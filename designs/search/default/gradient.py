@@ -30,7 +30,7 @@ class GradientSearch(Strategy):
     def default_budget(self, problem: Problem) -> int:
         if not problem.vectorised:
             return super().default_budget(problem)
-        effort = getattr(problem, "effort", None) or len(problem.bounds) / _BOOM_VARIABLES
+        effort = problem.effort or len(problem.bounds) / _BOOM_VARIABLES
         worthwhile = 1500 * len(problem.bounds)
         return max(int(min(_BOOM_BUDGET / max(effort, 1), worthwhile)) * min(problem.cost, 4), 500 * problem.cost)
 

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from designs.problems.problem import Array, Problem
+from designs.search.constraints import admits
 from designs.search.default.covariance import Tuner
 from designs.search.default.evolved import Evolution
 from designs.search.default.process import Process
 from designs.search.default.quadratic import quadratic_minimum
-from designs.search.descent import admits
 from designs.search.evidence import Evidence, sample
 from designs.search.region import (
     MOST_POINTS,
