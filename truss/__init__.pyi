@@ -1,6 +1,4 @@
-from .backends.classical.finite_elements import FiniteElements as FiniteElements
 from .backends.classical.mesh import Unknown as Unknown
-from .backends.classical.modal import modal_response as modal_response
 from .backends.exact.mechanisms import Mechanism as Mechanism
 from .backends.exact.solver import mechanisms as mechanisms
 from .booms import boom as boom
@@ -20,7 +18,6 @@ from .measures.classical import ClassicalBandResponse as ClassicalBandResponse
 from .measures.exact import BandEnergy as BandEnergy
 from .measures.exact import BandResponse as BandResponse
 from .measures.measure import Measure as Measure
-from .measures.readings import Point as Point
 from .measures.static import NaturalFrequency as NaturalFrequency
 from .measures.static import StaticResponse as StaticResponse
 from .measures.static import TotalMass as TotalMass
@@ -46,10 +43,14 @@ from .plots.layout import plot_frame as plot_frame
 from .plots.shapes import animate_shape as animate_shape
 from .plots.shapes import plot_shape as plot_shape
 from .plots.spectra import plot_spectra as plot_spectra
+from .responses.analyses import harmonic_response as harmonic_response
+from .responses.analyses import natural_frequencies as natural_frequencies
+from .responses.analyses import natural_modes as natural_modes
+from .responses.analyses import static_response as static_response
+from .responses.finite_elements import FiniteElements as FiniteElements
+from .responses.finite_elements import modal_response as modal_response
+from .responses.points import Governing as Governing
+from .responses.points import Point as Point
 from .responses.response import Modes as Modes
 from .responses.response import Response as Response
 from .responses.response import StaticSolution as StaticSolution
-from .responses.response import harmonic_response as harmonic_response
-from .responses.response import natural_frequencies as natural_frequencies
-from .responses.response import natural_modes as natural_modes
-from .responses.response import static_response as static_response

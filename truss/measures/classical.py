@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from truss.backends.classical.eigensolver import Spectrum
-from truss.backends.classical.finite_elements import FiniteElements
+from truss.backends.classical.finite_elements import MeshModel
 from truss.backends.classical.mesh import Division
 from truss.backends.classical.modal import modal_solvers, refine
 from truss.backends.classical.solvers import Solver
@@ -21,7 +21,7 @@ from truss.measures.quadrature import adaptive_rule, band_rule, cut
 from truss.measures.readings import MOTIONS, Point, Quantity, as_points, read
 from truss.model.frame import Frame
 from truss.model.table import DOFS, FORCES
-from truss.responses.classical import MeshResponse
+from truss.responses.response import Response
 
 ENTRIES_AT_ONCE = 1_000_000
 
@@ -47,7 +47,7 @@ class ClassicalBandMeasure(BandMeasure):
         return self._rule(self._solve(self._moved(xy, values))[0])
 
     @abstractmethod
-    def _candidates(self, response: MeshResponse) -> NDArray:
+    def _candidates(self, response: Response) -> NDArray:
         """(frequencies, n): the measure is the largest of these n means."""
 
     def _value(self, xy: NDArray, values: Values) -> float:
@@ -64,7 +64,7 @@ class ClassicalBandMeasure(BandMeasure):
         return solvers, self._means(solvers)
 
     def _on_mesh(self, frame: Frame, elements: Division) -> list[Solver]:
-        return list(map(FiniteElements(frame, elements).sweeper, self.cases))
+        return list(map(MeshModel(frame, elements).sweeper, self.cases))
 
     def _spectrum(self, hertz: NDArray, xy: NDArray, values: Values) -> NDArray:
         frame = self._moved(xy, values)
@@ -88,13 +88,16 @@ class ClassicalBandMeasure(BandMeasure):
     ) -> NDArray:
         """The candidates' spectra, summed over the cases; a random case's is multiplied by `width`."""
         chunks = np.array_split(hertz, min(len(hertz), 1 + len(hertz) * solvers[0].mesh.size // ENTRIES_AT_ONCE))
-        spectra = [np.concatenate([self._candidates(view(solver(chunk))) for chunk in chunks]) for solver in solvers]
+        spectra = [
+            np.concatenate([self._candidates(Response(solver.mesh.frame, view(solver(chunk)))) for chunk in chunks])
+            for solver in solvers
+        ]
         factors = [self._random_factor * width * d(hertz)[:, None] if d else 1.0 for d in self._densities]
         return np.sum([factor * spectrum for factor, spectrum in zip(factors, spectra, strict=True)], axis=0)
 
     def _floor(self, solvers: list[Solver]) -> NDArray:
         hertz, weights = self._rule(solvers)
-        return weights @ self._sweep(solvers, hertz, 1.0, MeshResponse.rounding_error)
+        return weights @ self._sweep(solvers, hertz, 1.0, lambda fields: fields.rounding_error())
 
     def _integrand(self, solvers: list[Solver], hertz: NDArray) -> NDArray:
         return self._sweep(solvers, hertz, float(np.sum(np.diff(self.bands_hz))))
@@ -153,7 +156,7 @@ class ClassicalBandEnergy(ClassicalBandMeasure):
         self.members = as_members(frame, members)
         super().__init__(frame, band_hz, rtol, case, elements)
 
-    def _candidates(self, response: MeshResponse) -> NDArray:
+    def _candidates(self, response: Response) -> NDArray:
         return np.sum([response.energy(member) for member in self.members], axis=0)[:, None]
 
 
@@ -175,11 +178,11 @@ class ClassicalBandResponse(ClassicalBandMeasure):
         self._has_rivals = quantity == "stress"
         super().__init__(frame, band_hz, rtol, case, elements)
 
-    def _candidates(self, response: MeshResponse) -> NDArray:
+    def _candidates(self, response: Response) -> NDArray:
         readings = np.hstack([self._read(response, point) for point in self.points])
         return readings if self._has_rivals else readings.sum(axis=1, keepdims=True)
 
-    def _read(self, response: MeshResponse, point: Any) -> NDArray:
+    def _read(self, response: Response, point: Any) -> NDArray:
         if self.quantity == "power":
             return response.power_flow(point.member, [point.at])
         if self.quantity == "stress":
@@ -190,6 +193,9 @@ class ClassicalBandResponse(ClassicalBandMeasure):
             amplitudes = response.member_force(point.member, point.at)
         else:
             amplitudes = getattr(response, self.quantity)(point.joint, member=point.member, at=point.at)
-        names = [(DOFS[3] if self.quantity in MOTIONS else FORCES)[i] for i in response.mesh.directions]
+        names = [
+            (DOFS[3] if self.quantity in MOTIONS else FORCES)[i]
+            for i in [DOFS[3].index(dof) for dof in self.frame.dofs]
+        ]
         chosen = [names.index(point.dof)] if point.dof else range(self.frame.dimension)
         return np.abs(amplitudes[:, chosen]) ** 2 / 2

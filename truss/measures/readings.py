@@ -12,27 +12,14 @@ from truss.backends.exact.properties import STEP, stepped
 from truss.backends.exact.system import Product
 from truss.errors import ModelError, unknown
 from truss.model.frame import Frame
-from truss.model.parts import Layout, Parameter, Place, check_directions
+from truss.model.parts import Parameter
 from truss.model.table import DOFS, FORCES
+from truss.responses.points import Point
 
 Quantity = Literal["displacement", "velocity", "acceleration", "reaction", "force", "stress", "power"]
 MOTIONS = ("displacement", "velocity", "acceleration")
 STRESS_FORCES = (0, 4, 5)  # fx, my and mz
 STRESS_PAIRS = np.array(list(combinations_with_replacement(range(3), 2)))
-
-
-class Point(Place):
-    """A place, and what to read there. With no `dof`, all translations or all forces count.
-
-    `dof` is a global ux…rz for a motion, a global fx…mz for a reaction, a local fx…mz for a member force.
-    """
-
-    dof: str | None = None
-
-    def check_in(self, frame: Layout) -> None:
-        """Raise `ModelError` if the frame has no such place, or `dof` is out of its plane."""
-        super().check_in(frame)
-        check_directions(frame, self.dof)
 
 
 class Readings(NamedTuple):

@@ -1,217 +1,222 @@
-"""A frame's motion and forces anywhere, under harmonic or static loads or in its natural modes."""
+"""A frame's motion and forces anywhere, whichever back end solved it."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, overload
+from collections.abc import Iterable
+from functools import cached_property
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from truss.backends.exact.assembly import ACTIVE
-from truss.backends.exact.fields import Part, dissipated_power
-from truss.backends.exact.modes import ModeFinder, reaction_gauges
-from truss.backends.exact.solver import Solver, as_frequencies
-from truss.backends.exact.system import System
-from truss.errors import ModelError, unknown
-from truss.measures.readings import STRESS_FORCES, check_grounded, stress_factors
+from truss.backends.arithmetic import default_arithmetic
+from truss.backends.fields import Fields
+from truss.errors import ModelError
 from truss.model.frame import Frame
+from truss.model.parts import check_joints, check_member
+from truss.model.table import DOFS
+from truss.responses.points import Governing, check_grounded, grounded_joints
+from truss.responses.stress import fibre_factors, stress_forces, stressed_spans, worst_fibre
 
 
 class Response:
-    """Complex peak amplitudes, for a time factor exp(+iωt). Every result's first axis is the frequency.
+    """A frame's motions and forces, as `harmonic_response`, `static_response` and `natural_modes` give them.
 
-    `at` is a fraction of a member's length, or an array of them, which adds an axis. The last axis holds
-    `frame.dofs`, or the forces that go with them.
+    Harmonic results are complex peak amplitudes, for a time factor exp(+iωt), in the frame's units. The first axis
+    of each is the frequency. Modes are real and lead with the mode; static results are real and have no such axis.
+
+    `at` is a fraction of a member's length from its first joint, or an array of them, whose axes come next. A last
+    axis called "dofs" holds `frame.dofs`, or the forces that go with them. An unknown name, or an `at` beyond the
+    member, raises `ModelError`.
+
+    Attributes
+    ----------
+    kind
+        "harmonic", "static" or "modes".
+    frame
+        The frame that was solved.
+    case
+        The name of the load case. None for modes.
+    frequencies_hz
+        (frequencies,), or the natural frequencies. A static response has one, which is zero.
     """
 
-    def __init__(self, frame: Frame, frequencies_hz: NDArray, parts: Sequence[Part]) -> None:
-        self.frame, self.frequencies_hz, self._parts = frame, frequencies_hz, parts
-        self._active, self._axes = list(ACTIVE[frame.dimension]), frame.axes
-        self._members = {name: index for index, name in enumerate(frame.members)}
+    kind: ClassVar[Literal["harmonic", "static", "modes"]] = "harmonic"
+
+    def __init__(self, frame: Frame, fields: Fields, case: str | None = None) -> None:
+        self.frame = frame
+        self.case = case
+        self.frequencies_hz = fields.frequencies_hz
+        self._fields = fields
 
     @property
+    @default_arithmetic
     def joint_displacements(self) -> NDArray:
-        """(frequencies, joints, dofs) in global axes."""
-        shape = len(self.frame.joints), len(self._active)
-        return self._gather(lambda part: (part.g[part.system.topology.first_joint_row :] @ part.x).T, shape)
+        """The displacement of every joint, in global axes: (frequencies, joints, dofs)."""
+        return self._presented(self._fields.joint_motions())
 
+    @default_arithmetic
     def displacement(
         self, joint: str | None = None, *, member: str | None = None, at: ArrayLike | None = None
     ) -> NDArray:
-        """Of a joint, or of points along a member, in global axes."""
-        return self._motion(0, joint, member, at)
+        """Translations, and rotations in radians, in global axes.
 
+        Parameters
+        ----------
+        joint
+            A joint's name. The result is (frequencies, dofs).
+        member, at
+            In place of `joint`, points along a member. The result is (frequencies, *at.shape, dofs).
+        """
+        return self._presented(self._motion(joint, member, at))
+
+    @default_arithmetic
     def velocity(self, joint: str | None = None, *, member: str | None = None, at: ArrayLike | None = None) -> NDArray:
-        return self._motion(1, joint, member, at)
+        """iω times `displacement`, with the same arguments and shape. That of a mode is imaginary."""
+        velocity = _by_frequency(1j * self._omega, self._motion(joint, member, at))
+        return velocity if self.kind == "modes" else self._presented(velocity)
 
+    @default_arithmetic
     def acceleration(
         self, joint: str | None = None, *, member: str | None = None, at: ArrayLike | None = None
     ) -> NDArray:
-        return self._motion(2, joint, member, at)
+        """−ω² times `displacement`, with the same arguments and shape."""
+        return self._presented(_by_frequency(-(self._omega**2), self._motion(joint, member, at)))
 
+    @default_arithmetic
     def reaction(self, joint: str) -> NDArray:
-        """What a joint's support, and its links to the ground, exert on the frame, in global axes."""
-        check_grounded(self.frame, joint)
-        gauges = [i for i, gauge in enumerate(reaction_gauges(self.frame)) if gauge.place.joint == joint]
+        """What a joint's support and its links to the ground exert on the frame, in global axes: (frequencies, dofs).
 
-        def read(part: Part) -> NDArray:
-            readings, column = part.system.topology.readings, part.system.column
-            nothing = np.zeros(len(part.omega))
-            return np.transpose([sum((s * part.reactions[column[p]] for p, s in readings[i]), nothing) for i in gauges])
+        Raises `ModelError` if the joint has neither.
+        """
+        check_joints(self.frame, joint)
+        check_grounded(joint, self._grounded)
+        return self._presented(self._fields.reaction(joint))
 
-        return self._gather(read, (len(gauges),))
-
+    @default_arithmetic
     def member_force(self, member: str, at: ArrayLike) -> NDArray:
-        """In the member's axes, on the cut face that looks towards its second joint: tension is positive."""
-        return self._along(
-            self._forces_known(member), at, lambda _, fields: fields[..., 1, self._active], len(self._active)
-        )
+        """Forces and moments in the member's axes: (frequencies, *at.shape, dofs).
+
+        They act on the cut face that looks towards the second joint, so tension is positive. At a point load they
+        are those just beyond it.
+        """
+        return self._presented(self._force(member, at))
+
+    @default_arithmetic
+    def fibre_stresses(self, member: str, at: ArrayLike) -> NDArray:
+        """The normal stress in each outermost fibre, with its sign or phase: (frequencies, *at.shape, fibres).
+
+        Raises `ModelError` if the section has neither a `shape` nor an `extreme_fibre`.
+        """
+        forces = stress_forces(self._force(member, at), self.frame.dimension)
+        section = self.frame.members[member].section
+        return self._presented(forces @ fibre_factors(section, self.frame.sections[section], self.frame.dimension).T)
 
     def stress(self, member: str, at: ArrayLike) -> NDArray:
-        """The amplitude of normal stress, from axial force and bending, at the worst fibre."""
-        factors = stress_factors(self.frame, self.frame.members[self._forces_known(member)].section)
-        return self._along(member, at, lambda _, f: np.abs(f[..., 1, STRESS_FORCES] @ factors.T).max(axis=-1)).real
+        """The amplitude of normal stress at the worst fibre: (frequencies, *at.shape). Shear is not included."""
+        return np.abs(self.fibre_stresses(member, at)).max(axis=-1)
 
+    @default_arithmetic
     def power_flow(self, member: str, at: ArrayLike) -> NDArray:
-        """The mean power that passes towards the member's second joint."""
+        """The mean power that passes towards the member's second joint: (frequencies, *at.shape)."""
+        work = np.sum(self._force(member, at) * self._local_motion(member, at).conj(), axis=-1)
+        return self._presented(_by_frequency(0.5j * self._omega, work).real)
 
-        def power(omega: NDArray, fields: NDArray) -> NDArray:
-            return 0.5j * omega[:, None] * np.sum(fields[..., 1, :] * fields[..., 0, :].conj(), axis=-1)
-
-        return self._along(self._forces_known(member), at, power).real
-
+    @default_arithmetic
     def energy(self, member: str) -> NDArray:
-        """Peak kinetic energy."""
-        self._known(member)
-        return self._gather(lambda p: p.omega**2 / 2 * p.integral(member, lambda w, q: w.inertia_integral(q))).real
+        """The member's peak kinetic energy: (frequencies,)."""
+        check_member(self.frame, member)
+        return self._presented(self._fields.energy(member))
 
+    @default_arithmetic
     def dissipation(self, member: str) -> NDArray:
-        """The mean power that the member's damping takes."""
-        self._known(member)
-        return self._gather(lambda part: part.integral(member, dissipated_power)).real
+        """The mean power that the member's damping takes: (frequencies,)."""
+        check_member(self.frame, member)
+        return self._presented(self._fields.dissipation(member))
 
-    def _motion(self, order: int, joint: str | None, member: str | None, at: ArrayLike | None) -> NDArray:
-        dofs = len(self._active)
-        if joint is None and member is not None and at is not None:
-            turn = np.kron(np.eye(2), self._axes[self._members[self._known(member)]])[:, self._active]
-            return self._along(member, at, lambda w, f: (1j * w[:, None, None]) ** order * f[..., 0, :] @ turn, dofs)
-        if joint is None or member is not None or at is not None:
+    @property
+    def _omega(self) -> NDArray:
+        return 2 * np.pi * self.frequencies_hz
+
+    @cached_property
+    def _grounded(self) -> set[str]:
+        return grounded_joints(self.frame)
+
+    @cached_property
+    def _axes(self) -> dict[str, NDArray]:
+        return dict(zip(self.frame.members, self.frame.axes, strict=True))
+
+    def _presented(self, raw: NDArray) -> NDArray:
+        """A back end's result in the form that this kind of response has."""
+        if self.kind == "static":
+            return raw[0].real
+        return raw.real if self.kind == "modes" else raw
+
+    def _motion(self, joint: str | None, member: str | None, at: ArrayLike | None) -> NDArray:
+        if joint is not None and member is None and at is None:
+            check_joints(self.frame, joint)
+            return self._fields.joint_motion(joint)
+        if joint is not None or member is None or at is None:
             raise ModelError("give a joint, or else member and at")
-        if joint not in self.frame.joints:
-            raise unknown("joint", joint, self.frame.joints)
+        local = self._local_motion(member, at)
+        dofs = [DOFS[3].index(dof) for dof in self.frame.dofs]
+        to_global = np.kron(np.eye(2), self._axes[member])
+        return local @ to_global[np.ix_(dofs, dofs)]
 
-        def read(part: Part) -> NDArray:
-            first = part.system.topology.first_joint_row + dofs * part.system.topology.mesh.joint_index[joint]
-            return ((1j * part.omega) ** order * (part.g[first : first + dofs] @ part.x)).T
+    def _local_motion(self, member: str, at: ArrayLike) -> NDArray:
+        fractions = self._fractions(member, at)
+        return self._shaped(self._fields.member_motion(member, fractions.ravel()), fractions)
 
-        return self._gather(read, (dofs,))
+    def _force(self, member: str, at: ArrayLike) -> NDArray:
+        fractions = self._fractions(member, at)
+        return self._shaped(self._fields.member_force(member, fractions.ravel()), fractions)
 
-    def _along(self, member: str, at: ArrayLike, read: Callable[[NDArray, NDArray], NDArray], *shape: int) -> NDArray:
-        at, member = np.asarray(at, float), self._known(member)
-        if not ((at >= 0) & (at <= 1)).all():
+    def _shaped(self, raw: NDArray, fractions: NDArray) -> NDArray:
+        return raw.reshape(len(self.frequencies_hz), *fractions.shape, len(self.frame.dofs))
+
+    def _fractions(self, member: str, at: ArrayLike) -> NDArray:
+        check_member(self.frame, member)
+        try:
+            fractions = np.asarray(at, float)
+        except (TypeError, ValueError):
+            fractions = np.array(np.nan)
+        if not ((fractions >= 0) & (fractions <= 1)).all():
             raise ModelError(f"at is a fraction of member {member!r}, from 0 to 1, not {at}")
-        return self._gather(lambda part: read(part.omega, part.fields(member, at.ravel())), at.shape + shape)
-
-    def _known(self, member: str) -> str:
-        if member not in self._members:
-            raise unknown("member", member, self._members)
-        return member
-
-    def _forces_known(self, member: str) -> str:
-        for part in self._parts:
-            part.check_forces(self._known(member))
-        return self._known(member)
-
-    def _gather(self, read: Callable[[Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
-        result = np.zeros((len(self.frequencies_hz), *shape), complex)
-        for part in self._parts:
-            np.add.at(result, part.indices, part.share * read(part).reshape(len(part.indices), *shape))
-        return result
+        return fractions
 
 
 class StaticSolution(Response):
-    """Real results, with no axis for the frequency."""
+    """A `Response` of kind "static". Its results are real, and have no axis for the frequency."""
 
-    def _gather(self, read: Callable[[Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
-        return super()._gather(read, shape)[0].real
+    kind = "static"
+
+    @default_arithmetic
+    def worst_stress(self, members: str | Iterable[str] | None = None) -> Governing:
+        """The largest normal stress anywhere in some members, or in all, and the point where it acts.
+
+        Both sides of each point load count, and so does the peak of a distributed load's bending moment.
+        Raises `ModelError` if a section has neither a `shape` nor an `extreme_fibre`.
+        """
+        frame = self.frame
+        chosen = frame.members if members is None else members
+        spans = stressed_spans(frame, str(self.case), [chosen] if isinstance(chosen, str) else chosen)
+        if not spans:
+            raise ModelError("there is no member in which to seek a stress")
+        forces = np.concatenate([self.member_force(span.member, span.stations) for span in spans])
+        worst = worst_fibre(frame, frame.sections, spans, stress_forces(forces, frame.dimension))
+        return Governing(abs(worst.stress), point=worst.point)
 
 
 class Modes(Response):
-    """Undamped natural modes in rising order, each scaled to unit modal mass. The first axis is the mode."""
+    """A `Response` of kind "modes": undamped natural modes in rising order, each scaled to unit modal mass."""
 
-    def _gather(self, read: Callable[[Part], NDArray], shape: tuple[int, ...] = ()) -> NDArray:
-        return np.real_if_close(super()._gather(read, shape), tol=1e-300)
-
-
-@overload
-def harmonic_response(frame: Frame, frequencies_hz: ArrayLike, case: str | None = None) -> Response: ...
-@overload
-def harmonic_response(frame: Frame, frequencies_hz: ArrayLike, case: list[str]) -> list[Response]: ...
-def harmonic_response(frame: Frame, frequencies_hz: ArrayLike, case: Any = None) -> Any:
-    """The steady response to a load case; or to each of a list of them, from one factorisation.
-
-    A spectral density is not applied: this is the transfer function from its signal.
-    """
-    frequencies = as_frequencies(frequencies_hz)
-    responses = [
-        Response(frame, frequencies, parts) for parts in _solve(frame, frequencies, frame.vibration_cases(case))
-    ]
-    return responses[0] if case is None or isinstance(case, str) else responses
+    kind = "modes"
 
 
-@overload
-def static_response(frame: Frame, case: str | None = None) -> StaticSolution: ...
-@overload
-def static_response(frame: Frame, case: list[str]) -> list[StaticSolution]: ...
-def static_response(frame: Frame, case: Any = None) -> Any:
-    """The response to a load case that acts without change; or to each of a list of them."""
-    cases = [frame.case(name) for name in ([case] if case is None or isinstance(case, str) else case)]
-    solved = _solve(frame.at_rest(), np.zeros(1), cases, static=True) if cases else []
-    responses = [StaticSolution(frame, np.zeros(1), parts) for parts in solved]
-    return responses[0] if case is None or isinstance(case, str) else responses
+def _by_frequency(factors: NDArray, results: NDArray) -> NDArray:
+    """`results`, with each entry of their first axis multiplied by its factor."""
+    return (results.T * factors).T
 
 
-def _solve(frame: Frame, frequencies_hz: NDArray, asked: list[str], static: bool = False) -> list[list[Part]]:
-    cases = list(dict.fromkeys(asked))
-    solver = Solver(frame, cases, gauges=reaction_gauges(frame), joint_rows=True, static=static)
-    parts: dict[str, list[Part]] = {name: [] for name in cases}
-    for indices, frequencies, system, _, _, states, share in solver.solutions(frame, frequencies_hz, states=True):
-        placed = system.place(frame.xy, solver.properties.nominal)
-        for name, state in zip(cases, states.transpose(1, 2, 3, 0), strict=True):
-            parts[name].append(Part(indices, share, 2 * np.pi * frequencies, system, *placed, state[0], state[1]))
-    return [parts[name] for name in asked]
-
-
-def natural_modes(frame: Frame, count: int | None = None, *, below_hz: float | None = None) -> Modes:
-    """The lowest `count` modes (10 by default), or all below a frequency. A count proves that none is missed.
-
-    A free frame's rigid-body modes and any mechanisms come first, at 0 Hz. Massless members give a finite
-    number of modes; if you ask for more, you get those and a warning.
-    """
-    if count is None and below_hz is None:
-        count = 10
-    if count is not None and not (count >= 1 and count % 1 == 0):
-        raise ModelError(f"count must be a whole number of at least 1, not {count}")
-    if below_hz is not None and not 0 < below_hz < np.inf:
-        raise ModelError(f"below_hz must be positive and finite, not {below_hz}")
-    finder = ModeFinder(frame, with_reactions=True)
-    parts: list[Part] = []
-    placed: dict[System, Any] = {}
-    found = np.empty(0)
-    for frequencies, system, shapes in finder.lowest(frame, count or np.inf, below_hz or np.inf):
-        if len(frequencies):
-            g, parameters = placed[system] = placed.get(system) or system.place(frame.xy, finder.properties.nominal)
-            omega, x = 2 * np.pi * frequencies, np.zeros((system.columns, len(frequencies)))
-            x[system.unknowns] = shapes
-            reactions = g.T @ (system.dynamic_stiffness(parameters, omega[0], damped=False) @ (g @ x))
-            indices = len(found) + np.arange(len(omega))
-            parts.append(Part(indices, 1.0, omega, system, g, parameters, x, reactions, damped=False))
-            found = np.r_[found, frequencies]
-    if below_hz is None and count and len(found) < count:
-        warnings.warn(f"only {len(found)} modes exist, since no member has mass", stacklevel=2)
-    return Modes(frame, np.maximum.accumulate(found), parts)
-
-
-def natural_frequencies(frame: Frame, count: int | None = None, *, below_hz: float | None = None) -> NDArray:
-    """The frequencies of `natural_modes` in hertz, ascending."""
-    return natural_modes(frame, count, below_hz=below_hz).frequencies_hz
+def __getattr__(name: str) -> object:  # Until nothing imports the analyses from here.
+    if name in ("harmonic_response", "static_response", "natural_modes", "natural_frequencies"):
+        return vars(__import__("truss.responses.analyses", fromlist=[name]))[name]
+    raise AttributeError(name)

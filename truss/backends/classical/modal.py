@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from truss.backends.classical.eigensolver import DENSE_SIZE, Spectrum
+from truss.backends.classical.fields import MeshFields
 from truss.backends.classical.mesh import Mesh
 from truss.backends.classical.solvers import ModalSolver, Solver, checked_frequencies
 from truss.backends.classical.waves import wavenumbers
 from truss.errors import ModelError
 from truss.model.frame import Frame
-from truss.responses.classical import MeshResponse
 
 # Each level's bubbles, and the radians of the shortest wave that one element spans.
 LEVELS = ((4, 4.0), (6, 4.0), (8, 4.0), (8, 2.0), (8, 1.0), (8, 0.5))
@@ -21,9 +21,7 @@ SHORTEST_PIECE = 1e-3  # A load closer than this fraction to a node gets no node
 NEGLIGIBLE = 1e-7  # Rounding keeps a motion this much below the largest from settling further.
 
 
-def modal_response(
-    frame: Frame, frequencies_hz: ArrayLike, case: str | None = None, rtol: float = 1e-4
-) -> MeshResponse:
+def modal_fields(frame: Frame, frequencies_hz: ArrayLike, case: str | None = None, rtol: float = 1e-4) -> MeshFields:
     """The harmonic response as a sum of modes, as `modal_ratio` needs. Other damping adds to that.
 
     The mesh and the modes grow until no member's or joint's motion changes by more than `rtol` of its size.
@@ -37,8 +35,8 @@ def modal_response(
     def samples(solvers: list[Solver]) -> NDArray:
         response = solvers[0](hertz)
         places = np.linspace(0, 1, 5)
-        joints = np.repeat(response.joint_displacements[:, :, None], len(places), axis=2)
-        members = [response.displacement(member=name, at=places)[:, None] for name in frame.members]
+        joints = np.repeat(response.joint_motions()[:, :, None], len(places), axis=2)
+        members = [response.member_motion(name, places)[:, None] for name in frame.members]
         return (np.concatenate([joints, *members], axis=1) * arms).reshape(len(hertz), -1, len(places) * len(arms))
 
     def change(before: NDArray, after: NDArray) -> float:
@@ -117,3 +115,9 @@ def _division(frame: Frame, highest_hz: float, span: float, level: int) -> dict[
         pieces = [np.linspace(a, b, ceil((b - a) * elements), endpoint=False) for a, b in pairwise([*cuts, 1.0])]
         division[name] = np.concatenate(pieces)[1:].tolist()
     return division
+
+
+def __getattr__(name: str) -> object:  # Until nothing imports modal_response from here.
+    if name == "modal_response":
+        return vars(__import__("truss.responses.finite_elements", fromlist=[name]))[name]
+    raise AttributeError(name)

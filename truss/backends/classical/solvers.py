@@ -6,10 +6,10 @@ from scipy.sparse.linalg import splu
 
 from truss.backends.classical.eigensolver import EPSILON, Basis, Spectrum, factorise
 from truss.backends.classical.excitation import Excitation
+from truss.backends.classical.fields import MeshFields
 from truss.backends.classical.mesh import Mesh
 from truss.backends.exact.solver import as_frequencies
 from truss.errors import ModelError
-from truss.responses.classical import MeshResponse
 
 MAX_RESPONSE_ENTRIES = 50_000_000
 WORST_ROUNDING = 1e-3
@@ -21,7 +21,7 @@ class Solver:
     def __init__(self, mesh: Mesh, case: str | None) -> None:
         self.mesh, self.excitation = mesh, Excitation(mesh, case)
 
-    def __call__(self, frequencies_hz: ArrayLike) -> MeshResponse:
+    def __call__(self, frequencies_hz: ArrayLike) -> MeshFields:
         hertz = checked_frequencies(frequencies_hz)
         if len(hertz) * self.mesh.size > MAX_RESPONSE_ENTRIES:
             raise ModelError(
@@ -33,7 +33,7 @@ class Solver:
         unbalanced = np.zeros_like(values)
         held = self.mesh.held
         unbalanced[:, held] = self._resistance(omega, values, held) - forces[:, held]
-        return MeshResponse(self.mesh, hertz, values, unbalanced)
+        return MeshFields(self.mesh, hertz, values, unbalanced)
 
     def _solve(self, omega: NDArray, forces: NDArray) -> tuple[NDArray, NDArray]:
         """The coordinates, and all forces that the mesh's matrices do not account for."""

@@ -1,0 +1,106 @@
+"""Analyses by classical finite elements: on a mesh that the user chooses, or by the modal sum."""
+
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from truss.backends.arithmetic import default_arithmetic
+from truss.backends.classical.finite_elements import MeshModel
+from truss.backends.classical.mesh import Division, Unknown
+from truss.backends.classical.modal import modal_fields
+from truss.model.frame import Frame
+from truss.responses.response import Modes, Response, StaticSolution
+
+
+class FiniteElements:
+    """A frame as cubic consistent-mass elements, with its matrices and its analyses.
+
+    The dynamic stiffness is K + iH + iωC − ω²M. Each matrix is (unknowns, unknowns), without the held freedoms.
+
+    Parameters
+    ----------
+    frame
+        Any frame.
+    elements
+        Their number in every member. Or a mapping from some members to their number, or to the fractions at which
+        they meet; the other members then get one.
+    bubbles
+        Adds that many interior polynomials to each element's stretch, twist, bending and shear. Each adds 2 to the
+        order of accuracy.
+
+    Raises
+    ------
+    ModelError
+        If `elements` does not describe a mesh of this frame, or the mesh is too large.
+    """
+
+    @default_arithmetic
+    def __init__(self, frame: Frame, elements: Division = 8, bubbles: int = 0) -> None:
+        self.frame = frame
+        self._model = MeshModel(frame, elements, bubbles)
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        """What each row and column of the matrices stands for."""
+        return self._model.unknowns
+
+    @property
+    def stiffness(self) -> sparse.csc_array:
+        """K."""
+        return self._model.stiffness
+
+    @property
+    def mass(self) -> sparse.csc_array:
+        """M."""
+        return self._model.mass
+
+    @property
+    def viscous_damping(self) -> sparse.csc_array:
+        """C, from Rayleigh damping and dashpots."""
+        return self._model.viscous_damping
+
+    @property
+    def hysteretic_damping(self) -> sparse.csc_array:
+        """H, the imaginary part of the stiffness, from loss factors."""
+        return self._model.hysteretic_damping
+
+    def natural_frequencies(self, count: int = 10) -> NDArray:
+        """The frequencies of `natural_modes`: (modes,), in hertz and rising."""
+        return self.natural_modes(count).frequencies_hz
+
+    @default_arithmetic
+    def natural_modes(self, count: int = 10) -> Modes:
+        """The lowest `count` modes, at unit modal mass. Fewer come back, with a warning, if the mesh has no more."""
+        return Modes(self.frame, self._model.mode_fields(count))
+
+    @default_arithmetic
+    def harmonic_response(self, frequencies_hz: ArrayLike, case: str | None = None) -> Response:
+        """`truss.harmonic_response` on this mesh: solved directly or, under a `modal_ratio`, by the mesh's modes."""
+        [name] = self.frame.vibration_cases(case)
+        return Response(self.frame, self._model.harmonic_fields(frequencies_hz, name), name)
+
+    @default_arithmetic
+    def static_response(self, case: str | None = None) -> StaticSolution:
+        """`truss.static_response` on this mesh. The case must be named if the frame has several."""
+        name = self.frame.static_case(case)
+        return StaticSolution(self.frame, self._model.static_fields(name), name)
+
+
+@default_arithmetic
+def modal_response(frame: Frame, frequencies_hz: ArrayLike, case: str | None = None, rtol: float = 1e-4) -> Response:
+    """The harmonic response as a sum of modes, which `modal_ratio` needs. Other damping adds to that.
+
+    Parameters
+    ----------
+    frame, frequencies_hz, case
+        As for `harmonic_response`, with one case.
+    rtol
+        The mesh and the modes grow until no member's or joint's motion changes by more than this share of its size.
+        `damping.modes` cuts the sum at that many modes instead, with no correction for the rest.
+
+    Raises
+    ------
+    ModelError
+        If the sum does not settle, as at a resonance with no damping.
+    """
+    [name] = frame.vibration_cases(case)
+    return Response(frame, modal_fields(frame, frequencies_hz, name, rtol), name)

@@ -1,0 +1,75 @@
+"""Places at which a response is read, and the record of where it is worst."""
+
+from dataclasses import dataclass
+
+from truss.errors import ModelError
+from truss.model.frame import Frame
+from truss.model.parts import Layout, Place, check_directions
+
+
+class Point(Place):
+    """A place on a frame, and what to read there.
+
+    Parameters
+    ----------
+    joint
+        A joint's name. Give this, or else `member` and `at`.
+    member, at
+        A member's name, and a fraction of its length from its first joint.
+    dof
+        A global "ux" to "rz" for a motion, a global "fx" to "mz" for a reaction, or a local "fx" to "mz" for a
+        member force. Without it, all translations or all forces count.
+    """
+
+    dof: str | None = None
+
+    def check_in(self, frame: Layout) -> None:
+        """Raise `ModelError` if the frame has no such place, or `dof` is out of its plane."""
+        super().check_in(frame)
+        check_directions(frame, self.dof)
+
+    @property
+    def place(self) -> str:
+        """The place in words, such as "B" or "AB at 0.5"."""
+        return self.joint if self.joint is not None else f"{self.member} at {self.at:g}"
+
+
+@dataclass(frozen=True)
+class Governing:
+    """A value, with the frequency and the point that decide it.
+
+    Attributes
+    ----------
+    value
+        What the measure gives.
+    frequency_hz
+        The worst frequency. None for a mean over a band, and where there is no band.
+    point
+        The worst point, for a stress. None where points add up, or there are none.
+    """
+
+    value: float
+    frequency_hz: float | None = None
+    point: Point | None = None
+
+    @property
+    def member(self) -> str | None:
+        """The member on which `point` lies."""
+        return None if self.point is None else self.point.member
+
+    @property
+    def place(self) -> str | None:
+        """`point` in words, such as "AB at 0.5"."""
+        return None if self.point is None else self.point.place
+
+
+def grounded_joints(frame: Frame) -> set[str]:
+    """The joints that have a support, or an attachment to the ground."""
+    linked = {lump.ends[0].joint for lumps in frame.lumps().values() for lump in lumps if lump.grounded}
+    return linked | set(frame.supports)
+
+
+def check_grounded(joint: str | None, grounded: set[str]) -> None:
+    """Raise `ModelError` unless there can be a reaction at this joint."""
+    if joint not in grounded:
+        raise ModelError(f"a reaction is read at a joint with a support or a link to the ground, unlike {joint!r}")
