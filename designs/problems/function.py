@@ -1,95 +1,110 @@
 """A plain Python function as a problem."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.problems.problem import Array, Constraint, Fidelity, Problem
+from designs.problems.calls import Function, isolated, one_number, real_numbers
+from designs.problems.parts import Constraints, Fidelity, named_constraints
+from designs.problems.problem import Groups, NoValue, Problem
+from designs.problems.space import Array, Bounds
 
-Function = Callable[[Array], Any]
-Constraints = Mapping[str, Function] | Iterable[Constraint | Function] | Constraint | Function
+#: An objective returns its value or, with `gradient=True`, its value and its gradient.
+ObjectiveFunction = Callable[[Array], object]
+CheaperModels = Mapping[str, tuple[Function, float]]
 
 
 class FunctionProblem(Problem):
-    """Minimise `function(x)` within `bounds`.
+    """Minimise `function(x)` within `bounds`. Every function gets its own copy of the design `x`.
 
     Parameters
     ----------
-    constraints
+    function : callable
+        Takes a design, of shape (variables,), and returns one number. An error or NaN is a failed evaluation.
+    bounds : sequence of (low, high)
+        The range of each variable.
+    groups : sequence of sequences of int, optional
+        The indices of variables that act together.
+    names : sequence of str, optional
+        The variables' names. The default is x0, x1 and so on.
+    constraints : sequence or mapping of callables or Constraint
         Functions that are at most zero for a feasible design: a list, or a mapping from their names.
-    gradient
+    gradient : callable or True, optional
         A function that gives the gradient, or True if `function` returns the value and the gradient.
-    fidelities
+    fidelities : mapping, optional
         Cheaper models, as ``{name: (function, fraction of the full cost)}``.
-    fingerprint
-        Identifies the objective and constraints in a store. By default it follows from their code.
+    start : array of shape (variables,), optional
+        A design to try first.
+    fingerprint : str, optional
+        Names this version of the model, for functions that are noisy or very costly. A store of the same
+        fingerprint is trusted; without one, a few stored designs are evaluated again on resuming.
+
+    Raises
+    ------
+    ValueError
+        If an argument is not of the form above.
     """
 
     def __init__(
         self,
-        function: Function,
-        bounds: ArrayLike,
+        function: ObjectiveFunction,
+        bounds: Bounds,
         *,
-        groups: Iterable[Iterable[int]] | None = None,
+        groups: Groups | None = None,
         names: Iterable[str] | None = None,
         constraints: Constraints = (),
         gradient: Function | bool | None = None,
-        fidelities: Mapping[str, tuple[Function, float]] | None = None,
+        fidelities: CheaperModels | None = None,
         start: ArrayLike | None = None,
         fingerprint: str | None = None,
     ) -> None:
         if not callable(function):
             raise ValueError(f"the objective must be a function or a Problem, not {function!r}")
-        fidelities = fidelities or {}
-        levels = [Fidelity(name, cost) for name, (_, cost) in fidelities.items()]
+        self._function = function
+        self._returns_gradient = gradient is True
+        self._gradient = None if isinstance(gradient, bool | None) else isolated(gradient, "the gradient")
+        self.has_gradient = self._returns_gradient or self._gradient is not None
+
+        self._cheaper = {}
+        levels = []
+        for name, (model, cost) in (fidelities or {}).items():
+            self._cheaper[name] = isolated(model, f"fidelity {name!r}")
+            levels.append(Fidelity(name, cost))
+
         super().__init__(bounds, groups, names, named_constraints(constraints), levels, start)
-        self.has_gradient = bool(gradient)
-        self._function, self._gradient = function, gradient
-        self._cheaper = {name: model for name, (model, _) in fidelities.items()}
-        self._fingerprint = fingerprint
-
-    @property
-    def fingerprint(self) -> str:
-        from designs.studies.fingerprint import fingerprint_of  # Slow to import, and workers never need it.
-
-        functions = [self._function, *self._cheaper.values(), *(c.function for c in self.constraints)]
-        return self._fingerprint or fingerprint_of(*functions)
+        if fingerprint is not None:
+            self._state_fingerprint(fingerprint)
 
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
-        function = self._function if fidelity is None else self._cheaper[fidelity]
-        returned = [function(x.copy()) for x in X]
-        with_gradient = self._gradient is True and fidelity is None
-        return np.array([_number(each[0] if with_gradient else each) for each in returned])
+        """The function, or the cheaper model named `fidelity`, at each row of `X`."""
+        if fidelity is not None:
+            return np.array([one_number(self._cheaper[fidelity](x)) for x in X])
+        return np.array([self._call(x)[0] for x in X])
 
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
-        if not self._gradient:
+        """The value and the gradient at `x`. An error in the objective, not the gradient, is raised as `NoValue`."""
+        if not self.has_gradient:
             return super().value_and_gradient(x)
-        returned = self._function(x.copy())
-        value, gradient = returned if self._gradient is True else (returned, self._gradient(x.copy()))
-        return _number(value), np.array(gradient, dtype=float).reshape(x.shape)
+        size = len(self.space)
+        try:
+            value, returned = self._call(x)
+        except (Exception, SystemExit) as error:  # Solver scripts often end in sys.exit.
+            raise NoValue(f"{type(error).__name__}: {error}") from error
+        if not math.isfinite(value):
+            return value, np.full(size, np.nan)
+        gradient = self._gradient(x) if self._gradient else real_numbers(returned, "the gradient")
+        if gradient.size != size:
+            raise ValueError(f"the gradient must have one number for each of {size} variables, not {gradient.size}")
+        return value, gradient.reshape(size)
 
-
-def named_constraints(constraints: Constraints) -> list[Constraint]:
-    if isinstance(constraints, Mapping):
-        named = [Constraint(name, function) for name, function in constraints.items()]
-    else:
-        listed = constraints if isinstance(constraints, Iterable) else [constraints]
-        named = [c if isinstance(c, Constraint) else Constraint(f"g{i}", c) for i, c in enumerate(listed)]
-    for constraint in named:
-        if not callable(constraint.function):
-            raise ValueError(
-                f"constraint {constraint.name!r} must be a function that is at most zero for a feasible "
-                f"design, not {constraint.function!r}"
-            )
-    return named
-
-
-def _number(value: Any) -> float:
-    if np.ma.is_masked(value):  # As a plain array it would be zero.
-        return np.nan
-    array = np.asarray(value)
-    if array.size != 1 or not (array.dtype.kind != "c" and hasattr(array.item(), "__float__")):
-        raise ValueError(f"the objective must return one real number, not {value!r}")
-    return float(array.item())
+    def _call(self, x: Array) -> tuple[float, object]:
+        """The objective's value, and the gradient as it came if the objective returns that too."""
+        returned = self._function(np.array(x, dtype=float))
+        if not self._returns_gradient:
+            return one_number(returned), None
+        if not (isinstance(returned, Sequence | np.ndarray) and len(returned) == 2):
+            raise ValueError(f"with gradient=True the objective must return (value, gradient), not {returned!r}")
+        value, gradient = returned
+        return one_number(value), gradient

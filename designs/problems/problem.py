@@ -2,154 +2,257 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from copy import copy
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from designs.problems.checks import Checks
+from designs.problems.parts import Constraint as Constraint
+from designs.problems.parts import Constraints, named_constraints
+from designs.problems.parts import Fidelity as Fidelity
 from designs.problems.space import Array as Array
-from designs.problems.space import DesignSpace, Interval
+from designs.problems.space import Bounds, DesignSpace
+from truss.errors import ModelError
 
-HISTORY_COLUMNS = ("stage", "fidelity", "cost", "value", "feasible", "error")
+#: The objective's column in a history. No variable or constraint may take its name, or that of another column.
+VALUE = "value"
+HISTORY_COLUMNS = ("stage", "fidelity", "cost", VALUE, "feasible", "error")
+#: The fingerprint of a model that has none, and can only be recognised by evaluating it.
+UNNAMED = "unnamed"
 
-
-@dataclass(frozen=True)
-class Constraint:
-    """A design is feasible where `function(x)`, a number or an array, is nowhere above zero.
-
-    `gradient(x)` has one row for each of those numbers. A `cheap` constraint may be called freely,
-    so that a search need not model it.
-    """
-
-    name: str
-    function: Callable[[Array], Any]
-    gradient: Callable[[Array], Any] | None = None
-    cheap: bool = False
-
-    def __call__(self, x: Array) -> float:
-        level = np.max(self.function(x))
-        if isinstance(level, np.bool_):  # True would count as 1, and so as broken.
-            raise ValueError(f"constraint {self.name!r} must return a number, at most zero if met, not {level}")
-        return float(level)
+Groups = Iterable[Iterable[int]]
 
 
-@dataclass(frozen=True)
-class Fidelity:
-    """A cheaper model of the objective. `cost` is the fraction of a full evaluation that it counts for."""
+class NoValue(ModelError):
+    """The objective failed at a design. Unlike a fault in its gradient, that does not end a study."""
 
-    name: str
-    cost: float
 
-    def __post_init__(self) -> None:
-        if not 0 < self.cost <= 1:
-            raise ValueError(f"the cost of fidelity {self.name!r} must lie in (0, 1], not {self.cost}")
+@runtime_checkable
+class Pool(Protocol):
+    """Where evaluations may run: a `concurrent.futures` executor, or a Dask client."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Any:
+        """Start `function(*arguments)`, and return its future."""
 
 
 class Problem(ABC):
-    """An objective to minimise over a box. Subclasses give `evaluate` and `fingerprint`."""
+    """An objective to minimise over a design space. A subclass gives `evaluate`.
 
+    Parameters
+    ----------
+    bounds : sequence of (low, high), or DesignSpace
+        The range of each variable.
+    groups : sequence of sequences of int, optional
+        The indices of variables that act together, such as the coordinates of a member's ends.
+    names : sequence of str, optional
+        The variables' names. The default is x0, x1 and so on.
+    constraints : sequence of Constraint
+        What a feasible design must meet.
+    fidelities : sequence of Fidelity
+        The cheaper models that `evaluate` offers.
+    start : array of shape (variables,), optional
+        A design to try first.
+
+    Raises
+    ------
+    ValueError
+        If a range is empty or infinite, a name is used twice, or the sizes disagree.
+    """
+
+    #: True if the problem gives `value_and_gradient`.
     has_gradient: bool = False
     #: True if `evaluate` gains from batches and every method may be called from several threads.
     vectorised: bool = False
     #: What one evaluation takes from the budget, such as the number of samples of a robust objective.
     cost: int = 1
-    #: The fingerprint of the constraints that `minimize` added to this problem.
-    amendments: str = ""
     #: What default budgets are divided by, where the problem can tell how costly it is.
     effort: float | None = None
+    #: True if `fingerprint` covers the whole model. Stored values that differ are then those of another
+    #: release, so they are evaluated again instead of being refused.
+    self_contained: bool = False
+    #: Changes when a release gives the same model other values or constraints. A store of another revision
+    #: is evaluated again.
+    revision: str = ""
+    #: The fingerprint that the user stated, and the columns of a store that it spares from being checked.
+    stated_fingerprint: str | None = None
+    trusted: frozenset[str] = frozenset()
+    #: The last of `constraints`, which `amended` added.
+    added_constraints: tuple[Constraint, ...] = ()
 
     def __init__(
         self,
-        bounds: ArrayLike,
-        groups: Iterable[Iterable[int]] | None = None,
+        bounds: Bounds,
+        groups: Groups | None = None,
         names: Iterable[str] | None = None,
         constraints: Iterable[Constraint] = (),
         fidelities: Iterable[Fidelity] = (),
         start: ArrayLike | None = None,
     ) -> None:
-        self.bounds = _pairs(bounds)
-        size = len(self.bounds)
+        self.space = DesignSpace.of(bounds)
+        size = len(self.space)
         self.names = tuple(f"x{i}" for i in range(size)) if names is None else tuple(names)
-        self.groups = None if groups is None else [_indices(group, size) for group in groups]
-        self.constraints = tuple(constraints)
-        self.fidelities = tuple(sorted(fidelities, key=lambda fidelity: fidelity.cost))
-        self.start = None if start is None else np.array(start, dtype=float)
-
         if len(self.names) != size:
             raise ValueError(f"there are {len(self.names)} names for {size} variables")
-        for name, (low, high) in zip(self.names, self.bounds.tolist(), strict=True):
-            if not np.isfinite(high - low):
-                raise ValueError(f"the bounds of {name} must be finite, not [{low}, {high}]")
-            if low >= high:
-                fault = "reversed" if low > high else "equal"
-                raise ValueError(f"the bounds of {name} are {fault}: {low} is not below {high}")
-        self.space = DesignSpace(Interval(low, high) for low, high in self.bounds.tolist())
-        if self.start is not None and self.start.shape != (size,):
-            raise ValueError(f"the start must have {size} values, not shape {self.start.shape}")
-        _require_distinct([*HISTORY_COLUMNS, *self.names, *(c.name for c in self.constraints)])
-        _require_distinct(["full", *(fidelity.name for fidelity in self.fidelities)])
+        self.space.check(self.names)
+        self.groups = None if groups is None else _checked_groups(groups, size)
+        self.constraints = tuple(constraints)
+        self.fidelities = tuple(sorted(fidelities, key=lambda fidelity: fidelity.cost))
+        self.start = None if start is None else _checked_start(start, size)
+        self._require_distinct_names()
 
     @property
-    @abstractmethod
+    def bounds(self) -> Array:
+        """The lowest and highest value of each variable, of shape (variables, 2). Read only."""
+        return self.space.bounds
+
+    @property
+    def own_constraints(self) -> tuple[Constraint, ...]:
+        """The constraints that `amended` did not add."""
+        return tuple(self.constraints[: len(self.constraints) - len(self.added_constraints)])
+
+    @property
+    def constraint_names(self) -> list[str]:
+        """The names of `constraints`, in their order."""
+        return [constraint.name for constraint in self.constraints]
+
+    @property
     def fingerprint(self) -> str:
-        """Identifies the model in a store: the same in every process, and different for another model."""
+        """Names the model, in the same way in every process. A store refuses a model of another name."""
+        return UNNAMED
 
-    @abstractmethod
-    def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
-        """The objective of each row, whatever the other rows are. A failure raises or gives NaN."""
-
-    def __call__(self, x: ArrayLike) -> Any:
-        """The objective of one design, or of each row of an array."""
-        designs = np.asarray(x, dtype=float)
-        if designs.ndim not in (1, 2) or designs.shape[-1] != len(self.bounds):
-            raise ValueError(f"a design has {len(self.bounds)} values; got shape {designs.shape}")
-        values = self.evaluate(np.atleast_2d(designs))
-        return float(values[0]) if designs.ndim == 1 else values
+    @property
+    def identity(self) -> str:
+        """What a store knows the model by: the fingerprint that the user stated, or else the problem's own."""
+        return self.stated_fingerprint or self.fingerprint
 
     @property
     def nominal(self) -> "Problem":
         """The problem of the design as drawn: this one, unless it is a statistic of another."""
         return self
 
+    @abstractmethod
+    def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
+        """The objective of each row of `X`, whatever the other rows are.
+
+        `X` is (designs, variables) and the result (designs,). `fidelity` names a cheaper model, or is None
+        for the full one. A design that cannot be evaluated raises an error or gives NaN.
+        """
+
+    def __call__(self, x: ArrayLike) -> Any:
+        """The objective of one design, as a float, or of each row of an array of designs."""
+        designs = np.array(x, dtype=float)
+        if designs.ndim not in (1, 2) or designs.shape[-1] != len(self.space):
+            raise ValueError(f"a design has {len(self.space)} values; got shape {designs.shape}")
+        values = self.evaluate(np.atleast_2d(designs))
+        return float(values[0]) if designs.ndim == 1 else values
+
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
+        """The objective of one design, and its derivatives, of shape (variables,). See `has_gradient`."""
         raise ValueError("this problem has no gradient")
 
     def frozen_at(self, x: Array) -> "Problem":
         """This problem with its discretisation held as it is at `x`, for a local search."""
         return self
 
-    def check(self, x: Array, executor: Any = None) -> dict[str, Any]:
-        """Checks of the final design. They are made after the search and outside its budget."""
+    def check(self, x: Array, executor: Pool | None = None) -> Checks:
+        """Checks of a study's answer, for `Result.checks`. They are made after the search, outside its budget."""
         return {}
 
-    def abandon(self) -> None:  # noqa: B027  Most problems have nothing to stop.
-        """Stop the evaluations that other threads are running, since the study is over."""
+    def objection(self, checks: Checks) -> str | None:
+        """Why an answer with these checks cannot be trusted, or None. `minimize` raises it as `RecheckFailed`."""
+        return None
+
+    def abandon(self) -> bool:
+        """Stop the evaluations that are still running, since the study is over. True if any was stopped."""
+        return False
 
     def cost_of(self, fidelity: str | None) -> float:
-        fractions = {None: 1.0} | {level.name: level.cost for level in self.fidelities}
+        """What one evaluation at `fidelity` takes from the budget. None is the full model."""
+        if fidelity is None:
+            return float(self.cost)
+        fractions = {level.name: level.cost for level in self.fidelities}
         if fidelity not in fractions:
-            raise ValueError(f"unknown fidelity {fidelity!r}; the problem has {list(fractions)[1:]}")
+            raise ValueError(f"unknown fidelity {fidelity!r}; the problem has {list(fractions)}")
         return self.cost * fractions[fidelity]
 
+    def amended(
+        self,
+        bounds: Bounds | None = None,
+        groups: Groups | None = None,
+        constraints: Constraints = (),
+        start: ArrayLike | None = None,
+    ) -> Self:
+        """A copy with other `bounds`, `groups` or `start`, and with `constraints` added to its own.
 
-def _pairs(bounds: ArrayLike) -> Array:
-    message = "bounds must be one (low, high) pair of numbers for each variable"
-    try:
-        pairs = np.array(bounds, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(message) from error
-    if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
-        raise ValueError(f"{message}; got shape {pairs.shape}")
-    pairs.flags.writeable = False
-    return pairs
+        The arguments are those of `FunctionProblem`. This problem is left as it is.
+        """
+        size = len(self.space)
+        own = self.own_constraints
+        amended = copy(self)
+        if bounds is not None:
+            amended.space = DesignSpace.of(bounds)
+            if len(amended.space) != size:
+                raise ValueError(f"there are {len(amended.space)} bounds for the problem's {size} variables")
+            amended.space.check(self.names)
+            own = tuple(amended._fit_to_space(own))
+        if groups is not None:
+            amended.groups = _checked_groups(groups, size)
+        if start is not None:
+            amended.start = _checked_start(start, size)
+        amended.added_constraints = (*self.added_constraints, *named_constraints(constraints))
+        amended.constraints = (*own, *amended.added_constraints)
+        amended._require_distinct_names()
+        return amended
+
+    def with_fingerprint(self, fingerprint: str) -> Self:
+        """A copy that a store knows by `fingerprint`, and trusts without evaluating any stored design again."""
+        stated = copy(self)
+        stated._state_fingerprint(fingerprint)
+        return stated
+
+    def _fit_to_space(self, own: Sequence[Constraint]) -> Sequence[Constraint]:
+        """Rebuild whatever depends on the bounds, and return the constraints that replace the problem's `own`.
+
+        `amended` calls it on a shallow copy whose `space` is new: set attributes, but change none in place.
+        """
+        return own
+
+    def _state_fingerprint(self, fingerprint: str) -> None:
+        if not (isinstance(fingerprint, str) and fingerprint):
+            raise ValueError(f"a fingerprint must be text that names the model, not {fingerprint!r}")
+        self.stated_fingerprint = fingerprint
+        self.trusted = frozenset([VALUE, *self.constraint_names])
+
+    def _require_distinct_names(self) -> None:
+        _require_distinct([*HISTORY_COLUMNS, *self.names, *self.constraint_names])
+        _require_distinct(["full", *(fidelity.name for fidelity in self.fidelities)])
 
 
-def _indices(group: Iterable[int], size: int) -> list[int]:
-    indices = list(group) if isinstance(group, Iterable) else []
-    if not indices or not all(isinstance(i, int | np.integer) and 0 <= i < size for i in indices):
-        raise ValueError(f"each of the groups must list variable indices from 0 to {size - 1}; got {group}")
-    return [int(i) for i in indices]
+def require_problem(problem: object) -> None:
+    """Raise a ValueError that says how to make one, unless `problem` is a `Problem`."""
+    if not isinstance(problem, Problem):
+        raise ValueError("expected a Problem: wrap a function in FunctionProblem(function, bounds)")
+
+
+def _checked_groups(groups: Groups, size: int) -> list[list[int]]:
+    checked = []
+    for group in groups:
+        indices = list(group) if isinstance(group, Iterable) else []
+        if not indices or not all(isinstance(i, int | np.integer) and 0 <= i < size for i in indices):
+            raise ValueError(f"each of the groups must list variable indices from 0 to {size - 1}; got {group}")
+        checked.append([int(i) for i in indices])
+    return checked
+
+
+def _checked_start(start: ArrayLike, size: int) -> Array:
+    design = np.array(start, dtype=float)
+    if design.shape != (size,):
+        raise ValueError(f"the start must have {size} values, not shape {design.shape}")
+    if not np.isfinite(design).all():
+        raise ValueError(f"the start must be finite, not {design.tolist()}")
+    return design
 
 
 def _require_distinct(names: Sequence[str]) -> None:

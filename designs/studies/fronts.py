@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from designs.problems.function import FunctionProblem
+from designs.problems.parts import Objective as Objective
 from designs.problems.problem import Array, Constraint, Problem
 from designs.search.default.surrogate import FEWEST_EVALUATIONS
 from designs.search.study import Strategy
@@ -22,16 +23,6 @@ from designs.studies.result import Progress, Result
 MAX_POINTS = 1000
 _CHEAP_EVALUATIONS = 500  # For finding the least of a cheap second objective.
 _ELBOW_ROOM = 1e-3  # The tightest limit leaves this share of the range, so that it admits more than a point.
-
-
-@dataclass(frozen=True)
-class Objective:
-    """A second quantity to minimise. A `cheap` one may be called freely, outside the budget."""
-
-    name: str
-    function: Callable[[Array], Any]
-    gradient: Callable[[Array], Any] | None = None
-    cheap: bool = False
 
 
 @dataclass(frozen=True, eq=False)

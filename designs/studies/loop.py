@@ -80,7 +80,7 @@ class Loop:
                 "groups": self.problem.groups,
                 "constraints": [constraint.name for constraint in self.problem.constraints],
                 "fidelities": [[level.name, level.cost] for level in self.problem.fidelities],
-                "fingerprint": self.problem.fingerprint + self.problem.amendments,
+                "fingerprint": self.problem.identity,
                 "method": self._method,
                 "seed": self._seed,
                 "batch size": self._batch_size,

@@ -6,21 +6,21 @@ import pkgutil
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.problems.function import Constraints, Function, FunctionProblem, named_constraints
+from designs.problems.calls import Function
+from designs.problems.function import FunctionProblem
+from designs.problems.parts import Constraints
 from designs.problems.problem import Problem
 from designs.search.study import Strategy
 from designs.strategies import STRATEGIES
 from designs.studies.executors import thread_pools
-from designs.studies.fingerprint import fingerprint_of
 from designs.studies.loop import Loop
-from designs.studies.result import NoAnswer, Progress, Result
+from designs.studies.result import NoAnswer, Progress, RecheckFailed, Result
 from designs.studies.store import Store
 from designs.studies.workers import Workers
 
@@ -112,7 +112,10 @@ def minimize(
                     if loop.finished:
                         break
             result = loop.result()
-            return replace(result, checks=problem.check(result.x.copy(), executor))
+            result = replace(result, checks=problem.check(result.x.copy(), executor))
+            if objection := problem.objection(result.checks):
+                raise RecheckFailed(objection, result)
+            return result
         except KeyboardInterrupt as interrupt:
             try:
                 return replace(loop.result(), interrupted=True)
@@ -165,19 +168,7 @@ def _as_problem(problem: Problem | Function, description: dict[str, Any]) -> Pro
 def _amended(problem: Problem, changes: dict[str, Any]) -> Problem:
     if fixed := sorted(changes.keys() - {"bounds", "groups", "constraints"}):
         raise ValueError(f"a Problem brings its own {' and '.join(fixed)}")
-    added = named_constraints(changes.get("constraints", ()))
-    amended = copy(problem)
-    Problem.__init__(
-        amended,
-        changes.get("bounds", problem.bounds),
-        changes.get("groups", problem.groups),
-        problem.names,
-        [*problem.constraints, *added],
-        problem.fidelities,
-        problem.start,
-    )
-    amended.amendments += "".join(fingerprint_of(constraint.function) for constraint in added)
-    return amended
+    return problem.amended(**changes)
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from designs.problems.checks import Checks
 from designs.problems.problem import Array
 from designs.search.outcomes import Outcome, Outcomes
 from designs.search.study import Study
@@ -60,12 +61,20 @@ class Result:
     history: pd.DataFrame = field(repr=False)
     formula: Any = field(default=None, repr=False)
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    checks: Mapping[str, Any] = field(default_factory=dict)
+    checks: Checks = field(default_factory=lambda: Checks())
     interrupted: bool = False
 
     @property
     def failures(self) -> pd.DataFrame:
         return self.history[self.history["error"].notna()]
+
+
+class RecheckFailed(NoAnswer):
+    """The best design did not pass the problem's checks. `result` holds it all the same, with those checks."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message, result.history)
+        self.result = result
 
 
 def whole(cost: float) -> int:

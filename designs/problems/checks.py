@@ -1,0 +1,77 @@
+"""What is checked about a study's answer, once the search is over."""
+
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+import numpy as np
+
+from designs.problems.space import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The objective of one design as drawn, and of random builds of it.
+
+    Attributes
+    ----------
+    nominal : float
+        The objective as drawn.
+    values : ndarray of shape (builds,)
+        The objective of each build that could be evaluated.
+    tolerance : ndarray of shape (errors,)
+        The half-width of each error.
+    failures : int
+        How many builds could not be evaluated. The statistics leave them out.
+    """
+
+    nominal: float
+    values: Array = field(repr=False)
+    tolerance: Array = field(repr=False)
+    failures: int = 0
+
+    @property
+    def mean(self) -> float:
+        """The mean objective of the builds."""
+        return float(self.values.mean())
+
+    @property
+    def worst(self) -> float:
+        """The highest objective of any build."""
+        return float(self.values.max())
+
+    def percentile(self, q: float) -> float:
+        """The objective that `q` per cent of the builds do not exceed."""
+        return float(np.percentile(self.values, q))
+
+    def summary(self) -> dict[str, float]:
+        """`nominal`, `mean`, `median`, `percentile_95` and `worst`, with the counts of `samples` and `failures`."""
+        return {
+            "nominal": self.nominal,
+            "mean": self.mean,
+            "median": self.percentile(50),
+            "percentile_95": self.percentile(95),
+            "worst": self.worst,
+            "samples": len(self.values) + self.failures,
+            "failures": self.failures,
+        }
+
+
+class Accuracy(TypedDict):
+    """The answer solved again to a tighter `rtol`.
+
+    `change_db` is its objective then, and `difference_db` how far that is from the search's value.
+    Unless it `passed`, `failures` says in sentences what did not hold.
+    """
+
+    rtol: float
+    change_db: float
+    difference_db: float
+    passed: bool
+    failures: list[str]
+
+
+class Checks(TypedDict, total=False):
+    """`Result.checks`. A frame has these keys; a `Problem` of your own may give others."""
+
+    spread: Spread
+    accuracy: Accuracy

@@ -1,0 +1,94 @@
+"""What a problem has beside its objective: constraints, cheaper models and a second objective."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from designs.problems.calls import Function, isolated
+from designs.problems.space import Array
+
+
+@dataclass(frozen=True)
+class _NamedFunction:
+    """A function of the design and its gradient. Each gets its own copy of the design."""
+
+    name: str
+    function: Function
+    gradient: Function | None = None
+    cheap: bool = False
+
+    def __post_init__(self) -> None:
+        role = f"{type(self).__name__.lower()} {self.name!r}"
+        object.__setattr__(self, "function", isolated(self.function, role))
+        if self.gradient is not None:
+            object.__setattr__(self, "gradient", isolated(self.gradient, f"the gradient of {role}"))
+
+
+@dataclass(frozen=True)
+class Constraint(_NamedFunction):
+    """A limit on the design, which is met where `function(x)` is nowhere above zero.
+
+    Parameters
+    ----------
+    name : str
+        Its column in a study's history.
+    function : callable
+        Takes a design, of shape (variables,). Returns a number, or an array of the constraint's parts.
+    gradient : callable, optional
+        Takes a design. Returns one row of derivatives for each part: (variables,) or (parts, variables).
+    cheap : bool
+        If true, it may be called freely and outside the budget, so that a search need not model it.
+    """
+
+    def __call__(self, x: Array) -> float:
+        """The level of the design `x`: the highest of the parts."""
+        return float(np.max(self.function(x)))
+
+
+@dataclass(frozen=True)
+class Objective(_NamedFunction):
+    """A second quantity to minimise, for `pareto_front`.
+
+    Parameters
+    ----------
+    name : str
+        Its column in the front's table.
+    function : callable
+        Takes a design, of shape (variables,), and returns a number.
+    gradient : callable, optional
+        Takes a design, and returns the derivatives, of shape (variables,).
+    cheap : bool
+        If true, it may be called freely and outside the budget.
+    """
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """A cheaper model of the objective.
+
+    Parameters
+    ----------
+    name : str
+        What `Problem.evaluate` is given as its `fidelity`.
+    cost : float
+        The fraction of a full evaluation that it counts for in the budget, above 0 and at most 1.
+    """
+
+    name: str
+    cost: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.cost <= 1:
+            raise ValueError(f"the cost of fidelity {self.name!r} must lie in (0, 1], not {self.cost}")
+
+
+Constraints = Mapping[str, Function] | Iterable[Constraint | Function] | Constraint | Function
+
+
+def named_constraints(constraints: Constraints) -> list[Constraint]:
+    """A list of constraints from any form that a user may give. Bare functions are named g0, g1 and so on."""
+    if isinstance(constraints, Mapping):
+        return [Constraint(name, function) for name, function in constraints.items()]
+    listed = constraints if isinstance(constraints, Iterable) else [constraints]
+    return [each if isinstance(each, Constraint) else Constraint(f"g{i}", each) for i, each in enumerate(listed)]
