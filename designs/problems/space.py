@@ -4,13 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
-Bounds: TypeAlias = "DesignSpace | Iterable[Domain | Sequence[float]] | ArrayLike"
 
 MAX_VARIABLES = 100_000
 _NOT_PAIRS = "bounds must be one (low, high) pair of numbers for each variable"
@@ -61,7 +59,7 @@ class DesignSpace:
         self._restricted = {index: each for index, each in enumerate(self.domains) if type(each) is not Interval}
 
     @classmethod
-    def of(cls, bounds: Bounds) -> "DesignSpace":
+    def of(cls, bounds: "Bounds") -> "DesignSpace":
         """`bounds` itself if it is a space, or else the space of its (low, high) pairs and domains."""
         if isinstance(bounds, DesignSpace):
             return bounds
@@ -107,6 +105,9 @@ class DesignSpace:
     def contains(self, design: Array) -> bool:
         """Whether every value of one design is allowed."""
         return bool(np.array_equal(self.nearest(design), design))
+
+
+Bounds = DesignSpace | Sequence[Domain | Sequence[float]] | ArrayLike
 
 
 def _domain(entry: object) -> Domain:
