@@ -2,18 +2,18 @@
 
 import errno
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 FilePath = str | os.PathLike[str]
 
 
 @contextmanager
 def atomic_path(path: FilePath, *, replace: bool = True) -> Iterator[Path]:
-    """Give a draft's path, with the same name, and move the draft to `path` if the block succeeds.
+    """Give the path of an empty draft, with the same suffix, and move the draft to `path` if the block succeeds.
 
     Close the draft within the block. A file that is replaced keeps its permissions, and a link to it stays a link.
 
@@ -28,22 +28,24 @@ def atomic_path(path: FilePath, *, replace: bool = True) -> Iterator[Path]:
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: the folder {target.parent} does not exist")
     _check_target(target, path, replace)
-    drafts = target.parent / ".draft-"
+    # A sibling, since on Windows a file keeps the permissions of the folder that it was made in.
+    draft = target.with_name(f".draft-{secrets.token_hex(8)}{target.suffix}")
     try:
-        with TemporaryDirectory(prefix=drafts.name, dir=drafts.parent, ignore_cleanup_errors=True) as folder:
-            draft = Path(folder, target.name)
-            yield draft
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            _check_target(target, path, replace)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        _check_target(target, path, replace)
+        draft.replace(target)
     except OSError as error:
-        is_about_draft = error.filename is None or str(error.filename).startswith(str(drafts))
-        if error.strerror and is_about_draft:
+        if error.strerror and str(error.filename or draft) == str(draft):
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
+    finally:
+        with suppress(OSError):  # The block's own error says more.
+            draft.unlink()
 
 
 def write_text(path: FilePath, text: str, *, replace: bool = True) -> None:
