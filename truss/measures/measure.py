@@ -1,59 +1,111 @@
 """The interface that every measure shares."""
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from truss.errors import ModelError
+from truss.backends.arithmetic import default_arithmetic
+from truss.backends.exact.interrupts import check_stop, in_threads
+from truss.errors import ModelError, whole_number
 from truss.model.frame import Frame
 from truss.model.parts import Parameter
+from truss.responses.points import Governing
 
+#: New numbers for sections and attachments, under keys such as ("sections", "tube", "diameter").
 Values = Mapping[Parameter, float]
+
+MAX_THREADS = 10_000
 CHUNKS_PER_THREAD = 8  # So that a core that is held up leaves its share to the others.
+SMALL_BATCH = 8  # Fewer geometries are not worth a chunk, or a thread, of their own.
 
 
 class Sensitivities(NamedTuple):
+    """A measure's value, and its derivatives by the coordinates (joints, dimension) and by each parameter."""
+
     value: float
     by_xy: NDArray
     by_parameter: dict[Parameter, float]
 
+    def chained(self, value: float, slope: float) -> "Sensitivities":
+        """Those of a function of this value, which has that `value` and `slope` here."""
+        return Sensitivities(value, slope * self.by_xy, {key: slope * own for key, own in self.by_parameter.items()})
+
+    def plus(self, other: "Sensitivities") -> "Sensitivities":
+        """Those of the sum of two values."""
+        by_parameter = {key: own + other.by_parameter[key] for key, own in self.by_parameter.items()}
+        return Sensitivities(self.value + other.value, self.by_xy + other.by_xy, by_parameter)
+
 
 class Measure(ABC):
-    """A number that depends on a frame's coordinates `xy` and on `values` for its sections and attachments.
+    """One number that judges a design of a frame. It can be pickled, and called from several threads at once.
 
-    Both default to the frame's own. A measure can be pickled, and called from several threads at once.
+    Every method takes the design in two arguments, which default to the frame's own:
+
+    xy
+        The joints' coordinates: (joints, dimension).
+    values
+        New numbers under keys such as `("sections", "tube", "diameter")` or `("masses", 0, "mass")`.
+
+    A design that cannot be solved, such as one with a member of no length, raises `ModelError`.
     """
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
         self._xy = frame.xy
 
+    @property
+    def has_gradient(self) -> bool:
+        """Whether `value_and_gradient` and `sensitivities` work. Classical elements and the modal sum give none."""
+        return True
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Whether it picks new frequencies for each design, which takes time and leaves tiny steps. See `held`."""
+        return False
+
+    @default_arithmetic
     def __call__(self, xy: ArrayLike | None = None, values: Values | None = None, *, threads: int | None = None) -> Any:
-        """A float for `xy` of shape (joints, dimension); (n,) for n of those, on all cores or `threads`."""
-        xy, values = self._coordinates(xy, many=True), values or {}
-        if xy.ndim == 2:
-            return self._value(xy, values)
-        threads = min(threads or _cores(), len(xy))
-        if threads <= 1:
-            return self._values(xy, values)
-        self._values(xy[:0], values)  # Prepares once what the threads will share.
-        chunks = np.array_split(xy, min(len(xy) // 8 + threads, CHUNKS_PER_THREAD * threads, len(xy)))
-        with ThreadPoolExecutor(threads) as pool:
-            return np.concatenate(list(pool.map(lambda chunk: self._values(chunk, values), chunks)))
+        """The value: a float for one geometry, or (n,) for `xy` of shape (n, joints, dimension).
+
+        A batch runs on all cores, or on `threads` of them.
+        """
+        coordinates = self._coordinates(xy, many=True)
+        if coordinates.ndim == 2:
+            return self._value(coordinates, values or {})
+        return self._batch(coordinates, values or {}, threads)
 
     def value_and_gradient(self, xy: ArrayLike | None = None, values: Values | None = None) -> tuple[float, NDArray]:
-        """The value, and its derivatives by the joints' coordinates."""
-        return self.sensitivities(xy, values)[:2]
+        """The value, and its derivatives by the joints' coordinates: (joints, dimension)."""
+        found = self.sensitivities(xy, values)
+        return found.value, found.by_xy
 
+    @default_arithmetic
     def sensitivities(self, xy: ArrayLike | None = None, values: Values | None = None) -> Sensitivities:
-        """The value, and its derivatives by the coordinates and by each parameter in `values`."""
+        """The value, and its derivatives by the coordinates and by each parameter in `values`.
+
+        Where two peaks or points govern equally, these are the derivatives of one of them.
+        Raises `ModelError` unless the measure `has_gradient`.
+        """
         return self._sensitivities(self._coordinates(xy), values or {})
+
+    @default_arithmetic
+    def governing(self, xy: ArrayLike | None = None, values: Values | None = None) -> Governing:
+        """The value, with the frequency, member and place that decide it, where there are such."""
+        return self._governing(self._coordinates(xy), values or {})
+
+    def held(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+        """This measure with its frequencies fixed to suit one design, so that it is quick and smooth near it."""
+        return self
+
+    def with_rtol(self, rtol: float) -> Self:
+        """The same measure at another relative tolerance. One that involves no band is exact, and stays as it is."""
+        return self
 
     @abstractmethod
     def _value(self, xy: NDArray, values: Values) -> float: ...
@@ -61,32 +113,50 @@ class Measure(ABC):
     @abstractmethod
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities: ...
 
+    def _governing(self, xy: NDArray, values: Values) -> Governing:
+        return Governing(self._value(xy, values))
+
     def _values(self, xy: NDArray, values: Values) -> NDArray:
-        return np.array([self._value(one, values) for one in xy])
+        found = np.empty(len(xy))
+        for index, geometry in enumerate(xy):
+            check_stop()
+            found[index] = self._value(geometry, values)
+        return found
+
+    def _batch(self, xy: NDArray, values: Values, threads: int | None) -> NDArray:
+        threads = min(whole_number("threads", threads or _cores(), 1, MAX_THREADS), len(xy))
+        if threads <= 1 and len(xy) <= SMALL_BATCH:
+            return self._values(xy, values)
+        self._values(xy[:0], values)  # Prepares once what the threads will share.
+        count = min(len(xy) // SMALL_BATCH + threads, CHUNKS_PER_THREAD * threads, len(xy))
+        # Even one thread is not the caller's, which must stay free to notice Ctrl-C.
+        return np.concatenate(in_threads(lambda chunk: self._values(chunk, values), np.array_split(xy, count), threads))
 
     def _moved(self, xy: NDArray, values: Values) -> Frame:
         return self.frame.moved(None if np.array_equal(xy, self._xy) else xy, values)
 
     def _coordinates(self, xy: ArrayLike | None, *, many: bool = False) -> NDArray:
         try:
-            xy = np.array(self._xy if xy is None else xy, float, order="C")
+            coordinates = np.array(self._xy if xy is None else xy, float, order="C")
         except (TypeError, ValueError) as error:
             raise ModelError(f"xy must be an array of numbers: {error}") from None
-        if xy.shape[-2:] != self._xy.shape or xy.ndim > 2 + many:
-            raise ModelError(f"xy must have shape {self._xy.shape}, a row for each joint, not {xy.shape}")
-        if not np.isfinite(xy).all():
-            *geometry, joint, _ = np.argwhere(~np.isfinite(xy))[0]
+        if coordinates.shape[-2:] != self._xy.shape or coordinates.ndim > (3 if many else 2):
+            raise ModelError(f"xy must have shape {self._xy.shape}, a row for each joint, not {coordinates.shape}")
+        if not np.isfinite(coordinates).all():
+            *geometry, joint, _ = np.argwhere(~np.isfinite(coordinates))[0]
+            name = list(self.frame.joints)[joint]
             where = f" of geometry {geometry[0]}" if geometry else ""
-            raise ModelError(
-                f"joint {list(self.frame.joints)[joint]!r}{where} has a coordinate that is NaN or infinite"
-            )
-        return xy
+            raise ModelError(f"joint {name!r}{where} has a coordinate that is NaN or infinite")
+        return coordinates
 
-    def __getstate__(self) -> dict[str, Any]:
-        """What was prepared is left behind, and made again on first use."""
-        prepared = {key for key in vars(self) if isinstance(getattr(type(self), key, None), cached_property)}
-        return {key: value for key, value in vars(self).items() if key not in prepared}
+    def __getstate__(self) -> dict[str, object]:
+        """A copy or a pickle leaves behind what was prepared, and makes it again on first use."""
+        kind = type(self)
+        return {
+            key: own for key, own in vars(self).items() if not isinstance(getattr(kind, key, None), cached_property)
+        }
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use. Only Linux says; elsewhere all count."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

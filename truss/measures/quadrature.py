@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import ceil, log, pi
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,15 +14,53 @@ from truss.backends.exact.kernels.tracing import WIDTH
 from truss.errors import ModelError
 
 Band = tuple[float, float]
+#: b₀, b₁ and b₂: no peak at f hertz has a half-power bandwidth below b₀ + b₁f + b₂f².
+Bandwidth = tuple[float, float, float]
+
 MAX_NODES = 4_000_000
+FEW_NODES = 4000  # A fixed rule of up to this many is checked against a denser one, and beats an adaptive one.
+DENSITIES = (2, 4, 8, 16, 32)  # of those denser rules
+ROUNDING = 1e-9  # Two rules cannot be asked to agree better.
 MARGIN = 8  # A lone peak errs by up to 2·exp(−π · nodes per bandwidth); peaks that crowd together by more.
 PANEL_NODES = 512
+NO_GROWTH = 1e-100  # Stands for zero in ratios that have a limit there.
+NEAR_ZERO = 1e-6  # A free frame has no response at 0 Hz, so this share of the next frequency stands for it.
+
 ADAPTIVE_NODES = 8
 MAX_HALVINGS = 60
+CANCELLATION = 1e-3  # An integral whose parts cancel is found to this share of their sizes, times rtol.
+NOISY_PANELS = 128  # With this many rough panels between two peaks, what is left is rounding error,
+NOISY_WIDTH = 1e-7  # unless they crowd into this share of the bands, as at an undamped resonance.
+
+
+class Rule(NamedTuple):
+    """Rising frequencies, and weights that sum to one."""
+
+    frequencies_hz: NDArray
+    weights: NDArray
+
+
+class Stretch(NamedTuple):
+    """A part of a band. A peak's least width is given at its ends, and a straight line bounds it between them."""
+
+    low: float
+    high: float
+    low_width: float
+    high_width: float
+
+    @property
+    def growth(self) -> float:
+        """The logarithm of the ratio of the widths."""
+        return log(self.high_width / self.low_width) or NO_GROWTH
+
+    def node_count(self, rtol: float) -> int:
+        """How many evenly spread nodes meet a tolerance."""
+        bandwidths = (self.high - self.low) / self.low_width * self.growth / np.expm1(self.growth)
+        return ceil((bandwidths / pi + 1) * log(MARGIN / rtol))
 
 
 def as_bands(band_hz: ArrayLike) -> tuple[Band, ...]:
-    """One band or several, as sorted pairs."""
+    """One band or several, as sorted pairs. Raises `ModelError` if one is empty, or two overlap."""
     try:
         edges = np.atleast_2d(np.asarray(band_hz, float))
     except (TypeError, ValueError):
@@ -32,24 +71,35 @@ def as_bands(band_hz: ArrayLike) -> tuple[Band, ...]:
     for low, high in bands:
         if not 0 <= low < high < np.inf:
             raise ModelError(f"band_hz [{low:g}, {high:g}] is empty or not finite: it needs 0 ≤ low < high")
-    if any(first[1] > second[0] for first, second in pairwise(bands)):
+    if any(end > start for (_, end), (start, _) in pairwise(bands)):
         raise ModelError("the bands of band_hz overlap")
     return bands
 
 
 def cut(bands: Iterable[Band], frequencies_hz: Iterable[float]) -> list[Band]:
+    """The bands, in pieces that meet at these frequencies."""
     cuts = sorted(set(frequencies_hz))
-    return [piece for low, high in bands for piece in pairwise([low, *(f for f in cuts if low < f < high), high])]
+    pieces: list[Band] = []
+    for low, high in bands:
+        inside = [frequency for frequency in cuts if low < frequency < high]
+        pieces += pairwise([low, *inside, high])
+    return pieces
 
 
-def node_count(bands_hz: Iterable[Band], bandwidth: Sequence[float], rtol: float) -> float:
+def total_width(bands: Iterable[Band]) -> float:
+    """The hertz that the bands cover."""
+    return sum(high - low for low, high in bands)
+
+
+def node_count(bands: Sequence[Band], bandwidth: Bandwidth, rtol: float) -> float:
     """How many nodes `band_rule` takes; infinite where the damping bounds no peak's width."""
-    if min(low for low, _ in bands_hz) == 0 or not any(bandwidth):
+    if min(low for low, _ in bands) == 0 or not any(bandwidth):
         return np.inf
-    return sum(_count(*stretch, rtol) for stretch in _stretches(bands_hz, bandwidth))
+    return sum(stretch.node_count(rtol) for stretch in _stretches(bands, bandwidth))
 
 
 def check_node_count(needed: float) -> None:
+    """Raise `ModelError` if a rule would be too large."""
     if needed > MAX_NODES:
         raise ModelError(
             f"the damping is so light that the band needs {needed:,.0f} frequencies, more than the limit of "
@@ -57,72 +107,99 @@ def check_node_count(needed: float) -> None:
         )
 
 
-def band_rule(
-    bands_hz: Iterable[Band], bandwidth: Sequence[float], rtol: float, density: int = 1
-) -> tuple[NDArray, NDArray]:
-    """Gauss nodes spread evenly over half-power bandwidths, and weights that sum to one.
+def band_rule(bands: Sequence[Band], bandwidth: Bandwidth, rtol: float, density: int = 1) -> Rule:
+    """Gauss nodes spread evenly over half-power bandwidths, `density` times as many as `rtol` needs.
 
-    No peak at f hertz is narrower than b₀ + b₁f + b₂f², the three numbers in `bandwidth`. The rule ignores
-    where the peaks lie, so its result is smooth in the design and no peak can hide between nodes.
+    The rule ignores where the peaks lie, so its result is smooth in the design and no peak can hide between nodes.
     """
-    check_node_count(density * node_count(bands_hz, bandwidth, rtol))
-    nodes, weights = [], []
-    for low, high, first, last in _stretches(bands_hz, bandwidth):
-        count = density * _count(low, high, first, last, rtol)
+    check_node_count(density * node_count(bands, bandwidth, rtol))
+    nodes = []
+    weights = []
+    for stretch in _stretches(bands, bandwidth):
+        count = density * stretch.node_count(rtol)
         panels = ceil(count / PANEL_NODES)
-        t, dt = _panels(np.linspace(0, 1, panels + 1), *_even_gauss(WIDTH * ceil(count / panels / WIDTH), rtol))
-        growth = log(last / first) or 1e-100  # The width grows by a factor exp(growth · t).
-        nodes.append(low + (high - low) * np.expm1(growth * t.ravel()) / np.expm1(growth))
-        weights.append((high - low) * (dt * growth * np.exp(growth * t)).ravel() / np.expm1(growth))
-    return np.concatenate(nodes), np.concatenate(weights) / sum(high - low for low, high in bands_hz)
+        per_panel = WIDTH * ceil(count / panels / WIDTH)  # The kernels take frequencies in blocks.
+        edges = np.linspace(0, 1, panels + 1)
+        t, dt = _on_panels(np.c_[edges[:-1], edges[1:]], *_even_gauss(per_panel, rtol))
+        # As t runs from 0 to 1, the peaks' width and the nodes' spacing both grow by exp(growth · t).
+        growth = stretch.growth
+        span = stretch.high - stretch.low
+        nodes.append(stretch.low + span * np.expm1(growth * t.ravel()) / np.expm1(growth))
+        weights.append(span * (dt * growth * np.exp(growth * t)).ravel() / np.expm1(growth))
+    return Rule(np.concatenate(nodes), np.concatenate(weights) / total_width(bands))
 
 
-def adaptive_rule(
-    integrand: Callable[[NDArray], NDArray], bands_hz: Sequence[Band], rtol: float
-) -> tuple[NDArray, NDArray]:
+def refined_rule(mean: Callable[[Rule], float], bands: Sequence[Band], bandwidth: Bandwidth, rtol: float) -> Rule:
+    """`band_rule`, made denser while that changes the `mean`, as where the response falls steeply over the band."""
+    rule = band_rule(bands, bandwidth, rtol)
+    if len(rule.frequencies_hz) > FEW_NODES:
+        return rule
+    before = mean(rule)
+    for density in DENSITIES:
+        denser = band_rule(bands, bandwidth, rtol, density)
+        after = mean(denser)
+        if abs(after - before) <= max(rtol / 2, ROUNDING) * abs(after):
+            break
+        rule = denser
+        before = after
+        if len(rule.frequencies_hz) > FEW_NODES:
+            break
+    return rule
+
+
+def adaptive_rule(integrand: Callable[[NDArray], NDArray], bands: Sequence[Band], rtol: float) -> Rule:
     """Halve panels until Gauss's and Lobatto's rules agree. Cut the bands at the peaks first.
 
     Lobatto's rule samples each panel's ends, so it sees a peak there however narrow it is.
     """
-    gauss, lobatto = _gauss(ADAPTIVE_NODES), _lobatto(ADAPTIVE_NODES + 1)
-    panels, new = np.empty((0, 4)), np.array(bands_hz)  # low, high, integral, error
+    panels = np.array(bands)
+    integrals, errors = _integrals(integrand, panels)
     for _ in range(MAX_HALVINGS):
-        f, df = _panels(new, *np.hstack([gauss, lobatto]))
-        f = np.where(f > 0, f, 1e-6 * new[:, 1:])  # A free frame has no response at exactly 0 Hz.
-        by_gauss, by_lobatto = np.add.reduceat(df * integrand(f.ravel()).reshape(f.shape), [0, ADAPTIVE_NODES], 1).T
-        panels = np.r_[panels, np.c_[new, by_gauss, np.abs(by_gauss - by_lobatto)]]
-        allowed = rtol / 4 * max(abs(panels[:, 2].sum()), 1e-3 * np.abs(panels[:, 2]).sum())
-        if panels[:, 3].sum() <= allowed:
-            f, df = _panels(np.sort(panels[:, :2], axis=0), *gauss)
-            return f.ravel(), df.ravel() / df.sum()
-        rough = panels[:, 3] > allowed / len(panels)
-        worst, (low, high), panels = panels[panels[:, 3].argmax(), 0], panels[rough, :2].T, panels[~rough]
-        new = np.r_[np.c_[low, (low + high) / 2], np.c_[(low + high) / 2, high]]
-        if len(new) * f.shape[1] > MAX_NODES:
+        allowed = rtol / 4 * max(abs(integrals.sum()), CANCELLATION * np.abs(integrals).sum())
+        is_rough = errors > allowed / len(panels)
+        rough = panels[is_rough]
+        is_noise = len(rough) > NOISY_PANELS * len(bands) and np.diff(rough).sum() > NOISY_WIDTH * total_width(bands)
+        if errors.sum() <= allowed or is_noise:
+            nodes, weights = _on_panels(np.sort(panels, axis=0), *_gauss(ADAPTIVE_NODES))
+            return Rule(nodes.ravel(), weights.ravel() / weights.sum())
+        if 2 * len(rough) * (2 * ADAPTIVE_NODES + 1) > MAX_NODES:
             break
-    raise ModelError(f"the response is unbounded near {worst:.6g} Hz: a motion there has no damping")
+        low, high = rough.T
+        middle = (low + high) / 2
+        halves = np.r_[np.c_[low, middle], np.c_[middle, high]]
+        new_integrals, new_errors = _integrals(integrand, halves)
+        panels = np.r_[panels[~is_rough], halves]
+        integrals = np.r_[integrals[~is_rough], new_integrals]
+        errors = np.r_[errors[~is_rough], new_errors]
+    raise ModelError(
+        f"the response is unbounded near {panels[errors.argmax(), 0]:.6g} Hz: a motion there has no damping"
+    )
 
 
-def _stretches(bands_hz: Iterable[Band], bandwidth: Sequence[float]) -> list[tuple[float, float, float, float]]:
-    """Pieces of the bands, with a peak's least width at both ends; a straight line bounds it between."""
+def _integrals(integrand: Callable[[NDArray], NDArray], panels: NDArray) -> tuple[NDArray, NDArray]:
+    """Gauss's integral over each panel, and its distance from Lobatto's."""
+    nodes, weights = _on_panels(panels, *np.hstack([_gauss(ADAPTIVE_NODES), _lobatto(ADAPTIVE_NODES + 1)]))
+    nodes = np.where(nodes > 0, nodes, NEAR_ZERO * panels[:, 1:])
+    shares = weights * integrand(nodes.ravel()).reshape(nodes.shape)
+    by_gauss = shares[:, :ADAPTIVE_NODES].sum(axis=1)
+    by_lobatto = shares[:, ADAPTIVE_NODES:].sum(axis=1)
+    return by_gauss, np.abs(by_gauss - by_lobatto)
+
+
+def _stretches(bands: Iterable[Band], bandwidth: Bandwidth) -> list[Stretch]:
     b0, b1, b2 = bandwidth
-    octaves = [2.0**n for n in range(-30, 60) if b2]
-    # A free frame's pole at 0 Hz is as near as a peak of width f. A chord overstates f² by up to 9/8.
-    return [
-        (low, high, min(low, b0 + b1 * low + 8 / 9 * b2 * low**2), min(high, b0 + b1 * high + 8 / 9 * b2 * high**2))
-        for low, high in cut(bands_hz, [b0, *octaves])
-    ]
+
+    def least_width(hertz: float) -> float:
+        # A free frame's pole at 0 Hz is as near as a peak of width f. An octave's chord overstates f² by up to 9/8.
+        return min(hertz, b0 + b1 * hertz + 8 / 9 * b2 * hertz**2)
+
+    octaves = [2.0**exponent for exponent in range(-30, 60)] if b2 else []
+    return [Stretch(low, high, least_width(low), least_width(high)) for low, high in cut(bands, [b0, *octaves])]
 
 
-def _count(low: float, high: float, first: float, last: float, rtol: float) -> int:
-    growth = log(last / first) or 1e-100
-    bandwidths = (high - low) / first * growth / np.expm1(growth)
-    return ceil((bandwidths / pi + 1) * log(MARGIN / rtol))
-
-
-def _panels(edges: NDArray, nodes: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
-    """A rule on −1…1 repeated between successive edges, or on each row of (low, high)."""
-    low, high = (edges[:-1], edges[1:]) if edges.ndim == 1 else edges.T
+def _on_panels(panels: NDArray, nodes: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """A rule on −1…1, repeated on each row of (low, high)."""
+    low, high = panels.T
     half = (high - low)[:, None] / 2
     return low[:, None] + half * (1 + nodes), half * weights
 
@@ -135,11 +212,12 @@ def _gauss(count: int) -> tuple[NDArray, NDArray]:
 def _even_gauss(count: int, rtol: float) -> tuple[NDArray, NDArray]:
     """Gauss's nodes crowd at the ends. Kosloff and Tal-Ezer's map evens them out, as far as `rtol` allows."""
     nodes, weights = _gauss(count)
-    stretch = 1 / np.cosh(log(MARGIN / rtol) / count)
-    slope = stretch / np.sqrt(1 - (stretch * nodes) ** 2)
-    return np.arcsin(stretch * nodes) / np.arcsin(stretch), weights * slope / np.arcsin(stretch)
+    strength = 1 / np.cosh(log(MARGIN / rtol) / count)
+    slope = strength / np.sqrt(1 - (strength * nodes) ** 2)
+    return np.arcsin(strength * nodes) / np.arcsin(strength), weights * slope / np.arcsin(strength)
 
 
+@lru_cache
 def _lobatto(count: int) -> tuple[NDArray, NDArray]:
     nodes = np.r_[-1, roots_jacobi(count - 2, 1, 1)[0], 1]
     return nodes, 2 / (count * (count - 1) * eval_legendre(count - 1, nodes) ** 2)

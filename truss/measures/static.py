@@ -1,112 +1,167 @@
-"""Measures for constraints: static response, mass and natural frequency."""
-
-from collections.abc import Iterable, Mapping
-from typing import Any
+"""Measures of the response to a static load."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.modes import MAX_MODES, ModeFinder
-from truss.backends.exact.properties import PropertyTable
+from truss.backends.arithmetic import default_arithmetic
+from truss.backends.exact.assembly import Gauge
+from truss.backends.exact.properties import STEP
 from truss.backends.exact.solver import Solver
+from truss.backends.exact.sums import FrequencySum
+from truss.backends.exact.system import Product
 from truss.errors import ModelError, unknown
+from truss.measures.exact_reader import ExactReader, current_sections, stepped_sections
+from truss.measures.excitation import check_excited
 from truss.measures.measure import Measure, Sensitivities, Values
-from truss.measures.readings import Point, Quantity, as_points, read
-from truss.measures.summed import WeightedSum
+from truss.measures.quantities import QUANTITIES
+from truss.measures.quantities.base import Quantity, Readings
+from truss.measures.quantities.stress import pairs_of, square_weights
 from truss.model.frame import Frame
-
-STATIC_QUANTITIES = ("displacement", "reaction", "force", "stress")
-STRESS_STATIONS = 17  # Along a member under a distributed load; its peak is then within 0.4 % of theirs.
+from truss.model.table import FORCES
+from truss.responses.points import Governing, Point, Points
+from truss.responses.stress import STRESS_FORCES, WorstFibre, fibre_factors, stressed_spans, worst_fibre
 
 
 class StaticResponse(Measure):
     """The size of a displacement, reaction or member force under a static load, or the largest stress.
 
-    Several points give the root of the sum of squares. With no `points`, stress is sought in every member.
+    Parameters
+    ----------
+    frame
+        The frame, with its loads.
+    quantity
+        "displacement", "reaction", "force" or "stress".
+    points
+        One or several: each a `Point`, a table of its keys, or a joint's name. Several give the root of the sum of
+        their squares, or the largest stress. Without `points`, stress is found exactly wherever it is largest.
+    case
+        The load case, which must be named if the frame has several.
+
+    Raises
+    ------
+    ModelError
+        If the points have unlike units, or the case's loads cannot reach any of them.
     """
 
-    def __init__(
-        self,
-        frame: Frame,
-        quantity: Quantity,
-        points: Point | Mapping | Iterable[Point | Mapping] | None = None,
-        case: str | None = None,
-    ) -> None:
+    @default_arithmetic
+    def __init__(self, frame: Frame, quantity: str, points: Points | None = None, case: str | None = None) -> None:
         super().__init__(frame)
-        if quantity not in STATIC_QUANTITIES:
-            raise unknown("static quantity", quantity, STATIC_QUANTITIES)
-        self.quantity, self.case = quantity, frame.case(case)
-        everywhere = _stress_points(frame, self.case) if quantity == "stress" else []
-        self.points = as_points(frame, everywhere if points is None else points)
-        gauges, products, stressed_sections = read(frame, quantity, self.points)
-        solver = Solver(frame.at_rest(), [self.case], (), gauges, products, static=True)
-        solver.check_static()
-        self._square = WeightedSum(solver, np.zeros(1), np.ones((1, 1)), stressed_sections)
+        static_ones = [name for name, kind in QUANTITIES.items() if kind.has_static_form]
+        if quantity not in static_ones:
+            raise unknown("static quantity", quantity, static_ones)
+        self.quantity = quantity
+        self.case = frame.static_case(case)
+        self._square: SquareAtPoints | SquareOfWorstStress
+        if points is None and quantity == "stress":
+            self._square = SquareOfWorstStress(frame, self.case)
+        else:
+            self._square = SquareAtPoints(frame, QUANTITIES[quantity], () if points is None else points, self.case)
+        self.points = self._square.points
 
     def _value(self, xy: NDArray, values: Values) -> float:
-        return abs(self._square._value(xy, values)) ** 0.5
+        return self._square._value(xy, values) ** 0.5
 
     def _values(self, xy: NDArray, values: Values) -> NDArray:
-        return np.abs(self._square._values(xy, values)) ** 0.5
+        return np.sqrt(self._square._values(xy, values))
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
-        square, by_xy, by_parameter = self._square._sensitivities(xy, values)
-        slope = 0.5 * square**-0.5 if square > 0 else 0.0
-        return Sensitivities(abs(square) ** 0.5, slope * by_xy, {key: slope * d for key, d in by_parameter.items()})
+        square = self._square._sensitivities(xy, values)
+        size = abs(square.value) ** 0.5
+        return square.chained(size, 0.5 / size if size else 0.0)
+
+    def _governing(self, xy: NDArray, values: Values) -> Governing:
+        square = self._square._governing(xy, values)
+        return Governing(square.value**0.5, point=square.point)
 
 
-def _stress_points(frame: Frame, case: str) -> list[Point]:
-    """Every place where a member's stress can be largest."""
-    stations: dict[Any, set[float]] = {member: {0.0, 1.0} for member in frame.members}
-    weighed = any(gravity.case == case for gravity in frame.gravity)
-    for member in frame.members if weighed else (q.member for q in frame.distributed_loads if q.case == case):
-        stations[member].update(np.linspace(0, 1, STRESS_STATIONS).tolist())
-    for force in frame.forces:
-        if force.case == case and force.at:
-            stations[force.member] |= {force.at * (1 - 1e-3), force.at}  # Forces jump under a load.
-    return [Point(member=member, at=at) for member, fractions in stations.items() for at in sorted(fractions)]
+class SquareAtPoints(Measure):
+    """The square of a static quantity at given points."""
 
-
-class TotalMass(Measure):
-    """The mass of all members and point masses."""
-
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, quantity: Quantity[Point], points: Points, case: str) -> None:
         super().__init__(frame)
-        self._properties, self._ends = PropertyTable(frame), frame.connectivity
-        masses = [self._properties.start["masses", index] for index in range(len(frame.masses))]
-        self._mass_at = np.array([*self._properties.member_start, *masses], int) + 1
+        self.points = quantity.points(frame, points)
+        self._reader = ExactReader(frame.at_rest(), quantity, self.points, [case], static=True)
+        self._sum = _at_rest(self._reader.solver)
+        check_excited(frame, [case], quantity.readings(frame, self.points), static=True)
 
     def _value(self, xy: NDArray, values: Values) -> float:
-        return self._sensitivities(xy, values).value
+        square, _ = self._reader.total(self._sum, xy, values)
+        return abs(square)
+
+    def _values(self, xy: NDArray, values: Values) -> NDArray:
+        return np.abs(self._sum.values(xy, values)) if self._reader.terms_add else super()._values(xy, values)
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
-        properties, span = self._properties.vector(values), xy[self._ends[:, 1]] - xy[self._ends[:, 0]]
-        lengths = np.linalg.norm(span, axis=1)
-        if not lengths.all():
-            self._moved(xy, values)  # Raises with the member's name.
-        by_property = np.bincount(self._mass_at, np.r_[lengths, np.ones(len(self.frame.masses))], len(properties))
-        pull, by_xy = span * (properties[self._mass_at[: len(span)]] / lengths)[:, None], np.zeros_like(xy)
-        np.add.at(by_xy, self._ends, np.stack([-pull, pull], axis=1))
-        return Sensitivities(float(by_property @ properties), by_xy, self._properties.chain(values, by_property))
+        return self._reader.sensitivities(self._sum, xy, values)
+
+    def _governing(self, xy: NDArray, values: Values) -> Governing:
+        square, rival = self._reader.total(self._sum, xy, values)
+        return Governing(abs(square), point=self._reader.quantity.point_of(rival, self.frame, self.points))
 
 
-class NaturalFrequency(Measure):
-    """An undamped natural frequency in hertz; `mode` 1 is the lowest that is not zero.
+class SquareOfWorstStress(Measure):
+    """The square of the largest static stress anywhere in the members."""
 
-    A repeated frequency has no gradient. The one returned is then that of one of its modes.
-    """
-
-    def __init__(self, frame: Frame, mode: int = 1) -> None:
+    def __init__(self, frame: Frame, case: str) -> None:
         super().__init__(frame)
-        if mode not in range(1, MAX_MODES + 1):
-            raise ModelError(f"mode must be a whole number from 1 to {MAX_MODES:,}, not {mode}")
-        self.mode, self._finder = int(mode), ModeFinder(frame)
+        if not frame.members:
+            raise ModelError("there is no member in which to seek a stress")
+        self._spans = stressed_spans(frame, case, frame.members)
+        stations = [Point(member=span.member, at=at) for span in self._spans for at in span.stations]
+        self.points = QUANTITIES["stress"].points(frame, stations)
+
+        # The square of a stress between stations is made of the products of all the forces that its span reads.
+        dofs = [FORCES.index(force) for force in STRESS_FORCES[frame.dimension]]
+        gauges = [Gauge("force", point, dof) for point in self.points for dof in dofs]
+        products: list[Product] = []
+        self._products_of: list[slice] = []
+        self._gauges_of: list[slice] = []
+        first = 0
+        for span in self._spans:
+            count = len(span.nodes) * len(dofs)
+            own = [Product(first + a, first + b) for a, b in pairs_of(count)]
+            self._gauges_of.append(slice(first, first + count))
+            self._products_of.append(slice(len(products), len(products) + len(own)))
+            products += own
+            first += count
+        self._product_count = len(products)
+        self._sum = _at_rest(Solver(frame.at_rest(), [case], (), gauges, products, static=True))
+        check_excited(frame, [case], Readings(gauges=gauges), static=True)
 
     def _value(self, xy: NDArray, values: Values) -> float:
-        return float(self._finder.elastic_mode(self._moved(xy, values), self.mode).frequencies_hz[0])
+        return self._governing(xy, values).value
+
+    def _governing(self, xy: NDArray, values: Values) -> Governing:
+        worst = self._worst(self._forces(xy, values), values)
+        return Governing(worst.stress**2, point=worst.point)
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
-        moved = self._moved(xy, values)
-        mode = self._finder.elastic_mode(moved, self.mode)
-        by_xy, by_property = self._finder.gradient(moved, mode)
-        return Sensitivities(float(mode.frequencies_hz[0]), by_xy, self._finder.properties.chain(values, by_property))
+        """The stress is level at its peak, so the peak's own movement along the member changes nothing."""
+        forces = self._forces(xy, values)
+        worst = self._worst(forces, values)
+        name = self.frame.members[str(worst.point.member)].section
+        factors = fibre_factors(name, current_sections(self.frame, values)[name], self.frame.dimension)[worst.fibre]
+        product_weights = np.zeros(self._product_count)
+        product_weights[self._products_of[worst.span]] = square_weights(np.outer(worst.shares, factors).ravel())
+        by_xy, by_parameter = self._sum.derivatives(xy, values, product_weights)[1:]
+
+        # A section changes the stress through its factors too, even at fixed forces.
+        forces_there = worst.shares @ forces[self._gauges_of[worst.span]].reshape(len(worst.shares), -1)
+        for parameter, section in stepped_sections(self.frame, values).items():
+            if parameter[1] == name:
+                slopes = fibre_factors(name, section, self.frame.dimension)[worst.fibre].imag / STEP
+                by_parameter[parameter] += 2 * worst.stress * float(slopes @ forces_there)
+        return Sensitivities(worst.stress**2, by_xy, by_parameter)
+
+    def _forces(self, xy: NDArray, values: Values) -> NDArray:
+        """What the gauges read: (gauges,)."""
+        return self._sum.readings(xy, values).real.ravel()
+
+    def _worst(self, forces: NDArray, values: Values) -> WorstFibre:
+        sections = current_sections(self.frame, values)
+        return worst_fibre(self.frame, sections, self._spans, forces.reshape(len(self.points), -1))
+
+
+def _at_rest(solver: Solver) -> FrequencySum:
+    solver.check_static()
+    return FrequencySum(solver, np.zeros(1), np.ones((1, 1)))

@@ -1,5 +1,6 @@
 """Places at which a response is read, and the record of where it is worst."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from truss.errors import ModelError
@@ -33,6 +34,17 @@ class Point(Place):
         """The place in words, such as "B" or "AB at 0.5"."""
         return self.joint if self.joint is not None else f"{self.member} at {self.at:g}"
 
+    @property
+    def on_member(self) -> tuple[str, float]:
+        """Its `member` and `at`. Raises `ModelError` if it is a joint."""
+        if self.member is None or self.at is None:
+            raise ModelError(f"give member and at, not joint {self.joint!r}")
+        return self.member, self.at
+
+
+#: One point or several. Each is a `Point`, a table of its keys, or the name of a joint.
+Points = Point | Mapping[str, object] | str | Iterable[Point | Mapping[str, object] | str]
+
 
 @dataclass(frozen=True)
 class Governing:
@@ -61,6 +73,27 @@ class Governing:
     def place(self) -> str | None:
         """`point` in words, such as "AB at 0.5"."""
         return None if self.point is None else self.point.place
+
+
+def as_points(frame: Frame, given: Points) -> list[Point]:
+    """What a user gave, as a list of points that the frame has."""
+    is_single = isinstance(given, Point | Mapping | str) or not isinstance(given, Iterable)
+    points = [_as_point(given)] if is_single else [_as_point(point) for point in given]
+    if not points:
+        raise ModelError("give at least one point to measure at")
+    for point in points:
+        point.check_in(frame)
+    return points
+
+
+def _as_point(given: object) -> Point:
+    if isinstance(given, Point):
+        return given
+    if isinstance(given, str):
+        return Point(joint=given)
+    if isinstance(given, Mapping):
+        return Point(**given)
+    raise ModelError(f"a point is a joint's name, or a table such as {{'member': 'AB', 'at': 0.5}}, not {given!r}")
 
 
 def grounded_joints(frame: Frame) -> set[str]:

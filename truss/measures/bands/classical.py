@@ -1,0 +1,140 @@
+"""Band measures from classical elements: on a chosen mesh, or by the modal sum."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.backends.classical.eigensolver import Spectrum
+from truss.backends.classical.finite_elements import MeshModel
+from truss.backends.classical.mesh import Division
+from truss.backends.classical.modal import modal_solvers, refine
+from truss.backends.classical.solvers import Solver
+from truss.errors import ModelError
+from truss.measures.bands.evaluator import BandEvaluator
+from truss.measures.bands.request import BandRequest
+from truss.measures.bands.spectrum import BandFinding, DesignSpectrum, locked_variants
+from truss.measures.measure import Sensitivities, Values
+from truss.measures.quadrature import Rule
+from truss.model.frame import Frame
+from truss.responses.response import Response
+
+TINY = 1e-300
+
+
+class ClassicalBand(BandEvaluator):
+    """Solves on a mesh of `elements`; or with None, by a modal sum that grows until the answer settles."""
+
+    def __init__(self, request: BandRequest, elements: Division | None) -> None:
+        super().__init__(request)
+        self.elements = elements
+
+    @property
+    def has_gradient(self) -> bool:
+        """False."""
+        return False
+
+    def rule(self, xy: NDArray, values: Values) -> Rule:
+        """The shared rule, or else the one on which the design's answer settled."""
+        return self._shared_rule or self._settled(self._moved(xy, values))[0]
+
+    def finding(self, xy: NDArray, values: Values) -> BandFinding:
+        """The mean, or the extreme with its competing peaks."""
+        return self._settled(self._moved(xy, values))[1]
+
+    def spectrum(self, frequencies_hz: NDArray, xy: NDArray, values: Values) -> NDArray:
+        """The modal sum grows until the spectrum settles at every frequency."""
+        frame = self._moved(xy, values)
+        rival = self._plotted_rival(xy, values)
+
+        def plotted(solvers: list[Solver], *, noise: bool = False) -> NDArray:
+            return MeshSpectrum(self, frame, solvers, noise=noise).plotted(frequencies_hz, rival)
+
+        return self._converged(frame, frequencies_hz.max(), plotted, partial(plotted, noise=True))
+
+    def first_solvers(self, frame: Frame) -> list[Solver]:
+        """One for each case: on the chosen mesh, or on the modal sum's first."""
+        if self.elements is None:
+            return modal_solvers(frame, self.request.cases, self.request.top_hz, level=0)
+        model = MeshModel(frame, self.elements)
+        return [model.sweeper(case) for case in self.request.cases]
+
+    def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
+        raise ModelError("classical elements and the modal sum, which modal_ratio needs, give no gradients")
+
+    @cached_property
+    def _shared_rule(self) -> Rule | None:
+        """The rule that serves every design, if one does."""
+        if self.held_rule is not None or self.request.is_adaptive:
+            return self.held_rule
+        return MeshSpectrum(self, self.frame, self.first_solvers(self.frame)).own_rule()
+
+    def _settled(self, frame: Frame) -> tuple[Rule, BandFinding]:
+        answers: list[tuple[Rule, BandFinding]] = []
+
+        def value(solvers: list[Solver]) -> NDArray:
+            spectrum = MeshSpectrum(self, frame, solvers)
+            rule = self._shared_rule or spectrum.own_rule()
+            found = spectrum.finding(rule)
+            answers.append((rule, found))
+            return np.array([found.value])
+
+        def floor(solvers: list[Solver]) -> NDArray:
+            rule, _ = answers[-1]
+            return np.array([MeshSpectrum(self, frame, solvers, noise=True).finding(rule).value])
+
+        self._converged(frame, self.request.top_hz, value, floor)
+        return answers[-1]
+
+    def _converged(
+        self,
+        frame: Frame,
+        top_hz: float,
+        result: Callable[[list[Solver]], NDArray],
+        floor: Callable[[list[Solver]], NDArray],
+    ) -> NDArray:
+        """The `result` on the chosen mesh; or of the modal sum, once it settles or sinks below its noise `floor`."""
+        if self.elements is not None:
+            return result(self.first_solvers(frame))
+        _, settled = refine(frame, self.request.cases, top_hz, self.request.rtol, result, _change, floor)
+        return settled
+
+
+class MeshSpectrum(DesignSpectrum):
+    """One design's spectrum from `solvers`, one for each case. With `noise`, that of their rounding errors."""
+
+    def __init__(self, band: ClassicalBand, frame: Frame, solvers: list[Solver], *, noise: bool = False) -> None:
+        super().__init__(band.request, band.request.terms + solvers[0].mesh.size)
+        self._band = band
+        self._frame = frame
+        self._solvers = solvers
+        self._noise = noise
+
+    def levels(self, frequencies_hz: NDArray) -> NDArray:
+        """(frequencies, cases, terms)."""
+        by_case = []
+        for case, solver in zip(self.request.cases, self._solvers, strict=True):
+            fields = solver(frequencies_hz)
+            response = Response(self._frame, fields.rounding_error() if self._noise else fields, case)
+            by_case.append(self.request.quantity.levels(response, self.request.points).reshape(len(frequencies_hz), -1))
+        return np.stack(by_case, axis=1)
+
+    def natural_frequencies(self) -> NDArray:
+        """Those of the mesh."""
+        top = self.request.top_hz
+        locked = [self._band.first_solvers(frame)[0] for frame in locked_variants(self._frame, top)]
+        return np.concatenate([_below(solver, top) for solver in (self._solvers[0], *locked)])
+
+
+def _below(solver: Solver, top: float) -> NDArray:
+    spectrum = Spectrum(solver.mesh)
+    modes = spectrum.lowest(spectrum.count_below((2 * np.pi * top) ** 2))
+    return np.sqrt(modes.stiffnesses / modes.masses) / (2 * np.pi)
+
+
+def _change(before: NDArray, after: NDArray) -> float:
+    """The largest relative change. The depth of an antiresonance counts for no more than the level around it."""
+    sizes = np.abs(after)
+    around = np.max([sizes, np.r_[0, sizes[:-1]], np.r_[sizes[1:], 0]], axis=0)
+    return float(np.max(np.abs(after - before) / np.maximum(around, TINY)))

@@ -1,0 +1,267 @@
+"""The measures that users make over bands of frequency."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from truss.backends.arithmetic import default_arithmetic
+from truss.backends.choice import Backend, choose_backend
+from truss.backends.classical.mesh import Division
+from truss.backends.exact.solver import as_frequencies
+from truss.errors import ModelError, unknown
+from truss.measures.bands.classical import ClassicalBand
+from truss.measures.bands.evaluator import BandEvaluator
+from truss.measures.bands.exact import ExactBand
+from truss.measures.bands.request import BandRequest, Over
+from truss.measures.limit_curve import LimitCurve
+from truss.measures.measure import Measure, Sensitivities, Values
+from truss.measures.quadrature import Rule, as_bands
+from truss.measures.quantities import QUANTITIES
+from truss.model.frame import Frame
+from truss.responses.points import Governing, Points
+
+DEFAULT_RTOL = 1e-4
+
+Cases = str | Sequence[str] | None
+
+
+class BandMeasure(Measure):
+    """A quantity taken over bands of frequency. `BandEnergy` and `BandResponse` describe the arguments.
+
+    Attributes
+    ----------
+    quantity, points, over, elements
+        As given, with the points as a list.
+    bands_hz
+        The bands, as sorted pairs.
+    cases
+        The names of the load cases.
+    """
+
+    _always_classical: ClassVar[bool] = False
+
+    @default_arithmetic
+    def __init__(
+        self,
+        frame: Frame,
+        quantity: str,
+        points: Points,
+        band_hz: ArrayLike,
+        rtol: float = DEFAULT_RTOL,
+        case: Cases = None,
+        over: Over = "mean",
+        elements: Division | None = None,
+    ) -> None:
+        super().__init__(frame)
+        if not isinstance(quantity, str) or quantity not in QUANTITIES:
+            raise unknown("quantity", quantity, QUANTITIES)
+        self.quantity = quantity
+        self.points = QUANTITIES[quantity].points(frame, points)
+        self.bands_hz = as_bands(band_hz)
+        self.cases = list(dict.fromkeys(frame.vibration_cases(case)))
+        self.over = over
+        self.elements = elements
+        request = BandRequest(frame, QUANTITIES[quantity], self.points, self.bands_hz, self.cases, over, rtol)
+        request.check_excited()
+        backend = choose_backend(frame, elements, classical=self._always_classical)
+        self._evaluator: BandEvaluator
+        self._evaluator = ExactBand(request) if backend is Backend.EXACT else ClassicalBand(request, elements)
+
+    @property
+    def rtol(self) -> float:
+        """The relative tolerance of its value."""
+        return self._evaluator.request.rtol
+
+    @property
+    def has_gradient(self) -> bool:
+        """True with exact elements; False on a mesh, and under the modal sum."""
+        return self._evaluator.has_gradient
+
+    @property
+    def is_adaptive(self) -> bool:
+        """True where damping is only local, a band starts at 0 Hz, or sizes are averaged; unless it is `held`."""
+        return self._evaluator.request.is_adaptive and self._evaluator.held_rule is None
+
+    @property
+    @default_arithmetic
+    def frequencies_hz(self) -> NDArray:
+        """Where the frame as it stands is solved. The search for an extreme starts from these, and adds its own."""
+        return self._evaluator.rule(self._xy, {}).frequencies_hz
+
+    @default_arithmetic
+    def with_rtol(self, rtol: float) -> Self:
+        """The same measure at another relative tolerance, and no longer `held`."""
+        return self._amended(replace(self._evaluator.request, rtol=rtol))
+
+    def over_curve(self, curve: LimitCurve) -> Self:
+        """The same measure of the spectrum divided by a curve; by its square, for a mean square."""
+        curve.check_covers(self.bands_hz[0][0], self.bands_hz[-1][1])
+        return self._amended(replace(self._evaluator.request, curve=curve))
+
+    @default_arithmetic
+    def held(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+        """This measure with its frequencies fixed to suit one design, so that it is quick and smooth near it.
+
+        It is meant for a local search, and is not to be trusted far from that design. A measure whose frequencies
+        suit every design returns itself.
+        """
+        request = self._evaluator.request
+        if not request.is_adaptive:
+            return self
+        released = self._evaluator if self.is_adaptive else self._evaluator.amended(request)
+        return self._amended(request, released.rule(self._coordinates(xy), values or {}))
+
+    @default_arithmetic
+    def spectrum(self, frequencies_hz: ArrayLike, xy: ArrayLike | None = None, values: Values | None = None) -> NDArray:
+        """The quantity at any frequencies: (frequencies,), or (n, frequencies) for n geometries.
+
+        It has the measure's units, per hertz under a spectral density. A mean stress gives the spectrum of its
+        governing fibre, and a worst stress gives the largest at each frequency.
+        """
+        frequencies = as_frequencies(frequencies_hz)
+        coordinates = self._coordinates(xy, many=True)
+        geometries = list(coordinates.reshape(-1, *self._xy.shape)) if len(frequencies) else []
+        spectra = [self._evaluator.spectrum(frequencies, geometry, values or {}) for geometry in geometries]
+        return np.reshape(spectra, coordinates.shape[:-2] + np.shape(frequencies_hz))
+
+    def rms(self, xy: ArrayLike | None = None, values: Values | None = None) -> Any:
+        """The root of the value, for one geometry or a batch. Raises `ModelError` unless that is a mean square."""
+        if not QUANTITIES[self.quantity].is_mean_square:
+            raise ModelError(f"{self.quantity} is a mean, not a mean square, so it has no RMS value")
+        return self(xy, values) ** 0.5
+
+    def _amended(self, request: BandRequest, held_rule: Rule | None = None) -> Self:
+        other = copy.copy(self)
+        other._evaluator = self._evaluator.amended(request, held_rule)
+        return other
+
+    def _value(self, xy: NDArray, values: Values) -> float:
+        return self._evaluator._value(xy, values)
+
+    def _values(self, xy: NDArray, values: Values) -> NDArray:
+        return self._evaluator._values(xy, values)
+
+    def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
+        return self._evaluator._sensitivities(xy, values)
+
+    def _governing(self, xy: NDArray, values: Values) -> Governing:
+        return self._evaluator._governing(xy, values)
+
+
+class BandResponse(BandMeasure):
+    """A motion, force, stress or power flow at some points, taken over one band of frequencies or several.
+
+    Under harmonic loads the value is a mean square, which is half the amplitude squared; `rms` gives its root.
+    Under a spectral density it is the mean square that falls within the bands. Power is a plain mean.
+
+    Parameters
+    ----------
+    frame
+        The frame, with its loads and damping. Under a `modal_ratio` it is solved by the modal sum.
+    quantity
+        "displacement", "velocity", "acceleration", "reaction" or "force", summed over the points. "stress", at
+        the worst point and fibre. "power", the sum of the flows towards the members' second joints, with their
+        signs; or "absolute_power", the sum of their sizes, which cannot cancel.
+    points
+        One or several: each a `Point`, a table of its keys, or a joint's name.
+    band_hz
+        `[low, high]`, or a list of such bands.
+    rtol
+        The relative tolerance of the value.
+    case
+        A load case, or a list of uncorrelated ones, which add.
+    over
+        "mean" over the bands. "worst", the largest size at any frequency of them. "least", the smallest, which is
+        not offered for stress or power. The last two need harmonic loads.
+    elements
+        Solves on this mesh of classical elements, as `FiniteElements` takes it, instead of exactly.
+
+    Raises
+    ------
+    ModelError
+        If the frame has no damping, the points have unlike units, the loads cannot reach any of the points, or
+        the work is beyond the solver's limits.
+    """
+
+
+class BandEnergy(BandMeasure):
+    """The peak kinetic energy of some members, taken over one band of frequencies or several.
+
+    Under a spectral density it is the mean kinetic energy that falls within the bands.
+
+    Parameters
+    ----------
+    frame
+        The frame, with its loads and damping. Under a `modal_ratio` it is solved by the modal sum.
+    members
+        One member's name, or several, whose energies add.
+    band_hz
+        `[low, high]`, or a list of such bands.
+    rtol
+        The relative tolerance of the value.
+    case
+        A load case, or a list of uncorrelated ones, which add.
+    over
+        "mean" over the bands; or under harmonic loads, the "worst" or the "least" at any frequency of them.
+    elements
+        Solves on this mesh of classical elements, as `FiniteElements` takes it, instead of exactly.
+
+    Raises
+    ------
+    ModelError
+        If the frame has no damping, the loads cannot reach the members, or the work is beyond the solver's limits.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        members: str | Iterable[str],
+        band_hz: ArrayLike,
+        rtol: float = DEFAULT_RTOL,
+        case: Cases = None,
+        over: Over = "mean",
+        elements: Division | None = None,
+    ) -> None:
+        super().__init__(frame, "energy", members, band_hz, rtol, case, over, elements)
+        self.members: list[str] = self.points
+
+
+class ClassicalBandEnergy(BandEnergy):
+    """`BandEnergy` by classical elements, whatever the damping: on a mesh of `elements`, or by the modal sum."""
+
+    _always_classical = True
+
+    def __init__(
+        self,
+        frame: Frame,
+        members: str | Iterable[str],
+        band_hz: ArrayLike,
+        rtol: float = DEFAULT_RTOL,
+        case: Cases = None,
+        elements: Division | None = None,
+        over: Over = "mean",
+    ) -> None:
+        super().__init__(frame, members, band_hz, rtol, case, over, elements)
+
+
+class ClassicalBandResponse(BandResponse):
+    """`BandResponse` by classical elements, whatever the damping: on a mesh of `elements`, or by the modal sum."""
+
+    _always_classical = True
+
+    def __init__(
+        self,
+        frame: Frame,
+        quantity: str,
+        points: Points,
+        band_hz: ArrayLike,
+        rtol: float = DEFAULT_RTOL,
+        case: Cases = None,
+        elements: Division | None = None,
+        over: Over = "mean",
+    ) -> None:
+        super().__init__(frame, quantity, points, band_hz, rtol, case, over, elements)

@@ -1,0 +1,216 @@
+"""Refuses a measure that its loads cannot excite, wherever the joints may move.
+
+Only connections count here, never numbers: a response that is small, or zero by symmetry, is a true answer.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from truss.backends.exact.assembly import ACTIVE, Gauge
+from truss.errors import ModelError
+from truss.measures.quantities.base import Readings
+from truss.model.frame import Frame
+from truss.model.lumps import Lump
+from truss.model.parts import Place
+from truss.model.table import DOF_INDEX
+
+CANCELLED = 1e-12  # Loads cancel where their sum is less than this share of their sizes.
+FIRST_ROTATION = 3
+
+
+class JointFreedom(NamedTuple):
+    """A joint's global motion. `dof` counts from ux to rz."""
+
+    joint: str
+    dof: int
+
+
+#: A member by its name, or an attachment's lump by its number.
+Body = str | int
+
+
+class Push(NamedTuple):
+    """One component of a load. Those with equal fields act at one place in one way, and so may cancel."""
+
+    target: JointFreedom | Body
+    manner: Hashable
+    moves_the_ground: bool = False
+
+
+class LoadPaths:
+    """Which members and lumps of a frame are joined through freedoms that can move."""
+
+    def __init__(self, frame: Frame, *, static: bool) -> None:
+        self.frame = frame
+        self.static = static
+        self._lumps = [lump for lumps in frame.lumps().values() for lump in lumps]
+        self._dofs = ACTIVE[frame.dimension]
+        self._tied = DisjointSet()
+        for joint, other, dof in frame.equalities:
+            pair = JointFreedom(joint, DOF_INDEX[dof]), JointFreedom(other, DOF_INDEX[dof])
+            for freedom in pair:
+                self._tied.add(freedom)
+            self._tied.merge(*pair)
+        self._held = {self._freedom(joint, DOF_INDEX[dof]) for joint in frame.supports for dof in frame.held(joint)}
+        self._bodies_at: dict[JointFreedom, list[Body]] = defaultdict(list)
+        self._freedoms_of = dict(self._bodies())
+        for body, freedoms in self._freedoms_of.items():
+            for freedom in freedoms:
+                self._bodies_at[freedom].append(body)
+
+    def obstacle(self, case: str, readings: Readings) -> str | None:
+        """Why a load case leaves all the readings at zero; or None if it need not."""
+        pushes = self._net_pushes(case)
+        if not pushes:
+            return f"the loads of case {case!r} are zero, or cancel" + (", at time zero" if self.static else "")
+        moving = self._moving(pushes)
+        loaded = {push.target for push in pushes}
+        if any(member in moving for member in readings.members):
+            return None
+        if any(self._responds(gauge, moving, loaded) for gauge in readings.gauges):
+            return None
+        if not moving:
+            return f"the loads of case {case!r} act only on freedoms that supports hold"
+        return f"what is measured is held still, or is not connected to the loads of case {case!r}"
+
+    def _freedom(self, joint: str, dof: int) -> JointFreedom:
+        """The one freedom that stands for all those tied to this."""
+        freedom = JointFreedom(joint, dof)
+        return self._tied[freedom] if freedom in self._tied else freedom
+
+    def _bodies(self) -> Iterator[tuple[Body, list[JointFreedom]]]:
+        """Each body, with the freedoms that it may act on."""
+        for name, member in self.frame.members.items():
+            freedoms = []
+            for end, joint in enumerate(member.joints):
+                turns = any(DOF_INDEX[dof] >= FIRST_ROTATION for dof in member.rigid_dofs(end, self.frame.dimension))
+                freedoms += [self._freedom(joint, dof) for dof in self._dofs if turns or dof < FIRST_ROTATION]
+            yield name, freedoms
+        for number, lump in enumerate(self._lumps):
+            is_idle = self.static and not lump.size.stiffness and any(lump.size)
+            yield number, [] if is_idle else self._lump_freedoms(lump)
+
+    def _lump_freedoms(self, lump: Lump) -> list[JointFreedom]:
+        freedoms = []
+        for end in lump.ends:
+            for dof in self._dofs:
+                if end.direction[dof] or (end.arm is not None and dof >= FIRST_ROTATION):
+                    freedoms.append(self._freedom(end.joint, dof))
+        return freedoms
+
+    def _grounded_lumps(self, joint: str, dof: int) -> list[int]:
+        lumps = enumerate(self._lumps)
+        return [n for n, lump in lumps if lump.grounded and lump.ends[0].joint == joint and lump.ends[0].direction[dof]]
+
+    def _locate(self, place: Place, dof: int) -> JointFreedom | str:
+        """The freedom at a joint, or at a member's end that is fixed to one; elsewhere, the member."""
+        if place.joint is not None:
+            return self._freedom(place.joint, dof)
+        member = self.frame.members[str(place.member)]
+        if place.at in (0, 1):
+            end = int(place.at)
+            released = member.released(self.frame.dimension)[end]
+            if not any((DOF_INDEX[name] < FIRST_ROTATION) == (dof < FIRST_ROTATION) for name in released):
+                return self._freedom(member.joints[end], dof)
+        return str(place.member)
+
+    def _net_pushes(self, case: str) -> list[Push]:
+        amplitudes: dict[Push, list[complex]] = defaultdict(list)
+        for source in (self._point_loads, self._spread_loads, self._ground_motions):
+            for push, amplitude in source(case):
+                amplitudes[push].append(amplitude)
+        net = []
+        for push, parts in amplitudes.items():
+            total = sum(parts).real if self.static else sum(parts)
+            if abs(total) > CANCELLED * sum(map(abs, parts)):
+                net.append(push)
+        return net
+
+    def _point_loads(self, case: str) -> Iterator[tuple[Push, complex]]:
+        def push(place: Place, dof: int, kind: str) -> Push:
+            target = self._locate(place, dof)
+            return Push(target, kind if isinstance(target, JointFreedom) else (kind, place.at, dof))
+
+        for force in self.frame.forces:
+            if force.case == case:
+                for dof in self._dofs:
+                    yield push(force, dof, "force"), force.components[dof] * force.phasor
+        for rotor in self.frame.unbalances:
+            if rotor.case == case and not self.static:
+                for dof, amplitude in rotor.amplitudes.items():
+                    yield push(rotor, dof, "unbalance"), amplitude
+
+    def _spread_loads(self, case: str) -> Iterator[tuple[Push, complex]]:
+        for load in self.frame.distributed_loads:
+            if load.case == case:
+                for dof in self._dofs:
+                    yield Push(load.member, ("distributed", dof)), load.components[dof] * load.phasor
+        for gravity in self.frame.gravity:
+            if gravity.case == case:
+                for axis, acceleration in enumerate(gravity.acceleration):
+                    for target in self._weighed(axis):
+                        yield Push(target, ("weight", axis)), acceleration * gravity.phasor
+
+    def _weighed(self, axis: int) -> set[JointFreedom | Body]:
+        heavy = {name for name, section in self.frame.sections.items() if section.properties.mass}
+        targets: set[JointFreedom | Body] = {n for n, member in self.frame.members.items() if member.section in heavy}
+        for lump in self._lumps:
+            if lump.size.mass and lump.ends[0].direction[axis]:
+                targets.update(self._lump_freedoms(lump))
+        return targets
+
+    def _ground_motions(self, case: str) -> Iterator[tuple[Push, complex]]:
+        linked = [lump.ends[0].joint for lump in self._lumps if lump.grounded]
+        for base in self.frame.base_motions:
+            if base.case != case:
+                continue
+            amplitude, power = base.motion
+            dof = DOF_INDEX[base.dof]
+            targets: set[JointFreedom | Body] = set()
+            for joint in base.joints or (*self.frame.supports, *linked):
+                targets.update(self._grounded_lumps(joint, dof))
+                if base.dof in self.frame.held(joint):
+                    targets.add(self._freedom(joint, dof))
+            if not targets:
+                raise ModelError(
+                    f"no support or link to the ground takes the base motion of case {case!r} in {base.dof}"
+                )
+            for target in targets:
+                yield Push(target, (dof, power), moves_the_ground=True), amplitude
+
+    def _moving(self, pushes: Iterable[Push]) -> set[JointFreedom | Body]:
+        """The freedoms and bodies that the pushes reach."""
+        waiting = [push.target for push in pushes if push.moves_the_ground or push.target not in self._held]
+        moving = set(waiting)
+        while waiting:
+            part = waiting.pop()
+            beside = self._bodies_at[part] if isinstance(part, JointFreedom) else self._freedoms_of[part]
+            reached = set(beside) - moving - self._held
+            moving |= reached
+            waiting += reached
+        return moving
+
+    def _responds(self, gauge: Gauge, moving: set[JointFreedom | Body], loaded: set[JointFreedom | Body]) -> bool:
+        if gauge.kind == "motion":
+            return self._locate(gauge.place, gauge.dof) in moving
+        if gauge.place.joint is None:
+            return gauge.place.member in moving
+        freedom = self._freedom(gauge.place.joint, gauge.dof)
+        if freedom in self._held and (freedom in loaded or not moving.isdisjoint(self._bodies_at[freedom])):
+            return True
+        return not moving.isdisjoint(self._grounded_lumps(gauge.place.joint, gauge.dof))
+
+
+def check_excited(frame: Frame, cases: Sequence[str], readings: Readings, *, static: bool = False) -> None:
+    """Raise `ModelError` unless at least one of the cases can move at least one of the readings."""
+    paths = LoadPaths(frame, static=static)
+    obstacles = []
+    for case in cases:
+        obstacle = paths.obstacle(case, readings)
+        if obstacle is None:
+            return
+        obstacles.append(obstacle)
+    raise ModelError(f"this measure would always be zero: {'; '.join(obstacles)}")
