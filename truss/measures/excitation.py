@@ -48,12 +48,13 @@ class LoadPaths:
         self.static = static
         self._lumps = [lump for lumps in frame.lumps().values() for lump in lumps]
         self._dofs = ACTIVE[frame.dimension]
-        self._tied = DisjointSet()
+        tied = DisjointSet()
         for joint, other, dof in frame.equalities:
             pair = JointFreedom(joint, DOF_INDEX[dof]), JointFreedom(other, DOF_INDEX[dof])
             for freedom in pair:
-                self._tied.add(freedom)
-            self._tied.merge(*pair)
+                tied.add(freedom)
+            tied.merge(*pair)
+        self._stand_ins = {freedom: tied[freedom] for freedom in tied}
         self._held = {self._freedom(joint, DOF_INDEX[dof]) for joint in frame.supports for dof in frame.held(joint)}
         self._bodies_at: dict[JointFreedom, list[Body]] = defaultdict(list)
         self._freedoms_of = dict(self._bodies())
@@ -79,7 +80,7 @@ class LoadPaths:
     def _freedom(self, joint: str, dof: int) -> JointFreedom:
         """The one freedom that stands for all those tied to this."""
         freedom = JointFreedom(joint, dof)
-        return self._tied[freedom] if freedom in self._tied else freedom
+        return self._stand_ins.get(freedom, freedom)
 
     def _bodies(self) -> Iterator[tuple[Body, list[JointFreedom]]]:
         """Each body, with the freedoms that it may act on."""

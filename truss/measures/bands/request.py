@@ -53,7 +53,8 @@ class BandRequest:
         cases = [case for case, density in zip(self.cases, self._densities, strict=True) if self._overlaps(density)]
         if not cases:
             raise ModelError(
-                f"this measure would always be zero: the spectral density of case {self.cases[0]!r} lies outside band_hz"
+                "this measure would always be zero: "
+                f"the spectral density of case {self.cases[0]!r} lies outside band_hz"
             )
         check_excited(self.frame, cases, self.quantity.readings(self.frame, self.points))
 

@@ -1,6 +1,6 @@
 """Kinetic energy, and the flow of power."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ class Energy(Quantity[str]):
 
     def points(self, frame: Frame, given: Points) -> list[str]:
         """The names of the members, each once."""
-        names = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+        names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         if not names or not all(isinstance(name, str) for name in names):
             raise ModelError("name at least one member whose energy counts")
         members = list(dict.fromkeys(map(str, names)))
