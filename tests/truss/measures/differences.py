@@ -1,0 +1,38 @@
+"""Checks a measure's derivatives against differences of its values."""
+
+import numpy as np
+
+TOLERANCE = 1e-6
+
+
+def central_differences(function, x, step):
+    """Of the fourth order."""
+    slopes = np.empty(x.shape)
+    for index in np.ndindex(x.shape):
+        dx = np.zeros(x.shape)
+        dx[index] = step
+        near = function(x + dx) - function(x - dx)
+        far = function(x + 2 * dx) - function(x - 2 * dx)
+        slopes[index] = (8 * near - far) / (12 * step)
+    return slopes
+
+
+def assert_gradient(gradient, expected):
+    assert np.linalg.norm(gradient - expected) <= TOLERANCE * np.linalg.norm(expected)
+
+
+def assert_slopes(measure, parameters=(), step=1e-4):
+    """Compares the derivatives along one random direction of the coordinates, and one of the parameters."""
+    random = np.random.default_rng(0)
+    xy = measure.frame.xy
+    sizes = np.array([measure.frame.value(parameter) for parameter in parameters])
+    towards = random.normal(size=xy.shape)
+    growth = sizes * random.normal(size=len(sizes))
+
+    def value(steps):
+        return measure(xy + steps[0] * towards, dict(zip(parameters, sizes + steps[1] * growth, strict=True)))
+
+    found = measure.sensitivities(xy, dict(zip(parameters, sizes, strict=True)))
+    assert abs(found.value - measure()) <= 1e-10 * abs(found.value)
+    slopes = [np.sum(found.by_xy * towards), growth @ [found.by_parameter[parameter] for parameter in parameters]]
+    assert_gradient(np.array(slopes), central_differences(value, np.zeros(2), step))
