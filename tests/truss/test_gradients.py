@@ -1,9 +1,12 @@
+"""Every measure's derivatives, by each coordinate and parameter, against central differences."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import truss
 from tests.truss.beams import line, random_frame
+from tests.truss.measures.differences import assert_gradient, central_differences
 
 BAND, POINT = (60, 140), {"member": "m1", "at": 0.3}
 MEASURES = {
@@ -25,21 +28,6 @@ PARAMETERS = [
     ("springs", 0, "stiffness"),
     ("dashpots", 0, "coefficient"),
 ]
-
-
-def central_differences(function, x, step):
-    """Of the fourth order."""
-    slopes = np.empty(x.shape)
-    for index in np.ndindex(x.shape):
-        dx = np.zeros(x.shape)
-        dx[index] = step
-        near, far = function(x + dx) - function(x - dx), function(x + 2 * dx) - function(x - 2 * dx)
-        slopes[index] = (8 * near - far) / (12 * step)
-    return slopes
-
-
-def assert_gradient(gradient, expected):
-    assert np.linalg.norm(gradient - expected) <= 1e-6 * np.linalg.norm(expected)
 
 
 def test_boom():

@@ -25,7 +25,9 @@ def test_against_a_dense_sum(seed):
     assert (dense.min(axis=1) * dense.max(axis=1) < 0).any()
     measure = truss.BandResponse(frame, "absolute_power", POINTS, BAND)
     assert measure() == pytest.approx(np.abs(dense).sum(axis=0).mean(), rel=1e-4, abs=0)
-    assert truss.BandResponse(frame, "power", POINTS, BAND)() == pytest.approx(dense.sum(axis=0).mean(), rel=1e-4, abs=0)
+    assert truss.BandResponse(frame, "power", POINTS, BAND)() == pytest.approx(
+        dense.sum(axis=0).mean(), rel=1e-4, abs=0
+    )
 
 
 def test_under_local_damping():

@@ -68,8 +68,9 @@ def test_the_gradient_of_a_peak_inside_a_member():
 
 
 def test_stress_at_given_points():
-    measure = truss.StaticResponse(beam(forces=[force(0.5, fy=-1000)]), "stress", [force(0.1), force(0.75)])
-    assert measure() == pytest.approx(187.5e6 / 2)
+    frame = beam(forces=[force(0.5, fy=-1000), force(1, fx=800)])  # The pull makes one fibre the worse.
+    measure = truss.StaticResponse(frame, "stress", [force(0.1), force(0.75)])
+    assert measure() == pytest.approx(187.5e6 / 2 + 800 / AREA)
     assert measure.governing().place == "AB at 0.75"
     assert_slopes(measure, [("sections", "s", "height")])
 
@@ -77,7 +78,11 @@ def test_stress_at_given_points():
 def test_no_case_is_guessed():
     frame = beam(forces=[force(0.5, fy=1)], gravity=[{"acceleration": (0, -9.81)}])
     mesh = truss.FiniteElements(frame)
-    for call in (lambda: truss.StaticResponse(frame, "stress"), lambda: truss.static_response(frame), mesh.static_response):
+    for call in (
+        lambda: truss.StaticResponse(frame, "stress"),
+        lambda: truss.static_response(frame),
+        mesh.static_response,
+    ):
         with pytest.raises(truss.ModelError, match="name the load case: one of default, static"):
             call()
     assert truss.StaticResponse(frame, "stress", case="static").case == "static"
