@@ -64,9 +64,9 @@ class LoadPaths:
 
     def obstacle(self, case: str, readings: Readings) -> str | None:
         """Why a load case leaves all the readings at zero; or None if it need not."""
-        pushes = self._net_pushes(case)
+        pushes = self.net_pushes(case)
         if not pushes:
-            return f"the loads of case {case!r} are zero, or cancel" + (", at time zero" if self.static else "")
+            return _no_loads(case, static=self.static)
         moving = self._moving(pushes)
         loaded = {push.target for push in pushes}
         if any(member in moving for member in readings.members):
@@ -76,6 +76,19 @@ class LoadPaths:
         if not moving:
             return f"the loads of case {case!r} act only on freedoms that supports hold"
         return f"what is measured is held still, or is not connected to the loads of case {case!r}"
+
+    def net_pushes(self, case: str) -> list[Push]:
+        """What is left of a case's loads once those at one place are added."""
+        amplitudes: dict[Push, list[complex]] = defaultdict(list)
+        for source in (self._point_loads, self._spread_loads, self._ground_motions):
+            for push, amplitude in source(case):
+                amplitudes[push].append(amplitude)
+        net = []
+        for push, parts in amplitudes.items():
+            total = sum(parts).real if self.static else sum(parts)
+            if abs(total) > CANCELLED * sum(map(abs, parts)):
+                net.append(push)
+        return net
 
     def _freedom(self, joint: str, dof: int) -> JointFreedom:
         """The one freedom that stands for all those tied to this."""
@@ -117,18 +130,6 @@ class LoadPaths:
             if not any((DOF_INDEX[name] < FIRST_ROTATION) == (dof < FIRST_ROTATION) for name in released):
                 return self._freedom(member.joints[end], dof)
         return str(place.member)
-
-    def _net_pushes(self, case: str) -> list[Push]:
-        amplitudes: dict[Push, list[complex]] = defaultdict(list)
-        for source in (self._point_loads, self._spread_loads, self._ground_motions):
-            for push, amplitude in source(case):
-                amplitudes[push].append(amplitude)
-        net = []
-        for push, parts in amplitudes.items():
-            total = sum(parts).real if self.static else sum(parts)
-            if abs(total) > CANCELLED * sum(map(abs, parts)):
-                net.append(push)
-        return net
 
     def _point_loads(self, case: str) -> Iterator[tuple[Push, complex]]:
         def push(place: Place, dof: int, kind: str) -> Push:
@@ -215,3 +216,13 @@ def check_excited(frame: Frame, cases: Sequence[str], readings: Readings, *, sta
             return
         obstacles.append(obstacle)
     raise ModelError(f"this measure would always be zero: {'; '.join(obstacles)}")
+
+
+def check_loaded(frame: Frame, case: str, *, static: bool = False) -> None:
+    """Raise `ModelError` if a case's loads are all zero, or cancel."""
+    if not LoadPaths(frame, static=static).net_pushes(case):
+        raise ModelError(_no_loads(case, static=static))
+
+
+def _no_loads(case: str, *, static: bool) -> str:
+    return f"the loads of case {case!r} are zero, or cancel" + (", at time zero" if static else "")

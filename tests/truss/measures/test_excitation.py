@@ -6,6 +6,7 @@ import pytest
 import truss
 from tests.truss.beams import line
 from tests.truss.random_frames import LOAD_CASES, random_frame
+from truss.measures.excitation import check_loaded
 
 BAND = (10, 100)
 TIP = {"joint": "j2", "fy": 1}
@@ -48,6 +49,9 @@ def test_loads_that_vibrate_but_are_zero_at_rest(tables):
     assert truss.BandEnergy(frame, "m1", BAND)() > 0
     with pytest.raises(truss.ModelError, match="at time zero"):
         truss.StaticResponse(frame, "displacement", "j2")
+    check_loaded(frame, "default")
+    with pytest.raises(truss.ModelError, match="at time zero"):
+        check_loaded(frame, "default", static=True)
 
 
 def test_points_that_cannot_respond():
