@@ -10,103 +10,145 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surrogates.evolution.sample import Sample
-from surrogates.formulas.expression import Expression, ranges_of, run
+from surrogates.formulas.expression import Expression
 from surrogates.formulas.formula import Formula
+from surrogates.formulas.nodes import OPCODE_NAMES, ranges_of, run
+from surrogates.formulas.numeric import apply_power, undo_power
 from surrogates.kernels import scoring
+from surrogates.sample import Sample
 
-# In nats: input, constant, + - * /, power, exp, log, sin, cos; a tuned constant; a tenfold argument.
-PRICES = np.array([0.7, 0.7, 0.7, 0.7, 0.5, 0.7, 0.7, 1.0, 0.7, 1.0, 1.0, 1.0, 2.0])
-TRANSFORM_PRICE = 2.0
 FLOOR = 1e-13  # A share of the variance below which errors count as equal.
-WILDNESS_PRICE = 10.0  # For each e-fold by which a term's range over the box exceeds that over the rows.
-TAME = 1.3  # A ratio of those ranges that costs nothing.
+
+# Prices, in nats.
+_NODE_PRICES = {
+    "input": 0.7,
+    "constant": 0.7,
+    "+": 0.7,
+    "-": 0.7,
+    "*": 0.5,
+    "/": 0.7,
+    "pow": 0.7,
+    "exp": 1.0,
+    "log": 0.7,
+    "sin": 1.0,
+    "cos": 1.0,
+}
+_TUNED_CONSTANT_PRICE = 1.0
+_TENFOLD_ARGUMENT_PRICE = 2.0
+_TRANSFORM_PRICE = 2.0
+_WILDNESS_PRICE = 10.0  # For each e-fold by which a term's range over the box exceeds that over the rows.
+_TAME = 1.3  # A ratio of those ranges that costs nothing.
+
+_ROWS_A_PERIOD = 3  # With fewer, a sine could pass through the rows by aliasing.
+_PERIODS_ALWAYS_ALLOWED = 2
 
 
 class Term(NamedTuple):
+    """An admissible expression, with its values at the sample's rows and its price."""
+
     expression: Expression
     values: np.ndarray
     price: float
 
 
+class StandardResponse(NamedTuple):
+    """The transformed response is mean + deviation · values."""
+
+    values: np.ndarray
+    mean: float
+    deviation: float
+
+
 @dataclass(frozen=True)
 class Criterion:
-    """Scores are in nats, and lower is better."""
+    """Judges models of y ** power, where a power of zero means log y. Scores are in nats, and lower is better."""
 
     sample: Sample
     power: float = 1.0
     fitness: str = "loo"
-    folds: list[np.ndarray] | None = None
+    folds: list[np.ndarray] | None = None  # The rows of each; None leaves out one row at a time.
     ridge: float = 0.0
     parsimony: float | None = None  # None ranks models by their error alone, as the paper does.
 
     @cached_property
-    def response(self) -> tuple[np.ndarray, float, float]:
-        """The transformed response standardised, with its mean and standard deviation."""
-        y, weights = self.sample.y, self.sample.weights
-        z = np.log(y) if self.power == 0 else y**self.power
-        mean, reach = z[0] + weights @ (z - z[0]), np.ptp(z) or 1.0
+    def response(self) -> StandardResponse:
+        """The transformed response, standardised."""
+        weights = self.sample.weights
+        z = apply_power(self.sample.y, self.power)
+        mean = z[0] + weights @ (z - z[0])  # Exact if the response is constant.
+        reach = np.ptp(z) or 1.0  # Keeps the squares from overflowing.
         deviation = reach * math.sqrt(weights @ ((z - mean) / reach) ** 2) or 1.0
-        return (z - mean) / deviation, mean, deviation
+        return StandardResponse((z - mean) / deviation, mean, deviation)
 
     @cached_property
     def handicap(self) -> float:
         """What makes scores comparable between transforms: Box and Cox's Jacobian, and a price."""
-        log_deviation, price = math.log(self.response[2]), 0.0
-        if self.power != 1:
-            mean_log = self.sample.weights @ np.log(self.sample.y)
-            log_deviation -= math.log(abs(self.power) or 1.0) + (self.power - 1) * mean_log
-            price = TRANSFORM_PRICE
-        return (self.sample.count - 1) * log_deviation + price
+        freedom = self.sample.count - 1
+        log_deviation = math.log(self.response.deviation)
+        if self.power == 1:
+            return freedom * log_deviation
+        mean_log = self.sample.weights @ np.log(self.sample.y)
+        log_jacobian = math.log(abs(self.power) or 1.0) + (self.power - 1) * mean_log
+        return freedom * (log_deviation - log_jacobian) + _TRANSFORM_PRICE
 
     @cached_property
-    def prices(self) -> np.ndarray:
-        return (self.parsimony or 0.0) * PRICES
-
-    @property
-    def widest(self) -> float:
-        """At least three rows to a period, or a sine could pass through them by aliasing."""
-        return math.inf if self.parsimony is None else 2 * math.pi * max(len(self.sample.y) / 3, 2)
+    def prices(self) -> scoring.Prices:
+        """What the parts of an expression cost, for the kernels."""
+        parsimony = float(self.parsimony or 0)
+        periods = max(len(self.sample.y) / _ROWS_A_PERIOD, _PERIODS_ALWAYS_ALLOWED)
+        return scoring.Prices(
+            nodes=parsimony * np.array([_NODE_PRICES[name] for name in OPCODE_NAMES]),
+            tuned_constant=parsimony * _TUNED_CONSTANT_PRICE,
+            tenfold_argument=parsimony * _TENFOLD_ARGUMENT_PRICE,
+            widest_wave=math.inf if self.parsimony is None else 2 * math.pi * periods,
+        )
 
     def freedom(self, parameters: int) -> float:
-        return self.sample.count - (0 if self.parsimony is None else parameters)
+        """How many rows still vouch for a model's error once it has that many parameters."""
+        return self.sample.count if self.parsimony is None else self.sample.count - parameters
 
     def appraise(self, expression: Expression) -> Term | None:
         """None for an expression that may have a pole or an overflow, or that aliases."""
-        sample, nodes = self.sample, expression.nodes
-        ranges = ranges_of(nodes, sample.bounds)
+        sample = self.sample
+        ranges = ranges_of(expression.nodes, sample.bounds)
         if ranges is None or not expression.inputs or not expression.printable:
             return None
-        price = scoring.price(nodes, ranges, self.prices, self.widest)
-        values = run(nodes, sample.X)[-1].copy()
+        values = run(expression.nodes, sample.X)[-1].copy()
         if self.parsimony is None:
             return Term(expression, values, 0.0)
-        if price == math.inf or not (spread := np.ptp(values)):
-            return None
-        wildness = math.log(max(np.ptp(run(nodes, sample.probes)[-1]) / spread / TAME, 1))
-        # Naming which inputs it reads costs more when there are more to choose from.
-        choices = math.comb(max(len(sample.varying), len(expression.inputs)), len(expression.inputs))
-        return Term(expression, values, price + WILDNESS_PRICE * wildness + self.parsimony * math.log(choices) / 2)
 
-    def formula(self, terms: Sequence[Expression], coefficients: np.ndarray, names: tuple[str, ...]) -> Formula:
+        price = scoring.price(expression.nodes, ranges, self.prices)
+        spread = np.ptp(values)
+        if price == math.inf or spread == 0:
+            return None
+        spread_over_box = np.ptp(run(expression.nodes, sample.probes)[-1])
+        price += _WILDNESS_PRICE * math.log(max(spread_over_box / spread / _TAME, 1))
+        # Naming which inputs it reads costs more when there are more to choose from.
+        read = len(expression.inputs)
+        price += self.parsimony * math.log(math.comb(max(len(sample.varying), read), read)) / 2
+        return Term(expression, values, price)
+
+    def formula(self, terms: Sequence[Expression], coefficients: np.ndarray, names: Sequence[str] = ()) -> Formula:
         """The formula in the response's own units, given its intercept and weights when standardised."""
-        _, mean, deviation = self.response
-        order = sorted(range(len(terms)), key=lambda i: terms[i].inputs)
+        response = self.response
+        intercept = coefficients[0]
+        weights = coefficients[1:]
+        order = sorted(range(len(terms)), key=lambda index: terms[index].inputs)
         return Formula(
-            terms=tuple(terms[i] for i in order),
-            weights=deviation * coefficients[1:][order],
-            intercept=float(mean + deviation * coefficients[0]),
+            terms=tuple(terms[index] for index in order),
+            weights=response.deviation * weights[order],
+            intercept=float(response.mean + response.deviation * intercept),
             bounds=self.sample.bounds,
             training_box=self.sample.box,
-            names=names,
+            names=tuple(names) or ("",) * len(self.sample.box),
             power=self.power,
         )
 
     def mse_in_own_units(self, residual: np.ndarray) -> float:
         """The mean squared error that a weighted residual of the standardised response amounts to."""
-        sample, (z, mean, deviation) = self.sample, self.response
-        z = mean + deviation * (z - residual / np.sqrt(sample.weights))
+        sample = self.sample
+        response = self.response
+        predicted = response.mean + response.deviation * (response.values - residual / np.sqrt(sample.weights))
         with np.errstate(all="ignore"):
-            y = np.exp(z) if self.power == 0 else z ** (1 / self.power)
-            error = float(sample.weights @ (y - sample.y) ** 2)
+            error = float(sample.weights @ (undo_power(predicted, self.power) - sample.y) ** 2)
         return math.inf if math.isnan(error) else error

@@ -1,30 +1,44 @@
 """The most accurate formula of each size that a search has met."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from surrogates.evolution.model import Model
-from surrogates.evolution.polynomials import ShrunkPolynomial
+from surrogates.evolution.model import TermModel
+from surrogates.evolution.shrinkage import ShrunkPolynomial
 from surrogates.formulas.formula import Formula
 
 
 class Tradeoff(NamedTuple):
-    size: int  # Nodes in the formula's terms.
-    held_out_mse: float  # Cross-validates the weights only, so it flatters.
+    """One entry of `InterveningVariables.front_`.
+
+    Attributes
+    ----------
+    size : int
+        The number of nodes in the formula's terms.
+    held_out_mse : float
+        In the response's units, squared. It cross-validates the weights but not the choice of terms, so it flatters.
+    formula : Formula
+    """
+
+    size: int
+    held_out_mse: float
     formula: Formula
 
 
-@dataclass
-class Front:
-    names: tuple[str, ...]
-    _by_size: dict[int, Tradeoff] = field(default_factory=dict)
+class TradeoffFront:
+    """Collects formulas in the inputs of those `names`."""
 
-    def offer(self, model: Model | ShrunkPolynomial) -> None:
-        size, error = sum(expression.size for expression in model.expressions), model.held_out_mse()
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self._names = names
+        self._by_size: dict[int, Tradeoff] = {}
+
+    def offer(self, model: TermModel | ShrunkPolynomial) -> None:
+        """Keep a model's formula if none of its size is as accurate."""
+        size = sum(expression.size for expression in model.expressions)
+        error = model.held_out_mse()
         if size not in self._by_size or error < self._by_size[size].held_out_mse:
-            self._by_size[size] = Tradeoff(size, error, model.formula(self.names))
+            self._by_size[size] = Tradeoff(size, error, model.formula(self._names))
 
-    def offer_with_parts(self, model: Model) -> None:
+    def offer_with_parts(self, model: TermModel) -> None:
         """Offer a model, and what is left as its terms are dropped one by one."""
         self.offer(model)
         while model.terms:
@@ -35,6 +49,7 @@ class Front:
         """By rising size and falling error."""
         front: list[Tradeoff] = []
         for _, entry in sorted(self._by_size.items()):
-            if (not front or entry.held_out_mse < front[-1].held_out_mse) and entry.formula.is_finite():
+            improves = not front or entry.held_out_mse < front[-1].held_out_mse
+            if improves and entry.formula.is_finite():
                 front.append(entry)
         return front

@@ -27,6 +27,7 @@ class LinearFit:
 
     @classmethod
     def intercept_only(cls, y: np.ndarray, weights: np.ndarray, ridge: float = 0.0) -> LinearFit:
+        """The fit with no column yet."""
         roots = np.sqrt(weights / weights.sum())
         return cls(roots, y * roots, ridge, roots[None].copy(), np.ones((1, 1)))
 
@@ -34,7 +35,9 @@ class LinearFit:
         """None if the column adds nothing that rounding could not."""
         count, rows = self.basis.shape
         basis = np.empty((count + 1, rows + 1))
-        basis[:count, :rows], basis[count], basis[:, rows] = self.basis, 0, 0
+        basis[:count, :rows] = self.basis
+        basis[count] = 0
+        basis[:, rows] = 0
         triangle = np.zeros((count + 1, count + 1))
         triangle[:count, :count] = self.triangle
         mean = column @ self.root_weights**2
@@ -55,6 +58,7 @@ class LinearFit:
         return LinearFit(self.root_weights, self.target, self.ridge, basis, triangle)
 
     def without(self, index: int) -> LinearFit:
+        """The fit without one column; the intercept is not counted."""
         q, triangle = qr_delete(self.basis.T, self.triangle, index + 1, which="col", check_finite=False)
         basis = np.ascontiguousarray(np.delete(q.T, len(self.target) + index, axis=1))
         return LinearFit(self.root_weights, self.target, self.ridge, basis, triangle)

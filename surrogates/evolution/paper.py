@@ -5,22 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from surrogates.evolution.criterion import Criterion
-from surrogates.evolution.model import Model, best
-from surrogates.evolution.population import Grammar, Population, leaders
+from surrogates.evolution.grammar import Grammar
+from surrogates.evolution.model import TermModel, best
+from surrogates.evolution.population import ExpressionPopulation, leaders
 
-SHORTLIST = 8
+_SHORTLIST = 8  # How many of each generation's leaders are refitted exactly.
 
 
 def coevolve(
     criterion: Criterion, grammars: Sequence[Grammar], size: int, generations: int, rng: np.random.Generator
-) -> Model:
-    """Score each population beside the others' representatives: at first random, then their fittest."""
-    populations = [Population(grammar, size, rng) for grammar in grammars]
-    model = Model.of(criterion, (population[0] for population in populations))
+) -> TermModel:
+    """Score each population beside the others' representatives: at first random, then their fittest.
+
+    There is one of `grammars` for each input that varies.
+    """
+    populations = [ExpressionPopulation(grammar, size, rng) for grammar in grammars]
+    model = TermModel.of(criterion, (population[0] for population in populations))
     for _ in range(generations):
-        for j, population in zip(criterion.sample.varying, populations, strict=True):
-            others = model.without_input(j)
-            scores = population.score(others.screen((j,), rng))
-            model = best([model, *(others.plus(population[i]) for i in leaders(scores, SHORTLIST))])
+        for column, population in zip(criterion.sample.varying, populations, strict=True):
+            others = model.without_input(column)
+            scores = population.score(others.screen((column,), rng))
+            rivals = [others.plus(population[leader]) for leader in leaders(scores, _SHORTLIST)]
+            model = best([model, *rivals])
             population.breed(scores)
     return model

@@ -2,58 +2,77 @@
 
 import numpy as np
 
-from surrogates.evolution.model import Model
-from surrogates.formulas.expression import Expression, run, slopes_of
+from surrogates.evolution.model import TermModel
+from surrogates.formulas.expression import Expression
+from surrogates.numerics import TINY
+
+_FIRST_DAMPING = 1e-4
+_LEAST_DAMPING = 1e-12
+_LEAST_DAMPING_AFTER_FAILURE = 1e-3
+_CONVERGED = 0.995  # A step that leaves more than this share of the error is the last.
 
 
-def tune_constants(model: Model, steps: int) -> Model:
+def tune_constants(model: TermModel, steps: int) -> TermModel:
     """Levenberg–Marquardt on the training error, with the weights projected out (Kaufman's form)."""
-    fixed = model
-    for index in reversed(range(len(model.terms))):
-        if len(model.terms[index].expression.constants):
-            fixed = fixed.without(index)
-    tunable = [expression for expression in model.expressions if len(expression.constants)]
-    if not tunable:
+    places = [index for index, term in enumerate(model.terms) if len(term.expression.constants)]
+    if not places:
         return model
-    current, damping = _extended(fixed, tunable), 1e-4
+    tunable = [model.terms[index].expression for index in places]
+    fixed = model.without(*places)
+    current = _extended(fixed, tunable)
     if current is None:
         return model
-    system = _normal_equations(current, tunable)
+
+    damping = _FIRST_DAMPING
+    matrix, gradient = _normal_equations(current, tunable)
     for _ in range(steps):
-        matrix, gradient = system
-        step = np.linalg.solve(matrix + np.diag(damping * matrix.diagonal() + 1e-300), gradient)
-        parts = np.split(step, np.cumsum([len(expression.constants) for expression in tunable])[:-1])
-        moved = [e.with_constants(e.constants + part) for e, part in zip(tunable, parts, strict=True)]
+        step = np.linalg.solve(matrix + np.diag(damping * matrix.diagonal() + TINY), gradient)
+        moved = _moved(tunable, step)
         trial = _extended(fixed, moved)
-        ratio = _training_error(trial) / _training_error(current) if trial else np.inf
-        if trial and ratio < 1:
-            current, tunable, damping = trial, moved, max(damping / 10, 1e-12)
-            if ratio > 0.995:
-                break
-            system = _normal_equations(current, tunable)
-        else:
-            damping = max(damping * 20, 1e-3)
+        share_left = np.inf if trial is None else _training_error(trial) / _training_error(current)
+        if trial is None or not share_left < 1:
+            damping = max(damping * 20, _LEAST_DAMPING_AFTER_FAILURE)
+            continue
+        current = trial
+        tunable = moved
+        if share_left > _CONVERGED:
+            break
+        damping = max(damping / 10, _LEAST_DAMPING)
+        matrix, gradient = _normal_equations(current, tunable)
     return current
 
 
-def _extended(model: Model, expressions: list[Expression]) -> Model | None:
+def _moved(expressions: list[Expression], step: np.ndarray) -> list[Expression]:
+    """With `step` added to their constants, which it lists end to end."""
+    ends = np.cumsum([len(expression.constants) for expression in expressions])
+    changes = zip(expressions, np.split(step, ends[:-1]), strict=True)
+    return [expression.with_constants(expression.constants + change) for expression, change in changes]
+
+
+def _extended(model: TermModel, expressions: list[Expression]) -> TermModel | None:
+    """With all the expressions added, or None if one cannot be."""
     for expression in expressions:
-        if (larger := model.plus(expression)) is None:
+        larger = model.plus(expression)
+        if larger is None:
             return None
         model = larger
     return model
 
 
-def _training_error(model: Model) -> float:
-    return float(model.fit.residual @ model.fit.residual) + 1e-300
+def _training_error(model: TermModel) -> float:
+    return float(model.fit.residual @ model.fit.residual) + TINY
 
 
-def _normal_equations(model: Model, last_terms: list[Expression]) -> tuple[np.ndarray, np.ndarray]:
-    fit, X = model.fit, model.criterion.sample.X
-    jacobians = [
-        weight * slopes_of(expression.nodes, run(expression.nodes, X))[expression.nodes["free"]]
-        for expression, weight in zip(last_terms, fit.coefficients[-len(last_terms) :], strict=True)
-    ]
-    jacobian, basis = np.vstack(jacobians) * fit.root_weights, fit.basis[:, : len(X)]
+def _normal_equations(model: TermModel, last_terms: list[Expression]) -> tuple[np.ndarray, np.ndarray]:
+    """The Gauss–Newton matrix and right-hand side for the constants of the model's last terms."""
+    fit = model.fit
+    X = model.criterion.sample.X
+    parts = []
+    for expression, weight in zip(last_terms, fit.coefficients[-len(last_terms) :], strict=True):
+        _, by_constants = expression.jacobian(X)
+        parts.append(weight * by_constants.T)
+    jacobian = np.vstack(parts) * fit.root_weights
+    # What a change of the weights can do as well is no gain for the constants.
+    basis = fit.basis[:, : len(X)]
     jacobian -= jacobian @ basis.T @ basis
     return jacobian @ jacobian.T, jacobian @ fit.residual[: len(X)]

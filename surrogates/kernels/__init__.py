@@ -21,3 +21,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         return numba.njit(**_OPTIONS)(function)
+
+
+def part_of_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a step that only kernels call. It is compiled into them, so the call costs nothing."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)

@@ -1,15 +1,38 @@
-"""Score candidates by what they would add to a least-squares fit, and tune their constants."""
+"""Score candidates by what they would add to a least-squares fit, and tune their constants.
+
+Steps take a matrix and the index of a row, not the row itself, since numba counts references to each view.
+"""
+
+from __future__ import annotations
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from surrogates.kernels import kernel
-from surrogates.kernels.programs import EXP, LOG, differentiate, enclose, evaluate
+from surrogates.kernels import kernel, part_of_kernel
+from surrogates.kernels.intervals import enclose
+from surrogates.kernels.programs import COS, EXP, SIN, differentiate, evaluate
 
 INDEPENDENCE = 1e-11  # The least share of a column's squared length that must lie outside the fit.
 LEAST_SLACK = 1e-9  # A row whose leverage is nearer to one is fitted whatever its value.
+
+_FIRST_DAMPING = 1e-3
+_LEAST_DAMPING_AFTER_FAILURE = 1e-2
+_CONVERGED = 0.999  # A step that leaves more than this share of the error is the last.
+
+# These are NumPy's scalars because numba compiles a callee once more for each literal that it is given.
+_FIRST_ROW = np.int64(0)
+_TRAINING_ERROR = np.False_
+
+
+class Prices(NamedTuple):
+    """What the parts of a program cost to describe, in nats."""
+
+    nodes: np.ndarray  # By opcode.
+    tuned_constant: float
+    tenfold_argument: float  # Of exp, sin or cos.
+    widest_wave: float  # The widest range of a sine's or cosine's argument that the data can resolve.
 
 
 class Screen(NamedTuple):
@@ -24,174 +47,211 @@ class Screen(NamedTuple):
     ridge: float
     freedom: float  # The rows' count less the parameters', with the slot filled.
     floor: float  # Errors below this count as equal.
-    prices: np.ndarray  # In nats: of each opcode, then of a tuned constant, then of a tenfold argument.
-    widest: float  # The widest argument of a sine or cosine that the data can resolve.
+    prices: Prices
+
+
+class ScoringSpace(NamedTuple):
+    """Scratch arrays for one program at a time."""
+
+    ranges: np.ndarray  # (nodes, 2)
+    results: np.ndarray  # (nodes, data rows)
+    slopes: np.ndarray  # (nodes, data rows)
+    column: np.ndarray  # (1, rows): the part of the program's values that lies outside the fit.
+    linearised: np.ndarray  # That column, its derivative by each constant, and the target of a step.
+    equations: np.ndarray  # The step's normal equations, with their right-hand side as the last column.
+
+    @classmethod
+    def fitting(cls, screen: Screen, longest: int) -> ScoringSpace:
+        """For programs of up to `longest` nodes."""
+        data_rows = len(screen.root_weights)
+        rows = len(screen.residual)
+        return cls(
+            ranges=np.empty((longest, 2)),
+            results=np.empty((longest, data_rows)),
+            slopes=np.empty((longest, data_rows)),
+            column=np.empty((1, rows)),
+            linearised=np.empty((longest + 2, rows)),
+            equations=np.empty((longest + 1, longest + 2)),
+        )
 
 
 @kernel
-def price(program: np.ndarray, ranges: np.ndarray, prices: np.ndarray, widest: float) -> float:
-    """What a program costs to describe, given the `ranges` of its nodes."""
+def price(program: np.ndarray, ranges: np.ndarray, prices: Prices) -> float:
+    """What a program costs to describe, given the `ranges` of its nodes. Infinite if it holds too fast a wave."""
     total = 0.0
-    for i in range(len(program)):
-        op = program[i].op
-        total += prices[op] + prices[-2] * program[i].free
-        if op >= EXP and op != LOG:
-            width = abs(program[i].value) * (ranges[i - 1, 1] - ranges[i - 1, 0])
-            if op != EXP and width > widest:
+    for node in range(len(program)):
+        op = program[node].op
+        total += prices.nodes[op] + prices.tuned_constant * program[node].free
+        if op in (EXP, SIN, COS):
+            width = abs(program[node].value) * (ranges[node - 1, 1] - ranges[node - 1, 0])
+            if op != EXP and width > prices.widest_wave:
                 return np.inf
-            total += prices[-1] * math.log10(1 + width / math.pi)
+            total += prices.tenfold_argument * math.log10(1 + width / math.pi)
     return total
 
 
 @kernel
-def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
-    total = 0.0
-    for r in range(a.shape[1]):
-        total += a[i, r] * b[j, r]
-    return total
+def score(programs: np.ndarray, sizes: np.ndarray, screen: Screen, space: ScoringSpace, scores: np.ndarray) -> None:
+    """Fill `scores` with each program's cost in nats, infinite if it is rejected."""
+    leave_out = len(screen.slack) > 0
+    for index in range(len(sizes)):
+        program = programs[index][: sizes[index]]
+        scores[index] = np.inf
+        if not enclose(program, screen.bounds, space.ranges):
+            continue
+        cost = price(program, space.ranges, screen.prices)
+        freedom = screen.freedom
+        for node in range(len(program)):
+            freedom -= program[node].free
+        if cost < np.inf and freedom > 0:
+            evaluate(program, screen.columns, space.results)
+            error, _ = _error(screen, space.results, len(program) - 1, space.column, leave_out)
+            if error < np.inf:
+                scores[index] = freedom / 2 * math.log(error + screen.floor) + cost
+
+
+@kernel
+def tune(
+    programs: np.ndarray, sizes: np.ndarray, screen: Screen, steps: int, space: ScoringSpace, scratch: np.ndarray
+) -> None:
+    """Lower each valid program's training error by Levenberg–Marquardt steps on its free constants."""
+    for index in range(len(sizes)):
+        size = sizes[index]
+        program = programs[index][:size]
+        trial = scratch[:size]
+        _assign(trial, program)
+        least_error = np.inf
+        damping = _FIRST_DAMPING
+        unknowns = _FIRST_ROW  # None yet.
+        for step in range(steps + 1):
+            error = np.inf
+            weight = 0.0
+            if enclose(trial, screen.bounds, space.ranges):
+                evaluate(trial, screen.columns, space.results)
+                error, weight = _error(screen, space.results, size - 1, space.column, _TRAINING_ERROR)
+            if error < least_error:
+                _assign(program, trial)
+                if error > _CONVERGED * least_error or step == steps:
+                    break
+                least_error = error
+                damping /= 10
+                unknowns = _linearise(program, weight, screen, space)
+            else:
+                damping = max(damping * 20, _LEAST_DAMPING_AFTER_FAILURE)
+            if unknowns < 2:  # There is no constant beside the weight, or the program is not valid.
+                break
+            _solve_damped(space.linearised, unknowns, damping, space.equations)
+            _take_step(program, space.equations, unknowns, trial)
+
+
+@part_of_kernel
+def _assign(target: np.ndarray, source: np.ndarray) -> None:
+    for node in range(len(source)):
+        target[node] = source[node]
+
+
+@part_of_kernel
+def _linearise(program: np.ndarray, weight: float, screen: Screen, space: ScoringSpace) -> int:
+    """Fill `space.linearised` for the program just evaluated. Returns the unknowns: its weight and its constants."""
+    linearised = space.linearised
+    for r in range(linearised.shape[1]):
+        linearised[0, r] = space.column[0, r]
+    differentiate(program, space.results, space.slopes)
+    unknowns = _FIRST_ROW + 1
+    for node in range(len(program)):
+        if program[node].free:
+            _project(space.slopes, node, screen.root_weights, screen.basis, linearised, unknowns)
+            unknowns += 1
+    # With the miss over the weight as the target, the coefficients are the constants' steps.
+    for r in range(linearised.shape[1]):
+        linearised[unknowns, r] = screen.residual[r] / weight - linearised[0, r]
+    return unknowns
+
+
+@part_of_kernel
+def _take_step(program: np.ndarray, equations: np.ndarray, unknowns: int, trial: np.ndarray) -> None:
+    """Give `trial` the program's constants plus their steps, which follow the weight's in the solved equations."""
+    unknown = 1
+    for node in range(len(program)):
+        if program[node].free:
+            trial[node].value = program[node].value + equations[unknown, unknowns]
+            unknown += 1
+
+
+@kernel
+def _solve_damped(vectors: np.ndarray, count: int, damping: float, equations: np.ndarray) -> None:
+    """Fit `vectors[count]` by the rows before it, leaving the coefficients in `equations[:, count]`."""
+    for i in range(count):
+        for j in range(count + 1):
+            equations[i, j] = _dot(vectors, i, vectors, j)
+        equations[i, i] = equations[i, i] * (1 + damping) + 1e-300
+    # Gauss–Jordan elimination. The matrix is positive definite, so it needs no pivoting.
+    for i in range(count):
+        for other in range(count):
+            if other != i:
+                factor = equations[other, i] / equations[i, i]
+                for j in range(i, count + 1):
+                    equations[other, j] -= factor * equations[i, j]
+    for i in range(count):
+        equations[i, count] /= equations[i, i]
+
+
+@kernel
+def _error(screen: Screen, results: np.ndarray, root: int, column: np.ndarray, leave_out: bool) -> tuple[float, float]:
+    """The fit's error with `results[root]` added as a column, and that column's weight: a rank-one update."""
+    residual = screen.residual
+    slack = screen.slack
+    centred = _project(results, root, screen.root_weights, screen.basis, column, _FIRST_ROW)
+    length = _dot(column, _FIRST_ROW, column, _FIRST_ROW) + screen.ridge * centred
+    if not length > INDEPENDENCE * centred + 1e-200:
+        return np.inf, 0.0
+    weight = 0.0
+    for r in range(len(residual)):
+        weight += column[0, r] * residual[r]
+    weight /= length
+    error = 0.0
+    if leave_out:
+        inverse = 1 / length
+        for r in range(len(slack)):
+            z = column[0, r]
+            miss = (residual[r] - weight * z) / max(slack[r] - z * z * inverse, LEAST_SLACK)
+            error += miss * miss
+    else:
+        error = screen.ridge * centred * weight * weight
+        for r in range(len(residual)):
+            miss = residual[r] - weight * column[0, r]
+            error += miss * miss
+    return error, weight
 
 
 @kernel
 def _project(
-    source: np.ndarray, node: int, root_weights: np.ndarray, basis: np.ndarray, work: np.ndarray, row: int
+    source: np.ndarray, node: int, root_weights: np.ndarray, basis: np.ndarray, target: np.ndarray, row: int
 ) -> float:
-    """Put the part of a node's column outside the basis in `work[row]`; return its centred square."""
+    """Put the part of `source[node]`, weighted, that lies outside the basis in `target[row]`.
+
+    Returns its squared length with only the mean taken out, or infinity if it is constant to within rounding.
+    """
     for r in range(len(root_weights)):
-        work[row, r] = source[node, r] * root_weights[r]
-    for r in range(len(root_weights), work.shape[1]):
-        work[row, r] = 0.0
+        target[row, r] = source[node, r] * root_weights[r]
+    for r in range(len(root_weights), target.shape[1]):
+        target[row, r] = 0.0
     centred = 0.0
-    for j in range(len(basis)):
-        along = _dot(basis, j, work, row)
-        for r in range(work.shape[1]):
-            work[row, r] -= along * basis[j, r]
-        if j == 0:
-            centred = _dot(work, row, work, row)
+    for term in range(len(basis)):
+        along = _dot(basis, term, target, row)
+        for r in range(target.shape[1]):
+            target[row, r] -= along * basis[term, r]
+        if term == 0:  # The intercept.
+            centred = _dot(target, row, target, row)
             if centred < INDEPENDENCE * along * along:
                 centred = np.inf
     return centred
 
 
 @kernel
-def _error(screen: Screen, out: np.ndarray, root: int, work: np.ndarray, leave_out: bool) -> tuple[float, float]:
-    """The fit's error with the column `out[root]` added, and that column's weight: a rank-one update."""
-    residual, slack, first = screen.residual, screen.slack, np.int64(0)
-    centred = _project(out, root, screen.root_weights, screen.basis, work, first)
-    length = _dot(work, first, work, first) + screen.ridge * centred
-    if not length > INDEPENDENCE * centred + 1e-200:
-        return np.inf, 0.0
-    weight = 0.0
-    for r in range(len(residual)):
-        weight += work[0, r] * residual[r]
-    weight /= length
-    error = 0.0
-    if leave_out:
-        inverse = 1 / length
-        for r in range(len(slack)):
-            z = work[0, r]
-            miss = (residual[r] - weight * z) / max(slack[r] - z * z * inverse, LEAST_SLACK)
-            error += miss * miss
-    else:
-        error = screen.ridge * centred * weight * weight
-        for r in range(len(residual)):
-            miss = residual[r] - weight * work[0, r]
-            error += miss * miss
-    return error, weight
-
-
-@kernel
-def score(
-    programs: np.ndarray,
-    sizes: np.ndarray,
-    screen: Screen,
-    out: np.ndarray,
-    work: np.ndarray,
-    ranges: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    """Fill `scores` with each program's cost in nats, infinite if it is rejected."""
-    for p in range(len(sizes)):
-        program = programs[p][: sizes[p]]
-        scores[p] = np.inf
-        if not enclose(program, screen.bounds, ranges):
-            continue
-        cost = price(program, ranges, screen.prices, screen.widest)
-        freedom = screen.freedom
-        for i in range(len(program)):
-            freedom -= program[i].free
-        if cost < np.inf and freedom > 0:
-            evaluate(program, screen.columns, out)
-            error, _ = _error(screen, out, len(program) - 1, work, len(screen.slack) > 0)
-            if error < np.inf:
-                scores[p] = freedom / 2 * math.log(error + screen.floor) + cost
-
-
-@kernel
-def _solve_damped(work: np.ndarray, count: int, damping: float, system: np.ndarray) -> None:
-    """Fit `work[count]` by the rows before it, leaving the coefficients in `system[:, count]`."""
-    for i in range(count):
-        for j in range(count + 1):
-            system[i, j] = _dot(work, i, work, j)
-        system[i, i] = system[i, i] * (1 + damping) + 1e-300
-    for i in range(count):
-        for other in range(count):
-            if other != i:
-                factor = system[other, i] / system[i, i]
-                for j in range(i, count + 1):
-                    system[other, j] -= factor * system[i, j]
-    for i in range(count):
-        system[i, count] /= system[i, i]
-
-
-@kernel
-def tune(
-    programs: np.ndarray,
-    sizes: np.ndarray,
-    screen: Screen,
-    steps: int,
-    out: np.ndarray,
-    slopes: np.ndarray,
-    work: np.ndarray,
-    ranges: np.ndarray,
-    system: np.ndarray,
-    trial: np.ndarray,
-) -> None:
-    """Lower each valid program's training error by Levenberg–Marquardt steps on its free constants."""
-    training = np.bool_(False)
-    for p in range(len(sizes)):
-        program, size = programs[p], sizes[p]
-        candidate = trial[:size]
-        for i in range(size):
-            candidate[i] = program[i]
-        best, damping, count = np.inf, 1e-3, np.int64(0)
-        for step in range(steps + 1):
-            error, weight = np.inf, 0.0
-            if enclose(candidate, screen.bounds, ranges):
-                evaluate(candidate, screen.columns, out)
-                error, weight = _error(screen, out, size - 1, slopes, training)
-            if error < best:
-                for i in range(size):
-                    program[i] = candidate[i]
-                if error > 0.999 * best or step == steps:
-                    break
-                best, damping, count = error, damping / 10, np.int64(1)
-                for r in range(work.shape[1]):
-                    work[0, r] = slopes[0, r]
-                differentiate(candidate, out, slopes)
-                for i in range(size):
-                    if program[i].free:
-                        _project(slopes, i, screen.root_weights, screen.basis, work, count)
-                        count += 1
-                # With the miss over the weight as the target, coefficients are the constants' steps.
-                for r in range(work.shape[1]):
-                    work[count, r] = screen.residual[r] / weight - work[0, r]
-            else:
-                damping = max(damping * 20, 1e-2)
-            if count < 2:
-                break
-            _solve_damped(work, count, damping, system)
-            row = 1
-            for i in range(size):
-                if program[i].free:
-                    candidate[i].value = program[i].value + system[row, count]
-                    row += 1
+def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
+    """a[i] @ b[j]"""
+    total = 0.0
+    for r in range(a.shape[1]):
+        total += a[i, r] * b[j, r]
+    return total

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from surrogates.kriging.likelihood import Data, Settings, condition, for_each_kernel
+from surrogates.kriging.data import ProcessData
+from surrogates.kriging.hyperparameters import Hyperparameters, condition_to_predict
+from surrogates.kriging.likelihood import for_each_kernel
 
 # A tuned likelihood overstates the evidence, above all for the smoothest kernel, so it is tempered.
 _TEMPERATURE = 3.0
@@ -13,23 +15,52 @@ _LEAST_SHARE = 0.05
 
 
 class Blend:
-    """Weighs kernels by likelihood. Where the data cannot tell them apart, that beats the likeliest alone."""
+    """Weighs kernels by likelihood. Where the data cannot tell them apart, that beats the likeliest alone.
 
-    def __init__(self, tuned: Settings, data: Data, kernels: Sequence[str]) -> None:
-        choices = sorted(for_each_kernel(tuned, data.thinned(), kernels), key=lambda settings: settings.cost)
-        shares = softmax([-settings.cost / _TEMPERATURE for settings in choices])
+    It models one response. Its errors count the members' disagreement as well as their own doubt.
+    """
+
+    def __init__(self, tuned: Hyperparameters, data: ProcessData, kernels: Sequence[str]) -> None:
+        choices = sorted(for_each_kernel(tuned, data.thinned(), kernels), key=lambda choice: choice.cost)
+        shares = softmax([-choice.cost / _TEMPERATURE for choice in choices])
         shares = shares[shares >= _LEAST_SHARE]
-        self.shares = shares / shares.sum()
-        self.members = [condition(settings, data) for settings in choices[: len(shares)]]
+        self._shares = shares / shares.sum()
+        self._members = [condition_to_predict(choice, data) for choice in choices[: len(shares)]]
+
+    @property
+    def kernel_shares(self) -> dict[str, float]:
+        """Each member's share by its kernel's name, largest first."""
+        kernels = [member.hyperparameters.kernel for member in self._members]
+        return dict(zip(kernels, self._shares.tolist(), strict=True))
+
+    @property
+    def noise_variance(self) -> float:
+        """The variance of the noise in a row of weight 1."""
+        variances = [chosen.nugget * process.variance[0] for chosen, process in self._members]
+        return float(self._shares @ variances)
 
     def mean(self, U: np.ndarray) -> np.ndarray:
-        return np.tensordot(self.shares, self._means(U), 1)
+        """The predictions (rows,)."""
+        return self._average(self._means(U))
 
     def std(self, U: np.ndarray) -> np.ndarray:
-        """Counts the members' disagreement as well as their own doubt."""
-        means = self._means(U)
-        own = np.array([process.std(settings.stretched(U)) for settings, process in self.members])
-        return np.sqrt(np.tensordot(self.shares, own**2 + (means - np.tensordot(self.shares, means, 1)) ** 2, 1))
+        """The standard deviations of their errors (rows,)."""
+        own = np.array([process.std(chosen.stretched(U))[:, 0] for chosen, process in self._members])
+        return np.sqrt(self._average(own**2 + self._disagreements(U) ** 2))
+
+    def covariance(self, U: np.ndarray) -> np.ndarray:
+        """The covariance of their errors (rows, rows)."""
+        total = np.zeros((len(U), len(U)))
+        for share, (chosen, process), apart in zip(self._shares, self._members, self._disagreements(U), strict=True):
+            total += share * (process.covariance(chosen.stretched(U)) + np.outer(apart, apart))
+        return total
 
     def _means(self, U: np.ndarray) -> np.ndarray:
-        return np.array([process.mean(settings.stretched(U)) for settings, process in self.members])
+        return np.array([process.mean(chosen.stretched(U))[:, 0] for chosen, process in self._members])
+
+    def _disagreements(self, U: np.ndarray) -> np.ndarray:
+        means = self._means(U)
+        return means - self._average(means)
+
+    def _average(self, of_members: np.ndarray) -> np.ndarray:
+        return np.tensordot(self._shares, of_members, 1)

@@ -1,52 +1,80 @@
 """Kriging on evolved variables."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
-from surrogates.base import Surrogate, check_whole
-from surrogates.evolution.population import OPERATORS, check_operators, positive_input
-from surrogates.evolution.sample import Sample
+from surrogates.evolution.grammar import OPERATORS, check_breeding
+from surrogates.evolution.inputs import positive_input
 from surrogates.formulas.expression import Expression
-from surrogates.kriging.likelihood import best_settings, check_rows, spread_rows, tune
-from surrogates.kriging.ordinary import fixed_nugget, kernel_choices
-from surrogates.kriging.predictor import Predictor, pooled
-from surrogates.kriging.response import Response
-from surrogates.kriging.search import Effort, search
-from surrogates.kriging.warping import Task, Warping, standard_data
-from surrogates.validation import prediction_data
+from surrogates.kriging.correlations import kernel_choices
+from surrogates.kriging.hyperparameters import fixed_nugget
+from surrogates.kriging.likelihood import best_hyperparameters
+from surrogates.kriging.predictor import PooledPrediction, WarpedPredictor
+from surrogates.kriging.regressor import KrigingRegressor
+from surrogates.kriging.repeats import group_repeats
+from surrogates.kriging.response import ResponseTransform
+from surrogates.kriging.search import WarpingSearch
+from surrogates.kriging.warping import Warping, WarpingTask
+from surrogates.numerics import Seed
+from surrogates.options import check_whole, response_power
+from surrogates.sample import Sample
+from surrogates.validation import check_dense_rows, input_names
 
-_SEARCH_ROWS = 250
+if TYPE_CHECKING:
+    import sympy
+
 _PROOF = 15  # The gain in log likelihood past which plain kriging has no more say.
-_POWERS = {"log": 0.0, "reciprocal": -1.0}
+_LEAST_SPARE_ROWS = 4  # Beyond one for each input. With fewer, no variables are sought.
+# Rows that differ by more than rounding, in the unit box, are kept apart: a logarithm may yet separate them.
+_SAME_POINT = 1e-12
 
 
-class InterveningKriging(Surrogate):
+class InterveningKriging(KrigingRegressor):
     """Kriging of a transformed response on evolved expressions of the inputs, one for each input.
 
     Both are chosen by likelihood, less a price for their size. They are kept only if they also lower the
     leave-one-out error; otherwise this is kriging on the inputs as given. If they gain little, the two
     models are averaged, each counting most where it is surest.
 
+    Under a transform of the response, `predict` gives the median, and its errors are first-order estimates.
+
     Parameters
     ----------
-    operators : any of ``+ - * / sqrt pow exp log sin cos``
-    interactions : whether an input's variable may read other inputs too
-    response : "auto", "none", "log", "reciprocal" or a power
-    kernel, nugget : as for `Kriging`, but "auto" averages the kernels that the data support
-    population_size, generations : the effort spent on one variable
-    sweeps : the most passes over all the variables
-    bounds : (low, high) for each input; by default the training box with a margin. The variables have no
+    operators : sequence of str
+        Any of ``+ - * / sqrt pow exp log sin cos``.
+    interactions : bool
+        Whether an input's variable may read other inputs too.
+    response : {"auto", "none", "log", "reciprocal"} or float
+        The transform of the response. A number is a power, from −4 to 4.
+    kernel, nugget
+        As for `Kriging`, but "auto" averages the kernels that the data support.
+    population_size, generations : int
+        The effort spent on one variable.
+    sweeps : int
+        The most passes over all the variables. With 0, only powers of the inputs and the response are tried.
+    bounds : array (inputs, 2), optional
+        (low, high) for each input; by default the training box with a margin. The variables have no
         pole there, and beyond it they go on in straight lines.
+    random_state : int or numpy.random.Generator, optional
+        The seed.
 
     Attributes
     ----------
-    variables_ : the variables, as SymPy expressions. Their scale and offset mean nothing.
-    response_ : the response's transform, as text such as ``log(y)``
-    kernels_ : each kernel's share in the prediction
+    variables_ : list of sympy.Expr
+        The variables.
+    response_ : str
+        The response's transform, such as ``log(y)``.
+    kernels_ : dict
+        Each kernel's share in the prediction.
+    noise_std_ : float
+        The noise's standard deviation, in the response's units. Under a transform the noise varies with the
+        response, and this is its RMS over the training rows.
     """
 
     def __init__(
@@ -61,7 +89,7 @@ class InterveningKriging(Surrogate):
         generations: int = 5,
         sweeps: int = 3,
         bounds: ArrayLike | None = None,
-        random_state: int | np.random.Generator | np.random.RandomState | None = None,
+        random_state: Seed = None,
     ) -> None:
         self.operators = operators
         self.interactions = interactions
@@ -74,71 +102,87 @@ class InterveningKriging(Surrogate):
         self.bounds = bounds
         self.random_state = random_state
 
+    @property
+    def variables_(self) -> list[sympy.Expr]:
+        """One SymPy expression for each input that varies. Their scale and offset mean nothing."""
+        from surrogates.formulas import symbolic
+
+        check_is_fitted(self)
+        symbols = symbolic.symbols_named(input_names(self))
+        variables = [variable for variable in self._predictors[0].warping.variables if variable.inputs]
+        return [
+            symbols[variable.inputs[0]] if variable.size == 1 else symbolic.to_sympy(variable, symbols)
+            for variable in variables
+        ]
+
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        check_rows(len(X))
-        check_operators(self.operators)
-        for name, least in (("population_size", 2), ("generations", 1), ("sweeps", 0)):
-            check_whole(name, getattr(self, name), least)
+        check_dense_rows(len(X))
+        search = self._search()
+        nugget = fixed_nugget(self.nugget)
+        if nugget is not None:
+            X, y, weights = self._without_repeats(X, y, weights)
+
         sample = Sample.of(X, y, weights, self.bounds)
-        bare = tuple(positive_input(j, *sample.bounds[j]) for j in sample.varying) or (Expression.constant(1),)
-        task = Task(X, Response.of(y), weights, sample.bounds, bare)
-        power, kernels = self._first_power(task.response), kernel_choices(self.kernel)
-        settings = best_settings(standard_data(task, bare, power), kernels, fixed_nugget(self.nugget))
-        best = plain = Warping(task, bare, power, settings)
-        if sample.varying and np.ptp(y) > 0 and len(y) > len(bare) + 3:
-            best = min(plain, self._evolved(plain, y, kernels), key=Warping.left_out_error)
-        self._predictors = [Predictor(best, kernels)]
+        bare = tuple(positive_input(column, *sample.bounds[column]) for column in sample.varying)
+        task = WarpingTask(X, ResponseTransform.of(y), weights, sample.bounds, bare or (Expression.constant(1),))
+        power = self._first_power(task.response)
+        hyperparameters = best_hyperparameters(task.data(task.bare, power), search.kernels, nugget)
+        plain = Warping(task, task.bare, power, hyperparameters)
+
+        best = plain
+        if bare and np.ptp(y) > 0 and len(y) >= len(bare) + _LEAST_SPARE_ROWS:
+            best = min(plain, search.run(plain, y), key=Warping.left_out_error)
+        leading = WarpedPredictor(best, search.kernels)
+        self._predictors = [leading]
         # A variable on slight evidence, such as 1/x for exp(-x), may run wild past the last row.
         if best is not plain and plain.score - best.score < _PROOF:
-            self._predictors.append(Predictor(plain, kernels))
-        blend = self._predictors[0].blend
-        self.response_ = task.response.describe(best.power)
-        self.kernels_ = {s.kernel: float(w) for (s, _), w in zip(blend.members, blend.shares, strict=True)}
+            self._predictors.append(WarpedPredictor(plain, search.kernels))
 
-    def _first_power(self, response: Response) -> float:
-        if self.response in ("auto", "none", 1):
+        self.response_ = task.response.describe(best.power)
+        self.kernels_ = leading.blend.kernel_shares
+        self.noise_std_ = leading.noise_std
+
+    def _search(self) -> WarpingSearch:
+        """The search that the settings describe, once they are checked."""
+        check_breeding(self.operators, self.population_size, self.generations)
+        check_whole("sweeps", self.sweeps, least=0)
+        return WarpingSearch(
+            kernels=kernel_choices(self.kernel),
+            free_power=response_power(self.response) is None,
+            operators=self.operators,
+            interactions=self.interactions,
+            population_size=self.population_size,
+            generations=self.generations,
+            sweeps=self.sweeps,
+            rng=np.random.default_rng(self.random_state),
+        )
+
+    def _without_repeats(
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """One row for each point, as in `Kriging`. The mean is taken before any transform, which would shift it."""
+        repeats = group_repeats(self._scaled(X), _SAME_POINT)
+        if repeats is None:
+            return X, y, weights
+        return X[repeats.first], repeats.means(y, weights), repeats.totals(weights)
+
+    def _first_power(self, response: ResponseTransform) -> float:
+        power = response_power(self.response)
+        if power is None or power == 1:
             return response.neutral
-        power = _POWERS.get(self.response) if isinstance(self.response, str) else self.response
-        if power is None or not -4 <= power <= 4:
-            raise ValueError(
-                f"response must be 'auto', 'none', 'log', 'reciprocal' or within ±4, not {self.response!r}"
-            )
         if not response.one_sign:
             raise ValueError(f"response={self.response!r} needs a y that keeps to one side of zero")
-        return float(power)
+        return power
 
-    def _evolved(self, plain: Warping, y: np.ndarray, kernels: list[str]) -> Warping:
-        effort = Effort(self.operators, self.interactions, self.population_size, self.generations, self.sweeps)
-        options = kernels, effort, self.response == "auto", np.random.default_rng(self.random_state)
-        task = plain.task
-        if len(y) <= _SEARCH_ROWS:
-            return search(plain, *options)
-        # The extreme rows come along, so that whatever varies in all the rows varies in these.
-        table = np.c_[task.X, y]
-        rows = np.union1d(spread_rows(len(y), _SEARCH_ROWS), [table.argmin(axis=0), table.argmax(axis=0)])
-        part = replace(task, X=task.X[rows], response=Response.of(y[rows]), weights=task.weights[rows])
-        found = replace(search(replace(plain, task=part).tuned(40), *options), task=task)
-        return replace(found, settings=tune(found.settings, found.data().thinned()))
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        if len(self._predictors) == 1:  # Then the costly standard deviation is not needed.
+            return self._predictors[0].mean(X)
+        return PooledPrediction(self._predictors, X).mean
 
-    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
-        """The prediction and, if asked, the standard deviation of its error, noise apart.
+    def _predict_with_std(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        pooled = PooledPrediction(self._predictors, X)
+        return pooled.mean, pooled.std()
 
-        Under a transform of the response these are the median and a first-order estimate.
-        """
-        X = prediction_data(self, X)
-        if return_std or len(self._predictors) > 1:
-            mean, std = pooled(self._predictors, X)
-            return (mean, std) if return_std else mean
-        return self._predictors[0].mean(X)
-
-    @property
-    def variables_(self) -> list[Any]:
-        import sympy
-
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
-        symbols = [sympy.Symbol(name) for name in names]
-        return [
-            symbols[variable.inputs[0]] if variable.size == 1 else variable.to_sympy(symbols)
-            for variable in self._predictors[0].warping.variables
-            if variable.inputs
-        ]
+    def _predict_with_covariance(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        pooled = PooledPrediction(self._predictors, X)
+        return pooled.mean, pooled.covariance()

@@ -1,160 +1,156 @@
-"""Choosing a process's kernel, length scales and nugget by maximum likelihood."""
+"""Choosing a process's hyperparameters by maximum likelihood."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from surrogates.kriging.process import MAX_ROWS, Process
+from surrogates.kriging.data import ProcessData
+from surrogates.kriging.hyperparameters import SMALLEST_NUGGET, Hyperparameters
 
-SMALLEST_NUGGET = 1e-13
-TUNING_ROWS = 500
+# Where a search may start: sums of theta over the inputs, and a nugget for clean and for noisy data.
+_FIRST_THETA_SUMS = (0.3, 2, 10, 50, 300)
+_FIRST_NUGGETS = (1e-7, 1e-2)
+_COARSE_NUGGETS = np.logspace(-12, 0, 5)
+
 _LOG_THETA_BOUNDS = (-25.0, 9.0)
 _LOG_NUGGET_BOUNDS = (np.log(SMALLEST_NUGGET), np.log(100.0))
-# The optimiser sees log(nugget) in these steps, as the likelihood changes slowly with it.
-_NUGGET_STEP = 3.0
+_MOVE_BOUNDS = (-30, 30)
+_NUGGET_STEP = 3.0  # The optimiser sees log(nugget) in these steps, as the likelihood changes slowly with it.
+_FAILURE_COST = 100  # Above the start's. A finite cost lets the line search step back.
+# The search stops when this many iterations together gain less than this in log likelihood.
+_PATIENCE = 4
+_LEAST_GAIN = 0.05
 
 
-@dataclass(frozen=True)
-class Data:
-    """Points `U` (n, d), each column spanning about 1, with their responses `Y` (n, m)."""
+class MovedData(NamedTuple):
+    """The data that some parameters give, such as the constants of evolved variables."""
 
-    U: np.ndarray
-    Y: np.ndarray
-    weights: np.ndarray
-    trend: np.ndarray | None = None
-
-    def thinned(self) -> "Data":
-        rows = spread_rows(len(self.U), TUNING_ROWS)
-        return Data(self.U[rows], self.Y[rows], self.weights[rows], None if self.trend is None else self.trend[rows])
+    data: ProcessData
+    # Turns derivatives by `data.U` and by `data.Y` into derivatives by the parameters.
+    chain_rule: Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-@dataclass(frozen=True)
-class Settings:
-    kernel: str
-    log_theta: np.ndarray
-    nugget: float
-    noisy: bool = True
-    """Whether the nugget is to be tuned."""
-    cost: float = np.inf
-
-    def stretched(self, U: np.ndarray) -> np.ndarray:
-        return U * np.exp(self.log_theta / 2)
-
-    def process(self, data: Data) -> Process:
-        Z = self.stretched(data.U)
-        return Process(self.kernel, Z, data.Y, self.nugget / data.weights + SMALLEST_NUGGET / 10, data.trend)
+DataMover = Callable[[np.ndarray], MovedData]
 
 
-# Maps parameters to the data that they give, and to the chain rule from (by U, by Y) back to the parameters.
-Reshape = Callable[[np.ndarray], tuple[Data, Callable[[np.ndarray, np.ndarray], np.ndarray]]]
+def likeliest(choices: Iterable[Hyperparameters]) -> Hyperparameters:
+    """The first of those with the lowest cost."""
+    return min(choices, key=lambda choice: choice.cost)
 
 
-def spread_rows(n: int, most: int) -> np.ndarray:
-    """At most `most` of `n` rows, always the same, in no pattern that a grid could fall in with."""
-    return np.sort(np.random.default_rng(0).permutation(n)[:most])
-
-
-def check_rows(n: int) -> None:
-    if n > MAX_ROWS:
-        raise ValueError(f"{n:,} rows are past the limit of {MAX_ROWS:,}; choose some with surrogates.Subset")
-
-
-def condition(settings: Settings, data: Data) -> tuple[Settings, Process]:
-    """The process, with the nugget raised if rounding demands it."""
-    try:
-        return settings, settings.process(data)
-    except np.linalg.LinAlgError:
-        if settings.nugget > 1:
-            raise
-        return condition(replace(settings, nugget=10 * max(settings.nugget, SMALLEST_NUGGET)), data)
-
-
-def scored(settings: Settings, data: Data) -> Settings:
-    settings, process = condition(settings, data)
-    return replace(settings, cost=process.cost + _prior(settings)[0])
-
-
-def best_settings(
-    data: Data, kernels: Sequence[str], nugget: float | None = None, log_theta: np.ndarray | None = None
-) -> Settings:
-    """The likeliest settings. A given `nugget` is kept; a given `log_theta` is where the search starts."""
+def best_hyperparameters(
+    data: ProcessData, kernels: Sequence[str], nugget: float | None = None, log_theta: np.ndarray | None = None
+) -> Hyperparameters:
+    """The likeliest hyperparameters. A given `nugget` is kept; a given `log_theta` is where the search starts."""
     data = data.thinned()
-    d = data.U.shape[1]
-    scales = [np.full(d, np.log(total / d)) for total in (0.3, 2, 10, 50, 300)] if log_theta is None else [log_theta]
-
-    def start(nugget_: float) -> Settings:
-        trials = (scored(Settings(kernels[0], scale, nugget_, nugget is None), data) for scale in scales)
-        return min(trials, key=lambda settings: settings.cost)
-
+    inputs = data.U.shape[1]
+    if log_theta is None:
+        scales = [np.full(inputs, np.log(total / inputs)) for total in _FIRST_THETA_SUMS]
+    else:
+        scales = [log_theta]
     # Noise and short length scales explain the same data, so the likelihood often has a peak for each.
-    starts = map(start, (1e-7, 1e-2) if nugget is None else (nugget,))
-    first = min((tune(settings, data) for settings in starts), key=lambda settings: settings.cost)
-    return min(for_each_kernel(first, data, kernels), key=lambda settings: settings.cost)
+    peaks = []
+    for first_nugget in _FIRST_NUGGETS if nugget is None else [nugget]:
+        starts = [Hyperparameters(kernels[0], scale, first_nugget, free_nugget=nugget is None) for scale in scales]
+        peaks.append(tune(likeliest(start.scored(data) for start in starts), data))
+    return likeliest(for_each_kernel(likeliest(peaks), data, kernels))
 
 
-def for_each_kernel(tuned: Settings, data: Data, kernels: Sequence[str]) -> list[Settings]:
+def best_with_theta(
+    data: ProcessData, kernels: Sequence[str], nugget: float | None, log_theta: np.ndarray
+) -> Hyperparameters:
+    """The likeliest kernel and, unless it is given, the likeliest of a few nuggets. Nothing is tuned."""
+    nuggets = _COARSE_NUGGETS if nugget is None else [nugget]
+    trials = [Hyperparameters(kernel, log_theta, value) for kernel in kernels for value in nuggets]
+    if len(trials) == 1:
+        return trials[0]
+    return min(trials, key=lambda trial: trial.scored(data).cost)
+
+
+def for_each_kernel(tuned: Hyperparameters, data: ProcessData, kernels: Sequence[str]) -> list[Hyperparameters]:
+    """Hyperparameters tuned for each kernel, starting from those tuned for one."""
     return [tuned if kernel == tuned.kernel else tune(replace(tuned, kernel=kernel), data) for kernel in kernels]
 
 
-def tune(settings: Settings, data: Data, steps: int = 100) -> Settings:
-    return tune_jointly(settings, lambda _: (data, lambda by_u, by_y: np.empty(0)), 0, steps)[0]
+def tune(start: Hyperparameters, data: ProcessData, steps: int = 100) -> Hyperparameters:
+    """The likeliest length scales and nugget near `start`, in about `steps` evaluations at most."""
+    unmoved = MovedData(data, lambda by_u, by_y: np.empty(0))
+    tuned, _ = tune_jointly(start, lambda moves: unmoved, 0, steps)
+    return tuned
 
 
-def tune_jointly(settings: Settings, reshape: Reshape, count: int, steps: int) -> tuple[Settings, np.ndarray]:
-    """Tune the settings together with `count` parameters of the data, which start from 0."""
-    d = len(settings.log_theta)
-    best = scored(settings, reshape(np.zeros(count))[0]), np.zeros(count)
-    settings = best[0]
+def tune_jointly(
+    start: Hyperparameters, mover: DataMover, count: int, steps: int
+) -> tuple[Hyperparameters, np.ndarray]:
+    """Tune the hyperparameters together with `count` parameters of the data, the moves, which start from 0.
 
-    def cost(vector: np.ndarray) -> tuple[float, np.ndarray]:
-        nonlocal best
-        nugget = np.exp(_NUGGET_STEP * vector[d]) if settings.noisy else settings.nugget
-        trial = replace(settings, log_theta=vector[:d].copy(), nugget=nugget)
-        try:
-            data, chain = reshape(vector[d + 1 :])
-            process = trial.process(data)
-        except (np.linalg.LinAlgError, FloatingPointError):
-            return settings.cost + 100, np.zeros_like(vector)
-        prior, prior_by_theta, prior_by_nugget = _prior(trial)
-        if process.cost + prior < best[0].cost:
-            best = replace(trial, cost=process.cost + prior), vector[d + 1 :].copy()
-        by_z, by_y, by_noise = process.gradients()
-        by_theta = (by_z * process.Z).sum(axis=0) / 2 + prior_by_theta
-        by_nugget = settings.noisy * _NUGGET_STEP * (nugget * by_noise @ (1 / data.weights) + prior_by_nugget)
-        by_rest = chain(trial.stretched(by_z), by_y)
-        return process.cost + prior, np.concatenate([by_theta, [by_nugget], by_rest])
-
-    costs: list[float] = []
-
-    def stop_when_level(_: np.ndarray) -> None:
-        costs.append(best[0].cost)
-        if len(costs) > 4 and costs[-5] - costs[-1] < 0.05:
-            raise StopIteration
-
-    log_nugget = np.log(max(settings.nugget, SMALLEST_NUGGET))
+    `mover` raises FloatingPointError for moves that give no usable data.
+    """
+    ascent = _LikelihoodAscent(start, mover, count)
     minimize(
-        cost,
-        np.r_[settings.log_theta, log_nugget / _NUGGET_STEP, np.zeros(count)],
+        ascent.cost_and_gradient,
+        ascent.first_vector(),
         jac=True,
         method="L-BFGS-B",
-        bounds=[_LOG_THETA_BOUNDS] * d + [np.divide(_LOG_NUGGET_BOUNDS, _NUGGET_STEP)] + [(-30, 30)] * count,
-        callback=stop_when_level,
+        bounds=ascent.bounds(),
+        callback=ascent.stop_when_level,
         options={"maxfun": steps, "maxcor": 30, "maxls": 8, "ftol": 0, "gtol": 0.01},
     )
-    return best
+    return ascent.best, ascent.best_moves
 
 
-def _prior(settings: Settings) -> tuple[float, np.ndarray, float]:
-    """Minus the log of a weak prior, and its derivatives by log(theta) and log(nugget).
+class _LikelihoodAscent:
+    """The cost as a function of one vector: log(theta), log(nugget) in steps, and the moves. It keeps the best."""
 
-    It prefers like length scales, no longer than the box, and little noise. It decides only when the rows
-    are few, and its tails are heavy, so that an idle input can still drop out.
-    """
-    offset, theta = settings.log_theta - settings.log_theta.mean(), np.exp(settings.log_theta)
-    unlike, by_offset = 2 * np.log1p(offset**2 / 3).sum(), 4 * offset / (3 + offset**2)
-    total = theta.sum()
-    long, by_length = 0.7 * np.log1p(5 / total), -0.7 * 5 / (5 + total) * theta / total
-    noisy = 0.1 * np.log(max(settings.nugget, SMALLEST_NUGGET))
-    return float(unlike + long + noisy), by_offset - by_offset.mean() + by_length, 0.1
+    def __init__(self, start: Hyperparameters, mover: DataMover, count: int) -> None:
+        self._mover = mover
+        self._inputs = len(start.log_theta)
+        self._count = count
+        self._start = start.scored(mover(np.zeros(count)).data)
+        self._best_costs: list[float] = []
+        self.best = self._start
+        self.best_moves = np.zeros(count)
+
+    def first_vector(self) -> np.ndarray:
+        log_nugget = np.log(max(self._start.nugget, SMALLEST_NUGGET))
+        return np.r_[self._start.log_theta, log_nugget / _NUGGET_STEP, np.zeros(self._count)]
+
+    def bounds(self) -> list[tuple[float, float]]:
+        least, most = _LOG_NUGGET_BOUNDS
+        nugget_bounds = (least / _NUGGET_STEP, most / _NUGGET_STEP)
+        return [*[_LOG_THETA_BOUNDS] * self._inputs, nugget_bounds, *[_MOVE_BOUNDS] * self._count]
+
+    def cost_and_gradient(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
+        trial, moves = self._unpack(vector)
+        try:
+            data, chain_rule = self._mover(moves)
+            process = trial.process(data)
+        except (np.linalg.LinAlgError, FloatingPointError):
+            return self._start.cost + _FAILURE_COST, np.zeros_like(vector)
+        prior = trial.prior()
+        cost = process.cost + prior.value
+        if cost < self.best.cost:
+            self.best = replace(trial, cost=cost)
+            self.best_moves = moves
+
+        gradients = process.gradients()
+        by_log_theta = (gradients.by_points * process.Z).sum(axis=0) / 2 + prior.by_log_theta
+        by_log_nugget = trial.nugget * gradients.by_noise @ (1 / data.weights) + prior.by_log_nugget
+        by_nugget_step = _NUGGET_STEP * by_log_nugget if trial.free_nugget else 0.0
+        by_moves = chain_rule(trial.stretched(gradients.by_points), gradients.by_responses)
+        return cost, np.concatenate([by_log_theta, [by_nugget_step], by_moves])
+
+    def stop_when_level(self, vector: np.ndarray) -> None:
+        costs = self._best_costs
+        costs.append(self.best.cost)
+        if len(costs) > _PATIENCE and costs[-1 - _PATIENCE] - costs[-1] < _LEAST_GAIN:
+            raise StopIteration
+
+    def _unpack(self, vector: np.ndarray) -> tuple[Hyperparameters, np.ndarray]:
+        log_theta = vector[: self._inputs].copy()
+        nugget = np.exp(_NUGGET_STEP * vector[self._inputs]) if self._start.free_nugget else self._start.nugget
+        moves = vector[self._inputs + 1 :].copy()
+        return replace(self._start, log_theta=log_theta, nugget=nugget), moves

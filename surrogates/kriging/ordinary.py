@@ -1,58 +1,50 @@
 """Kriging on the inputs as given."""
 
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.preprocessing import PolynomialFeatures
 
-from surrogates.base import Surrogate, check_option
-from surrogates.kriging.likelihood import (
-    TUNING_ROWS,
-    Data,
-    Settings,
-    best_settings,
-    check_rows,
-    condition,
-    scored,
-    spread_rows,
-)
-from surrogates.kriging.process import KERNELS
-from surrogates.validation import prediction_data
-
-_TREND_DEGREES = {"constant": 0, "linear": 1, "quadratic": 2}
+from surrogates.capabilities import Refittable
+from surrogates.kriging.correlations import kernel_choices
+from surrogates.kriging.data import ProcessData
+from surrogates.kriging.hyperparameters import condition_to_predict, fixed_nugget
+from surrogates.kriging.likelihood import best_hyperparameters, best_with_theta
+from surrogates.kriging.regressor import KrigingRegressor
+from surrogates.kriging.trend import PolynomialTrend
+from surrogates.validation import check_dense_rows
 
 
-def kernel_choices(kernel: str) -> list[str]:
-    check_option("kernel", kernel, ["auto", *KERNELS])
-    return list(KERNELS) if kernel == "auto" else [kernel]
+class Kriging(KrigingRegressor, Refittable):
+    """A polynomial trend plus a Gaussian process, fitted by restricted maximum likelihood.
 
-
-def fixed_nugget(nugget: float | str) -> float | None:
-    if nugget == "auto":
-        return None
-    if isinstance(nugget, str) or not 0 <= nugget < np.inf:
-        raise ValueError(f"nugget must be 'auto' or a number of at least 0, not {nugget!r}")
-    return float(nugget)
-
-
-class Kriging(Surrogate):
-    """A polynomial trend plus a Gaussian process, fitted by maximum likelihood.
+    It takes up to 10,000 rows. The settings are tuned on at most 500 of them, and the model then uses them all.
 
     Parameters
     ----------
-    kernel : "gaussian", "cauchy", "matern52", "matern32", or "auto" for the likeliest
-    trend : "constant", "linear" or "quadratic"
-    nugget : the noise's variance over the process's. "auto" estimates it; 0 interpolates.
-        A row's noise is the nugget over its weight.
-    theta : where the search starts, one for each input. The squared distance of two points is the sum of
-        theta · (difference / training range)².
-    tune : False keeps `theta` as given, which makes a refit cheap.
+    kernel : {"auto", "gaussian", "cauchy", "matern52", "matern32"}
+        How the correlation falls with distance, from smoothest to roughest. "auto" takes the likeliest.
+    trend : {"constant", "linear", "quadratic"}
+        What the predictions tend to far from the data.
+    nugget : "auto" or float
+        The noise's variance over the process's. "auto" estimates it. 0 passes through every point, or through
+        the weighted mean of a point that is given several times. A row's noise is the nugget over its weight.
+    theta : float or array (inputs,), optional
+        Where the search for the length scales starts. The squared distance of two points is the sum of
+        theta · (difference / training range)² over the inputs.
+    tune : bool
+        False keeps `theta` as given, which makes a fit much quicker.
 
     Attributes
     ----------
-    kernel_, theta_, nugget_ : the settings chosen
-    noise_std_ : the noise's standard deviation, in the response's units
+    kernel_ : str
+        The kernel chosen.
+    theta_ : ndarray (inputs,)
+        The values chosen. One near zero marks an input that hardly matters.
+    nugget_ : float
+        The nugget used. It is larger than a given one only where rounding demands it.
+    noise_std_ : float
+        The noise's standard deviation, in the response's units.
     """
 
     def __init__(
@@ -69,48 +61,83 @@ class Kriging(Surrogate):
         self.theta = theta
         self.tune = tune
 
+    def refit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, tune: bool = False) -> Self:
+        """Fit to other data with the present length scales, and return the model.
+
+        A kernel or a nugget left to "auto" is chosen again, among a few. An unfitted model is fitted as by `fit`.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`, with the same inputs as before.
+        tune : bool
+            Search on from the present length scales, unless the model's own `tune` setting is False.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y, sample_weight)
+        given_theta = self.theta
+        given_tune = self.tune
+        self.theta = self.theta_
+        self.tune = tune and given_tune
+        try:
+            return self.fit(X, y, sample_weight)
+        finally:
+            self.theta = given_theta
+            self.tune = given_tune
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "theta_" in vars(self)
+
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        check_rows(len(X))
-        check_option("trend", self.trend, _TREND_DEGREES)
-        kernels, nugget, log_theta = kernel_choices(self.kernel), fixed_nugget(self.nugget), self._log_theta()
+        check_dense_rows(len(X))
+        kernels = kernel_choices(self.kernel)
+        nugget = fixed_nugget(self.nugget)
+        log_theta = self._given_log_theta()
+
         U = self._scaled(X)
-        self._terms = PolynomialFeatures(_TREND_DEGREES[self.trend]).fit(U)
-        # Keep the trend's independent directions only: a plan of two levels cannot show a square.
-        terms = self._terms.transform(U[spread_rows(len(U), TUNING_ROWS)])
-        _, sizes, directions = np.linalg.svd(terms, full_matrices=False)
-        self._directions = (directions.T / np.maximum(sizes, 1e-300))[:, sizes > 1e-6 * sizes[0]]
-        if self.trend != "constant" and self._directions.shape[1] >= len(terms):
-            raise ValueError(f"a {self.trend} trend needs more rows than its {terms.shape[1]} terms")
+        self._trend = PolynomialTrend(self.trend, U)
         self._offset = y.mean()
-        data = Data(U, y[:, None] - self._offset, weights, self._trend(U))
+        data = ProcessData(U, y[:, None] - self._offset, weights, self._trend.terms(U))
+        if nugget is not None:
+            # A nugget that cannot grow to explain the scatter of repeats would distort the length scales instead.
+            data = data.merged()
         if self.tune or log_theta is None:
-            settings = best_settings(data, kernels, nugget, log_theta)
+            chosen = best_hyperparameters(data, kernels, nugget, log_theta)
         else:
-            nuggets = np.logspace(-12, 0, 5) if nugget is None else [nugget]
-            trials = [Settings(kernel, log_theta, value) for kernel in kernels for value in nuggets]
-            settings = min(trials, key=lambda s: scored(s, data).cost) if len(trials) > 1 else trials[0]
-        settings, self._process = condition(settings, data)
-        self.kernel_, self.theta_, self.nugget_ = settings.kernel, np.exp(settings.log_theta), settings.nugget
+            chosen = best_with_theta(data, kernels, nugget, log_theta)
+
+        chosen, self._process = condition_to_predict(chosen, data)
+        self.kernel_ = chosen.kernel
+        self.theta_ = np.exp(chosen.log_theta)
+        self.nugget_ = chosen.nugget
         self.noise_std_ = float(np.sqrt(self.nugget_ * self._process.variance[0]))
 
-    def _log_theta(self) -> np.ndarray | None:
+    def _given_log_theta(self) -> np.ndarray | None:
         if self.theta is None:
             if not self.tune:
                 raise ValueError("tune=False needs theta")
             return None
         theta = np.asarray(self.theta, dtype=float)
-        if theta.shape not in ((), (self.n_features_in_,)) or not (np.isfinite(theta) & (theta > 0)).all():
-            raise ValueError(f"theta must be one positive number, or one for each of {self.n_features_in_} inputs")
-        return np.log(theta) * np.ones(self.n_features_in_)
+        inputs = self.n_features_in_
+        is_positive = np.isfinite(theta) & (theta > 0)
+        if theta.shape not in ((), (inputs,)) or not is_positive.all():
+            raise ValueError(f"theta must be one positive number, or one for each of {inputs} inputs")
+        return np.log(theta) * np.ones(inputs)
 
-    def _trend(self, U: np.ndarray) -> np.ndarray | None:
-        return None if self.trend == "constant" else self._terms.transform(U) @ self._directions
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        return self._mean(*self._points_and_trend(X))
 
-    def predict(self, X: ArrayLike, return_std: bool = False, return_cov: bool = False) -> Any:
-        """The prediction and, if asked, its error's standard deviation or covariance, noise apart."""
-        U = self._scaled(prediction_data(self, X))
-        points = U * np.sqrt(self.theta_), self._trend(U)
-        mean = self._offset + self._process.mean(*points)[:, 0]
-        if return_cov:
-            return mean, self._process.covariance(*points)
-        return (mean, self._process.std(*points)[:, 0]) if return_std else mean
+    def _predict_with_std(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        Z, trend = self._points_and_trend(X)
+        return self._mean(Z, trend), self._process.std(Z, trend)[:, 0]
+
+    def _predict_with_covariance(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        Z, trend = self._points_and_trend(X)
+        return self._mean(Z, trend), self._process.covariance(Z, trend)
+
+    def _points_and_trend(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        U = self._scaled(X)
+        return U * np.sqrt(self.theta_), self._trend.terms(U)
+
+    def _mean(self, Z: np.ndarray, trend: np.ndarray | None) -> np.ndarray:
+        return self._offset + self._process.mean(Z, trend)[:, 0]

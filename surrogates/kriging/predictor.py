@@ -5,44 +5,85 @@ from collections.abc import Sequence
 import numpy as np
 
 from surrogates.kriging.blend import Blend
+from surrogates.kriging.response import Restored
 from surrogates.kriging.warping import Warping, spread_of
+from surrogates.numerics import TINY
+
+_TANGENT_STEPS = 1e4  # A tangent at the bounds is measured over one of this many steps across them.
 
 
-class Predictor:
+class WarpedPredictor:
+    """Kriging on one warping. Errors are carried through the response's transform to first order."""
+
     def __init__(self, warping: Warping, kernels: Sequence[str]) -> None:
-        self.warping, self.blend = warping, Blend(warping.settings, warping.data(), kernels)
+        self.warping = warping
+        self.blend = Blend(warping.hyperparameters, warping.data(), kernels)
         values = warping.values(warping.task.X)
-        self._centre, self._spread = values.mean(axis=0), spread_of(values)
+        self._centre = values.mean(axis=0)
+        self._spread = spread_of(values)
+
+    @property
+    def noise_std(self) -> float:
+        """The noise in the response's units. Under a transform it varies, and this is its RMS over the rows."""
+        task = self.warping.task
+        power = self.warping.power
+        slope = task.response.restore(task.response.transformed(power), power).slope
+        return float(np.sqrt(self.blend.noise_variance * np.average(slope**2, weights=task.weights)))
 
     def mean(self, X: np.ndarray) -> np.ndarray:
-        return self._restored(self._points(X))[0]
+        """The predictions (rows,)."""
+        return self._restored(self._points(X)).y
 
     def mean_and_std(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The predictions, and the standard deviations of their errors."""
         U = self._points(X)
         y, slope = self._restored(U)
-        return y, abs(slope) * self.blend.std(U)[:, 0]
+        return y, abs(slope) * self.blend.std(U)
 
-    def _restored(self, U: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.warping.task.response.restore(self.blend.mean(U)[:, 0], self.warping.power)
+    def covariance(self, X: np.ndarray) -> np.ndarray:
+        """The covariance of the predictions' errors (rows, rows)."""
+        U = self._points(X)
+        slope = self._restored(U).slope
+        return np.outer(slope, slope) * self.blend.covariance(U)
+
+    def _restored(self, U: np.ndarray) -> Restored:
+        return self.warping.task.response.restore(self.blend.mean(U), self.warping.power)
 
     def _points(self, X: np.ndarray) -> np.ndarray:
         """The standardised variables, which go on in straight lines beyond the bounds."""
         low, high = self.warping.task.bounds.T
         inside = X.clip(low, high)
         values = self.warping.values(inside)
+
         beyond = np.where(high > low, X - inside, 0)
-        reach = 1e4 * abs(beyond / np.where(high > low, high - low, 1)).max(axis=1, keepdims=True)
-        rows = reach[:, 0] > 0
-        behind = self.warping.values(inside[rows] - beyond[rows] / reach[rows])
-        values[rows] += (values[rows] - behind) * reach[rows]
+        span = np.where(high > low, high - low, 1)
+        steps = _TANGENT_STEPS * abs(beyond / span).max(axis=1, keepdims=True)
+        outside = steps[:, 0] > 0
+        one_step_back = self.warping.values(inside[outside] - beyond[outside] / steps[outside])
+        values[outside] += (values[outside] - one_step_back) * steps[outside]
         return (values - self._centre) / self._spread
 
 
-def pooled(predictors: Sequence[Predictor], X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and standard deviation, with each predictor weighed at each point by its precision there."""
-    means, stds = np.stack([predictor.mean_and_std(X) for predictor in predictors], axis=1)
-    stds = np.maximum(stds, 1e-300)
-    shares = (stds.min(axis=0) / stds) ** 2
-    shares /= shares.sum(axis=0)
-    mean = (shares * means).sum(axis=0)
-    return mean, np.sqrt((shares * (stds**2 + (means - mean) ** 2)).sum(axis=0))
+class PooledPrediction:
+    """Several predictors' predictions at the rows of X, each weighed at each row by its precision there."""
+
+    def __init__(self, predictors: Sequence[WarpedPredictor], X: np.ndarray) -> None:
+        self._predictors = predictors
+        self._X = X
+        means, stds = np.stack([predictor.mean_and_std(X) for predictor in predictors], axis=1)
+        self._stds = np.maximum(stds, TINY)
+        precisions = (self._stds.min(axis=0) / self._stds) ** 2
+        self._shares = precisions / precisions.sum(axis=0)
+        self.mean = (self._shares * means).sum(axis=0)
+        self._disagreements = means - self.mean
+
+    def std(self) -> np.ndarray:
+        """The standard deviations of the errors in `mean`, which count the predictors' disagreement."""
+        return np.sqrt((self._shares * (self._stds**2 + self._disagreements**2)).sum(axis=0))
+
+    def covariance(self) -> np.ndarray:
+        """The errors' covariance. Weighing by the shares' roots keeps it positive, with `std` on its diagonal."""
+        total = np.zeros((len(self._X), len(self._X)))
+        for predictor, roots, apart in zip(self._predictors, np.sqrt(self._shares), self._disagreements, strict=True):
+            total += np.outer(roots, roots) * (predictor.covariance(self._X) + np.outer(apart, apart))
+        return total

@@ -1,15 +1,27 @@
 """A family of monotone transforms of the response, whose likelihoods can be compared."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import exprel
 
 _REACH = 0.3  # How far past the data, in their range, the inverse follows the curve before going straight.
+_TOUCHES_ZERO = 1e-14  # Below this ratio of least to greatest, a response touches zero rather than spans decades.
+_POWER_STEP = 1e-5
+
+
+class Restored(NamedTuple):
+    """Responses in their own units, and their derivatives by the transformed ones."""
+
+    y: np.ndarray
+    slope: np.ndarray
 
 
 @dataclass(frozen=True)
-class Response:
+class ResponseTransform:
     """y → (exp(power · level) − 1) / power.
 
     If y has one sign, its level is log(y / geometric mean), and this is Box and Cox's family: a power of 1
@@ -18,44 +30,48 @@ class Response:
     Jacobian.
     """
 
-    levels: np.ndarray
+    levels: np.ndarray  # Of the training rows.
     one_sign: bool
     offset: float
     unit: float
 
     @classmethod
-    def of(cls, y: np.ndarray) -> "Response":
-        # Past this ratio, a response is one that touches zero rather than one that spans decades.
-        if ((y > 0).all() or (y < 0).all()) and abs(y).min() > 1e-14 * abs(y).max():
+    def of(cls, y: np.ndarray) -> ResponseTransform:
+        """The family that suits these responses."""
+        same_sign = (y > 0).all() or (y < 0).all()
+        if same_sign and abs(y).min() > _TOUCHES_ZERO * abs(y).max():
             unit = np.sign(y[0]) * np.exp(np.log(abs(y)).mean())
-            return cls(np.log(y / unit), True, 0.0, unit)
+            return cls(np.log(y / unit), one_sign=True, offset=0.0, unit=unit)
         unit = y.std() or 1.0
-        return cls((y - y.mean()) / unit, False, y.mean(), unit)
+        return cls((y - y.mean()) / unit, one_sign=False, offset=y.mean(), unit=unit)
 
     @property
     def neutral(self) -> float:
         """The power that changes nothing."""
-        return float(self.one_sign)
+        return 1.0 if self.one_sign else 0.0
 
     def transformed(self, power: float) -> np.ndarray:
+        """The training rows' responses, transformed."""
         return _curve(self.levels, power)
 
     def by_power(self, power: float) -> np.ndarray:
-        return (self.transformed(power + 1e-5) - self.transformed(power - 1e-5)) / 2e-5
+        """The derivative of `transformed` by the power."""
+        return (self.transformed(power + _POWER_STEP) - self.transformed(power - _POWER_STEP)) / (2 * _POWER_STEP)
 
-    def restore(self, values: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:
-        """The responses that transform to `values`, and their derivatives by those."""
+    def restore(self, values: np.ndarray, power: float) -> Restored:
+        """The responses that transform to `values`. Far past the data they follow a tangent, and stay finite."""
         if power == self.neutral:
-            return self.offset + self.unit * (values + self.neutral), np.full(len(values), self.unit)
+            return Restored(self.offset + self.unit * (values + self.neutral), np.full(len(values), self.unit))
         margin = _REACH * np.ptp(self.levels)
         ends = np.array([self.levels.min() - margin, self.levels.max() + margin])
         inside = np.clip(values, *_curve(ends, power))
-        levels = np.log1p(np.maximum(power * inside, 1e-15 - 1)) / power if power else inside
-        y = np.exp(levels) if self.one_sign else levels
+        levels = _inverse_curve(inside, power)
+        on_curve = np.exp(levels) if self.one_sign else levels
         slope = np.exp((self.neutral - power) * levels)
-        return self.offset + self.unit * (y + slope * (values - inside)), self.unit * slope
+        return Restored(self.offset + self.unit * (on_curve + slope * (values - inside)), self.unit * slope)
 
     def describe(self, power: float) -> str:
+        """The transform as text, such as ``log(y)``, without its scale and offset."""
         if power == self.neutral:
             return "y"
         if not self.one_sign:
@@ -66,3 +82,10 @@ class Response:
 
 def _curve(levels: np.ndarray, power: float) -> np.ndarray:
     return levels * exprel(power * levels)
+
+
+def _inverse_curve(values: np.ndarray, power: float) -> np.ndarray:
+    if power == 0:
+        return values
+    just_above_minus_one = 1e-15 - 1
+    return np.log1p(np.maximum(power * values, just_above_minus_one)) / power

@@ -5,146 +5,141 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surrogates.evolution.population import Grammar, Population, leaders
+from surrogates.evolution.grammar import Grammar
+from surrogates.evolution.population import ExpressionPopulation, leaders
 from surrogates.formulas.expression import Expression
-from surrogates.kriging.likelihood import condition
-from surrogates.kriging.warping import Warping, spread_of
+from surrogates.kriging.data import spread_rows
+from surrogates.kriging.likelihood import tune
+from surrogates.kriging.response import ResponseTransform
+from surrogates.kriging.screen import VariableScreen
+from surrogates.kriging.warping import Warping
+from surrogates.kriging.warping_tuning import tuned
 
-_ROUND_POWERS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0)
-_SHORTLIST = 2
+_SEARCH_ROWS = 250
+_ROUND_RESPONSE_POWERS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0)
+# Round powers of an input, each with the operator that allows it.
+_ROUND_INPUT_POWERS = {-2.0: "/", -1.0: "/", -0.5: "sqrt", 0.5: "sqrt", 2.0: "*", 3.0: "*"}
+_SHORTLIST = 2  # How many screened candidates are tuned and scored exactly.
+# Gains in log likelihood.
 _CLEAR_GAIN = 10
-# The screen holds everything else still, so it sees only a small part of what an added term can gain.
-_OPTIMISM = 6
+_LEAST_PROMISE = 0.01
 
 
 @dataclass(frozen=True)
-class Effort:
+class WarpingSearch:
+    """Starts from power laws, then evolves each variable in turn against the others as they stand."""
+
+    kernels: Sequence[str]
+    free_power: bool  # Whether the response's power is sought too.
     operators: Sequence[str]
     interactions: bool
     population_size: int
     generations: int
     sweeps: int
+    rng: np.random.Generator
+
+    def run(self, plain: Warping, y: np.ndarray) -> Warping:
+        """The best warping found from plain kriging of `y`. Of many rows, it is sought on a part."""
+        if len(y) <= _SEARCH_ROWS:
+            return self._search(plain)
+        task = plain.task
+        # The extreme rows come along, so that whatever varies in all the rows varies in these.
+        table = np.c_[task.X, y]
+        rows = np.union1d(spread_rows(len(y), _SEARCH_ROWS), [table.argmin(axis=0), table.argmax(axis=0)])
+        part = replace(task, X=task.X[rows], response=ResponseTransform.of(y[rows]), weights=task.weights[rows])
+        found = self._search(tuned(replace(plain, task=part), steps=40))
+        found = replace(found, task=task)
+        return replace(found, hyperparameters=tune(found.hyperparameters, found.data().thinned()))
+
+    def _search(self, plain: Warping) -> Warping:
+        best = self._power_laws(plain)
+        # Power laws that gain little may only mimic something else, and would then stand in its way.
+        starts = [best, plain] if 0 < plain.score - best.score < _CLEAR_GAIN else [best]
+        for _ in range(self.sweeps):
+            found = _best_of(best, *map(self._sweep, starts))
+            if found is best:
+                break
+            best = _best_of(*(tuned(found.with_kernel(kernel), steps=40) for kernel in self.kernels))
+            starts = [best]
+        return best
+
+    def _power_laws(self, plain: Warping) -> Warping:
+        """The best of plain kriging, a power of the response, and powers of the inputs too."""
+        best = plain
+        if self.free_power:
+            transformed = tuned(replace(plain, free_power=True), steps=60)
+            best = _best_of(best, _with_round_response(transformed))
+        if "pow" in self.operators:
+            # Powers often pay only when all are right, so they start together and are pruned afterwards.
+            powers = tuple(variable.power(1.0, free=True) for variable in plain.variables)
+            laws = replace(best, variables=powers, free_power=self.free_power)
+            for _ in range(2):  # The second run measures its strides where the first has ended.
+                laws = tuned(laws, steps=60)
+            best = _best_of(best, self._pruned(laws))
+        return best
+
+    def _pruned(self, warping: Warping) -> Warping:
+        """Trade each tuned power for a round one, or for none, where the data allow it."""
+        warping = _with_round_response(warping)
+        least_important_first = np.argsort(warping.hyperparameters.log_theta)
+        for index in least_important_first:
+            choices = self._round_powers(warping.task.bare[index])
+            trial = _best_of(*(warping.with_variable(index, choice) for choice in choices))
+            warping = trial if trial.score < warping.score else _best_of(warping, tuned(trial, steps=15))
+        return _with_round_response(tuned(warping, steps=40))
+
+    def _round_powers(self, bare: Expression) -> list[Expression]:
+        """An input, and those of its round powers and its logarithm that the operators allow."""
+        choices = [bare]
+        choices += [bare.power(power) for power, needs in _ROUND_INPUT_POWERS.items() if needs in self.operators]
+        if "log" in self.operators:
+            choices.append(bare.apply("log"))
+        return choices
+
+    def _sweep(self, warping: Warping) -> Warping:
+        most_important_first = np.argsort(-warping.hyperparameters.log_theta)
+        for index in most_important_first:
+            warping = self._evolve(warping, index)
+        return warping
+
+    def _evolve(self, warping: Warping, index: int) -> Warping:
+        """Breed expressions to replace one variable or to be added to it, and keep one if it helps."""
+        population = self._first_population(warping, index)
+        screen = VariableScreen(warping, index, may_add="+" in self.operators)
+        for _ in range(self.generations - 1):
+            population.breed(screen.changes(list(population)).best)
+        changes = screen.changes(list(population))
+        trials = []
+        for leader in leaders(changes.best, _SHORTLIST):
+            if changes.best[leader] >= -_LEAST_PROMISE:
+                continue
+            variable = population[leader]
+            if changes.if_added[leader] < changes.if_replacing[leader]:
+                variable = screen.with_added(variable)
+            trials.append(tuned(warping.with_variable(index, variable), steps=25))
+        return _best_of(warping, *trials)
+
+    def _first_population(self, warping: Warping, index: int) -> ExpressionPopulation:
+        own = warping.task.bare[index]
+        inputs = list(own.inputs)
+        seeds = self._round_powers(own)
+        if self.interactions:
+            others = [bare.inputs[0] for bare in warping.task.bare if bare is not own]
+            # The variable's own input is drawn as often as all the others together.
+            inputs = inputs * max(len(others), 1) + others
+            seeds += warping.variables
+        grammar = Grammar.over(warping.task.bounds, inputs, self.operators)
+        return ExpressionPopulation(grammar, self.population_size, self.rng, seeds)
 
 
-def best_of(*warpings: Warping) -> Warping:
+def _best_of(*warpings: Warping) -> Warping:
     return min(warpings, key=lambda warping: warping.score)
 
 
-def search(
-    plain: Warping, kernels: Sequence[str], effort: Effort, free_power: bool, rng: np.random.Generator
-) -> Warping:
-    """Start from power laws, then evolve each variable in turn against the others as they stand."""
-    best = plain
-    if free_power:
-        best = best_of(best, _round_power(replace(plain, free_power=True).tuned(60)))
-    if "pow" in effort.operators:
-        # Powers often pay only when all are right, so they start together and are pruned afterwards.
-        powers = tuple(variable.power(1.0, free=True) for variable in plain.variables)
-        laws = replace(best, variables=powers, free_power=free_power).tuned(60).tuned(60)
-        best = best_of(best, _pruned(laws, effort.operators))
-    # Power laws that gain little may only mimic something else, and would then stand in its way.
-    starts = [best, plain] if 0 < plain.score - best.score < _CLEAR_GAIN else [best]
-    for _ in range(effort.sweeps):
-        found = best_of(best, *(_sweep(start, effort, rng) for start in starts))
-        if found is best:
-            break
-        best = best_of(*(found.changed(settings=replace(found.settings, kernel=k)).tuned(40) for k in kernels))
-        starts = [best]
-    return best
-
-
-def _sweep(warping: Warping, effort: Effort, rng: np.random.Generator) -> Warping:
-    for index in np.argsort(-warping.settings.log_theta):
-        warping = _evolve(warping, index, effort, rng)
-    return warping
-
-
-def _round_power(warping: Warping) -> Warping:
-    """The nearest round power of the response, if the data allow it."""
+def _with_round_response(warping: Warping) -> Warping:
+    """With the nearest round power of the response, if the data allow it."""
     if not warping.free_power:
         return warping
-    response = warping.task.response
-    power = min(_ROUND_POWERS if response.one_sign else [0.0], key=lambda p: abs(p - warping.power))
-    return best_of(warping, warping.changed(power=power, free_power=False).tuned(25))
-
-
-def _pruned(warping: Warping, operators: Sequence[str]) -> Warping:
-    """Trade each tuned power for a round one, or for none, where the data allow it."""
-    warping = _round_power(warping)
-    for index in np.argsort(warping.settings.log_theta):
-        choices = _round_powers(warping.task.bare[index], operators)
-        trials = [warping.with_variable(index, choice) for choice in choices]
-        trial = best_of(*trials)
-        warping = trial if trial.score < warping.score else best_of(warping, trial.tuned(15))
-    return _round_power(warping.tuned(40))
-
-
-def _round_powers(bare: Expression, operators: Sequence[str]) -> list[Expression]:
-    needs = {-2.0: "/", -1.0: "/", -0.5: "sqrt", 0.5: "sqrt", 2.0: "*", 3.0: "*"}
-    powers = [bare.power(p) for p, operator in needs.items() if operator in operators]
-    return [bare, *powers, *([bare.apply("log")] if "log" in operators else [])]
-
-
-def _evolve(warping: Warping, index: int, effort: Effort, rng: np.random.Generator) -> Warping:
-    task, bare = warping.task, warping.task.bare
-    own = bare[index].inputs
-    others = [v.inputs[0] for v in bare if v is not bare[index]] if effort.interactions else []
-    grammar = Grammar.over(task.bounds, [*own] * max(len(others), 1) + others, effort.operators)
-    seeds = [*_round_powers(bare[index], effort.operators), *(v for v in warping.variables if effort.interactions)]
-    population = Population(grammar, effort.population_size, rng, seeds)
-    screen = _Screen(warping, index, "+" in effort.operators)
-    for _ in range(effort.generations - 1):
-        population.breed(screen.scores([population[i] for i in range(len(population))]).min(axis=0))
-    candidates = [population[i] for i in range(len(population))]
-    scores = screen.scores(candidates)
-    trials = []
-    for i in leaders(scores.min(axis=0), _SHORTLIST):
-        if scores[:, i].min() < -0.01:
-            variable = screen.corrected(candidates[i]) if scores[:, i].argmin() else candidates[i]
-            trials.append(warping.with_variable(index, variable).tuned(25))
-    return best_of(warping, *trials)
-
-
-class _Screen:
-    """A quadratic model of the likelihood in one variable's values, from Fisher's information.
-
-    It scores a candidate in O(n²), where a refit takes many steps of O(n³).
-    """
-
-    def __init__(self, warping: Warping, index: int, may_add: bool) -> None:
-        self.task, self.variable, self.may_add = warping.task, warping.variables[index], may_add
-        data = warping.data()
-        process = condition(warping.settings, data)[1]
-        length = np.exp(warping.settings.log_theta[index] / 2)
-        self.u = data.U[:, index]
-        gradient = length * process.gradients()[0][:, index]
-        information = length**2 * process.information(index)
-        # The length scale will be tuned again, so a change along the variable itself is free.
-        along = information @ self.u
-        curvature = max(along @ self.u, 1e-12)
-        self.gradient = gradient - along * (gradient @ self.u) / curvature
-        self.information = information - np.outer(along, along) / curvature
-
-    def scores(self, candidates: list[Expression]) -> np.ndarray:
-        """The change in score expected if a candidate replaces the variable, and if it is added to it."""
-        X, price = self.task.X, self.task.price
-        values = np.column_stack([c(X) if c.is_finite(self.task.bounds) else np.zeros(len(X)) for c in candidates])
-        usable = np.ptp(values, axis=0) > 1e-5 * abs(values).max(axis=0)
-        U = (values - values.mean(axis=0)) / np.where(usable, spread_of(values), 1)
-        U *= np.where(self.u @ U < 0, -1, 1)
-        step, slope, curvature = self._best_step(U)
-        prices = np.array([price(candidate) for candidate in candidates])
-        replaced = slope + curvature / 2 + prices - price(self.variable)
-        # A sum pays for its weight and three nodes, and for the candidate's first node too.
-        added = _OPTIMISM * step * (slope + step * curvature / 2) + prices + self.task.constant_price + 4
-        return np.where([usable, usable & self.may_add], [replaced, added], np.inf)
-
-    def corrected(self, candidate: Expression) -> Expression:
-        values = candidate(self.task.X)
-        step = self._best_step((values - values.mean())[:, None] / spread_of(values))[0].item()
-        weight = step * self.variable(self.task.X).std() / values.std()
-        return self.variable.join("+", candidate.join("*", Expression.constant(weight, free=True)))
-
-    def _best_step(self, U: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        slope, curvature = self.gradient @ U, np.maximum((U * (self.information @ U)).sum(axis=0), 1e-9)
-        return np.clip(-slope / curvature, -0.7, 0.7), slope, curvature
+    choices = _ROUND_RESPONSE_POWERS if warping.task.response.one_sign else (0.0,)
+    nearest = min(choices, key=lambda power: abs(power - warping.power))
+    return _best_of(warping, tuned(warping.with_fixed_power(nearest), steps=25))

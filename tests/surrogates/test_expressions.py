@@ -7,11 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from surrogates.evolution.criterion import Criterion
+from surrogates.evolution.grammar import OPERATORS, Grammar
 from surrogates.evolution.least_squares import LinearFit
-from surrogates.evolution.model import Model
-from surrogates.evolution.population import OPERATORS, Grammar, Population
-from surrogates.evolution.sample import Sample
-from surrogates.formulas.expression import Expression, ranges_of
+from surrogates.evolution.model import TermModel
+from surrogates.evolution.population import ExpressionPopulation
+from surrogates.formulas.expression import Expression
+from surrogates.formulas.nodes import ranges_of
+from surrogates.formulas.symbolic import to_sympy
+from surrogates.sample import Sample
 
 SEEDS = st.integers(0, 2**32)
 BOXES = st.sampled_from([[(-2.0, 3.0), (0.0, 1.0)], [(2e9, 7e9), (-4e-3, -1e-3)], [(1000.0, 1001.0), (-1.0, 1.0)]])
@@ -20,7 +23,7 @@ x = Expression.input(0)
 
 def bred(box, rng, size=30):
     """A population that chance alone has shaped, so that its programs are long and odd."""
-    population = Population(Grammar.over(box, [0, 1]), size, rng)
+    population = ExpressionPopulation(Grammar.over(box, [0, 1]), size, rng)
     for _ in range(6):
         population.breed(rng.random(size) - population.sizes / 8)
     return population
@@ -50,7 +53,7 @@ def test_the_simplified_expression_has_the_same_values(seed, box):
         scale = np.abs(ranges_of(expression.nodes, box)).max()
         if scale < 1e4:  # Beyond that, a sine of it is all rounding.
             X = points(box, rng, 5)[2:]
-            printed = eval(str(expression.to_sympy(symbols)), vars(np) | {"a": X[:, 0], "b": X[:, 1]})
+            printed = eval(str(to_sympy(expression, symbols)), vars(np) | {"a": X[:, 0], "b": X[:, 1]})
             np.testing.assert_allclose(printed, expression(X), atol=1e-8 * scale)
 
 
@@ -108,7 +111,7 @@ def test_a_runaway_exponent_is_rejected():
 @given(SEEDS, st.sets(st.sampled_from(OPERATORS)))
 def test_breeding_keeps_programs_whole_and_the_best_alive(seed, operators):
     rng, box = np.random.default_rng(seed), np.array([(1.0, 2.0)])
-    population = Population(Grammar.over(box, [0], sorted(operators), repair=True), 20, rng)
+    population = ExpressionPopulation(Grammar.over(box, [0], sorted(operators), repair=True), 20, rng)
     for _ in range(5):
         scores = rng.random(20)
         fittest = population[scores.argmin()]
@@ -148,8 +151,8 @@ def test_an_updated_fit_equals_one_redone(seed, ridge):
 def test_the_kernel_scores_a_candidate_as_a_refit_would(fitness, ridge):
     rng = np.random.default_rng(0)
     sample = Sample.of(rng.uniform(1, 2, (25, 2)), rng.normal(size=25), rng.uniform(1, 3, 25))
-    rest = Model.of(Criterion(sample, fitness=fitness, ridge=ridge), [x, Expression.input(1).power(2)])
-    population = Population(Grammar.plain(sample.box, [0, 1], OPERATORS, repair=False), 200, rng)
+    rest = TermModel.of(Criterion(sample, fitness=fitness, ridge=ridge), [x, Expression.input(1).power(2)])
+    population = ExpressionPopulation(Grammar.plain(sample.box, [0, 1], OPERATORS, repair=False), 200, rng)
     scores = population.score(rest.screen([0, 1], rng))
     usable = np.flatnonzero(np.isfinite(scores))
     assert len(usable) > 50
@@ -161,6 +164,6 @@ def test_the_kernel_tunes_constants_to_their_true_values():
     rng, X = np.random.default_rng(0), np.linspace(0, 1, 20)[:, None]
     sample = Sample.of(X, 5 - 3 * np.exp(-8 * (X[:, 0] - 0.3) ** 2), np.ones(20))
     guess = Expression.input(0, 0.5, free=True).power(2).apply("exp", -3.0, free=True)
-    population = Population(Grammar.over(sample.box, [0]), 1, rng, seeds=[guess])
-    population.score(Model.of(Criterion(sample)).screen([0], rng), tuned=1, steps=30)
+    population = ExpressionPopulation(Grammar.over(sample.box, [0]), 1, rng, seeds=[guess])
+    population.score(TermModel.of(Criterion(sample)).screen([0], rng), tuned=1, steps=30)
     np.testing.assert_allclose(population[0].constants, [0.3, -8])

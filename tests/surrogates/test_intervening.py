@@ -10,8 +10,8 @@ import sympy
 
 from surrogates import Formula, InterveningVariables
 from surrogates.evolution.criterion import Criterion
-from surrogates.evolution.polynomials import ShrunkPolynomial
-from surrogates.evolution.sample import Sample
+from surrogates.evolution.shrinkage import ShrunkPolynomial
+from surrogates.sample import Sample
 
 
 def brief(**settings):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from designs import latin_hypercube
 from surrogates import InterveningKriging, Kriging
-from surrogates.kriging.response import Response
+from surrogates.kriging.response import ResponseTransform
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.uniform(1, 5, (40, 3)), RNG.uniform(1.2, 4.8, (500, 3))
@@ -79,7 +79,7 @@ def test_many_rows_are_searched_on_a_part_and_all_fitted():
 @given(st.floats(-3, 3), st.sampled_from([0.0, -3.0, -9.0]))
 def test_the_response_transform_is_undone_exactly_and_never_overflows(power, shift):
     y = X[:, 0] + shift
-    response = Response.of(y)
+    response = ResponseTransform.of(y)
     np.testing.assert_allclose(response.restore(response.transformed(power), power)[0], y, atol=1e-9)
     far = response.restore(np.linspace(-1e3, 1e3, 101), power)[0]
     assert (np.diff(far) * response.unit > 0).all()

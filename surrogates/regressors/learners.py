@@ -2,36 +2,42 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid
 from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR
 
 from surrogates.base import Surrogate
-from surrogates.folds import cross_validation_error
+from surrogates.regressors.folds import cross_validation_error
+
+_FOLDS = 3
 
 
 class _Learner(Surrogate):
     """Scales inputs and response, and picks from `_grid` by cross-validation."""
 
-    def _learner(self) -> Any:
+    def _learner(self) -> BaseEstimator:
+        """The scikit-learn regressor, with the settings that are not searched."""
         raise NotImplementedError
 
     def _grid(self) -> dict[str, Sequence[float]]:
+        """The values to try for each of its other settings."""
         raise NotImplementedError
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        self._mean, self._spread = y.mean(), y.std()
-        data = self._inputs(X), (y - self._mean) / (self._spread or 1), weights
+        self._mean = y.mean()
+        self._spread = y.std()
+        inputs = self._inputs(X)
+        response = (y - self._mean) / (self._spread or 1)
         learners = [clone(self._learner()).set_params(**settings) for settings in ParameterGrid(self._grid())]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            if len(learners) > 1 and len(X) > 2:
-                learners.sort(key=lambda learner: cross_validation_error(learner, *data, folds=3))
-            self.learner_ = learners[0].fit(*data)
+            if len(learners) > 1 and len(X) >= _FOLDS:
+                learners.sort(key=lambda learner: cross_validation_error(learner, inputs, response, weights, _FOLDS))
+            self.learner_ = learners[0].fit(inputs, response, weights)
 
     def _inputs(self, X: np.ndarray) -> np.ndarray:
         """Evenly spread rows get a mean squared length of 1, whatever the number of inputs."""
@@ -42,9 +48,23 @@ class _Learner(Surrogate):
 
 
 class MultilayerPerceptron(_Learner):
-    """A network of tanh units, trained by L-BFGS for at most `steps` steps.
+    """A network of tanh units, trained by L-BFGS on scaled inputs and response.
 
-    `decay` is the penalty on the squared weights; by default cross-validation chooses it.
+    Parameters
+    ----------
+    layers : tuple of int
+        The number of units in each hidden layer.
+    decay : float, optional
+        The penalty on the squared weights. By default cross-validation chooses it.
+    steps : int
+        The most steps of training.
+    random_state : int, optional
+        The seed of the first weights.
+
+    Attributes
+    ----------
+    learner_ : sklearn.neural_network.MLPRegressor
+        The network, which works on the scaled data.
     """
 
     def __init__(
@@ -82,9 +102,21 @@ class _SeededSVR(SVR):
 
 
 class SupportVectors(_Learner):
-    """Support vector regression with a Gaussian kernel. Cross-validation chooses each setting left as None.
+    """Support vector regression with a Gaussian kernel, on scaled inputs and response.
 
-    The settings are scikit-learn's, for scaled data: `epsilon` is in standard deviations of the response.
+    Parameters
+    ----------
+    C : float, optional
+        The weight of the errors against smoothness. By default cross-validation chooses it.
+    gamma : float, optional
+        How fast the kernel falls with the squared distance. By default cross-validation chooses it.
+    epsilon : float
+        The error that costs nothing, in standard deviations of the response.
+
+    Attributes
+    ----------
+    learner_ : sklearn.svm.SVR
+        The machine, which works on the scaled data.
     """
 
     def __init__(self, C: float | None = None, gamma: float | None = None, epsilon: float = 0.01) -> None:

@@ -1,4 +1,4 @@
-"""The training data, in the form that the search works on."""
+"""The training data, in the form that the models work on."""
 
 from __future__ import annotations
 
@@ -8,7 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from surrogates.numerics import box_of, varies
+
 _PROBES = 200
+_PROBE_SPACINGS = 0.7  # How far the probes reach past the box, in mean spacings of the rows.
+_MARGIN_SPACINGS = 4  # Likewise for the default bounds: the next row drawn may well lie that far out.
+_MARGIN_LIMITS = (0.02, 0.25)  # As shares of each input's range.
 
 
 @dataclass(frozen=True)
@@ -23,19 +28,17 @@ class Sample:
 
     @classmethod
     def of(cls, X: np.ndarray, y: np.ndarray, weights: np.ndarray, bounds: ArrayLike | None = None) -> Sample:
-        """Repeated rows are merged: left apart, each would vouch for its twin in cross-validation."""
-        used = weights > 0
-        rows, index = np.unique(np.column_stack([X, y])[used], axis=0, return_inverse=True)
-        merged = np.bincount(index.ravel(), weights[used])
-        X, y = np.asfortranarray(rows[:, :-1]), rows[:, -1].copy()
-        box = np.column_stack([X.min(axis=0), X.max(axis=0)])
+        """Identical rows are merged: left apart, each would vouch for its twin in cross-validation."""
+        rows, weights = distinct_rows(np.column_stack([X, y]), weights)
+        X = np.asfortranarray(rows[:, :-1])
+        y = rows[:, -1].copy()
+        box = box_of(X)
         if bounds is None:
-            # The next point drawn like these may well lie a few spacings beyond them.
-            limits = _widen(box, np.clip(4 / len(y), 0.02, 0.25))
+            limits = _widened(box, np.clip(_MARGIN_SPACINGS / len(y), *_MARGIN_LIMITS))
         else:
-            limits = _checked_bounds(bounds, len(box))
-            limits = np.column_stack([np.minimum(limits, box)[:, 0], np.maximum(limits, box)[:, 1]])
-        return cls(X, y, merged / merged.sum(), box, limits)
+            corners_of_both = np.vstack([_checked_bounds(bounds, len(box)).T, box.T])
+            limits = box_of(corners_of_both)
+        return cls(X, y, weights / weights.sum(), box, limits)
 
     @cached_property
     def count(self) -> float:
@@ -46,27 +49,32 @@ class Sample:
     @cached_property
     def varying(self) -> list[int]:
         """The inputs that change by more than rounding."""
-        return np.flatnonzero(np.ptp(self.box, axis=1) > 1e-13 * np.abs(self.box).max(axis=1)).tolist()
+        return np.flatnonzero(varies(self.box)).tolist()
 
     @cached_property
     def probes(self) -> np.ndarray:
         """Points in and just around the box, crowded towards its faces."""
-        low, high = _widen(self.box, 0.7 / len(self.y)).clip(self.bounds[:, :1], self.bounds[:, 1:]).T
-        steps = np.tile(np.linspace(0, np.pi, _PROBES)[:, None], len(low))
-        unit = (1 - np.cos(np.random.default_rng(0).permuted(steps, axis=0))) / 2
+        reach = _widened(self.box, _PROBE_SPACINGS / len(self.y))
+        low, high = reach.clip(self.bounds[:, :1], self.bounds[:, 1:]).T
+        angles = np.tile(np.linspace(0, np.pi, _PROBES)[:, None], len(low))
+        unit = (1 - np.cos(np.random.default_rng(0).permuted(angles, axis=0))) / 2
         return np.asfortranarray((low + unit * (high - low)).clip(low, high))
 
 
-def _widen(box: np.ndarray, share: float) -> np.ndarray:
+def distinct_rows(table: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The different rows that carry any weight, sorted, and the total weight of each."""
+    used = weights > 0
+    rows, index = np.unique(table[used], axis=0, return_inverse=True)
+    return rows, np.bincount(index.ravel(), weights[used])
+
+
+def _widened(box: np.ndarray, share: float) -> np.ndarray:
     """Add a share of each range at both ends, but stop short of a zero that lies outside it."""
     low, high = box.T
     margin = share * (high - low)
-    return np.column_stack(
-        [
-            np.where(low >= 0, np.maximum(low - margin, low / 4), low - margin),
-            np.where(high <= 0, np.minimum(high + margin, high / 4), high + margin),
-        ]
-    )
+    lower = np.where(low >= 0, np.maximum(low - margin, low / 4), low - margin)
+    higher = np.where(high <= 0, np.minimum(high + margin, high / 4), high + margin)
+    return np.column_stack([lower, higher])
 
 
 def _checked_bounds(bounds: ArrayLike, inputs: int) -> np.ndarray:

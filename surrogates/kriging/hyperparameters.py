@@ -1,0 +1,111 @@
+"""A process's kernel, length scales and nugget, and the process that they give on some data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from surrogates.kriging.data import ProcessData
+from surrogates.kriging.process import GaussianProcess
+from surrogates.options import check_choice, check_number
+
+SMALLEST_NUGGET = 1e-13
+_JITTER = SMALLEST_NUGGET / 10  # On every diagonal, so that a nugget of 0 can usually be factorised.
+
+# The weights of the prior's three preferences.
+_ALIKE = 2
+_SHORT = 0.7
+_QUIET = 0.1
+_BOX_THETA = 5  # Below this sum of thetas, the correlation reaches across the whole box.
+
+
+class PriorCost(NamedTuple):
+    """Minus the log of the prior, and its derivatives."""
+
+    value: float
+    by_log_theta: np.ndarray
+    by_log_nugget: float
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """The squared distance of two points is the sum of theta · difference² over the inputs."""
+
+    kernel: str
+    log_theta: np.ndarray
+    nugget: float  # The noise's variance over the process's.
+    free_nugget: bool = True  # Whether tuning may change it.
+    cost: float = np.inf  # Minus the log of likelihood times prior, when they were last scored.
+
+    def stretched(self, U: np.ndarray) -> np.ndarray:
+        """The points scaled to a correlation length of 1."""
+        return U * np.exp(self.log_theta / 2)
+
+    def process(self, data: ProcessData) -> GaussianProcess:
+        """The process on exactly these hyperparameters. Raises LinAlgError if the nugget is too small for it."""
+        noise = self.nugget / data.weights + _JITTER
+        return GaussianProcess(self.kernel, self.stretched(data.U), data.Y, noise, data.trend)
+
+    def prior(self) -> PriorCost:
+        """A weak prior that prefers like length scales, no longer than the box, and little noise.
+
+        It decides only when the rows are few, and its tails are heavy, so that an idle input can still drop out.
+        """
+        offset = self.log_theta - self.log_theta.mean()
+        unlike = _ALIKE * np.log1p(offset**2 / 3).sum()
+        unlike_by_offset = 2 * _ALIKE * offset / (3 + offset**2)
+
+        theta = np.exp(self.log_theta)
+        total = theta.sum()
+        long = _SHORT * np.log1p(_BOX_THETA / total)
+        long_by_log_theta = -_SHORT * _BOX_THETA / (_BOX_THETA + total) * theta / total
+
+        noisy = _QUIET * np.log(max(self.nugget, SMALLEST_NUGGET))
+        by_log_theta = unlike_by_offset - unlike_by_offset.mean() + long_by_log_theta
+        return PriorCost(float(unlike + long + noisy), by_log_theta, _QUIET)
+
+    def scored(self, data: ProcessData) -> Hyperparameters:
+        """These with their `cost` on the data, and with the nugget raised if rounding demands it."""
+        usable, process = condition(self, data)
+        return replace(usable, cost=process.cost + usable.prior().value)
+
+
+class Conditioned(NamedTuple):
+    """A process, and the hyperparameters that it was built with."""
+
+    hyperparameters: Hyperparameters
+    process: GaussianProcess
+
+
+def condition(hyperparameters: Hyperparameters, data: ProcessData) -> Conditioned:
+    """The process on every row, with the nugget raised if rounding demands it."""
+    try:
+        return Conditioned(hyperparameters, hyperparameters.process(data))
+    except np.linalg.LinAlgError:
+        if hyperparameters.nugget > 1:
+            raise
+        larger = 10 * max(hyperparameters.nugget, SMALLEST_NUGGET)
+        return condition(replace(hyperparameters, nugget=larger), data)
+
+
+def condition_to_predict(hyperparameters: Hyperparameters, data: ProcessData) -> Conditioned:
+    """As `condition`, but with repeated points merged, so that their weighted mean is what counts."""
+    every_row = condition(hyperparameters, data)
+    distinct = data.merged()
+    if distinct is data:
+        return every_row
+    merged = condition(every_row.hyperparameters, distinct)
+    # The scatter among repeats says nothing about the mean, but much about the variance.
+    merged.process.variance = every_row.process.variance
+    return merged
+
+
+def fixed_nugget(nugget: float | str) -> float | None:
+    """The value of a `nugget` setting, or None if it is to be estimated."""
+    if isinstance(nugget, str):
+        check_choice("nugget", nugget, ["auto"])
+        return None
+    check_number("nugget", nugget)
+    return float(nugget)

@@ -1,0 +1,1 @@
+"""The regressors that are not kriging: evolved formulas, classical models, and ways to combine them."""
