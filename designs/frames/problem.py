@@ -1,179 +1,212 @@
-"""The one adapter from a frame to what optimisers see."""
+"""The one adapter from a model to what optimisers see."""
 
 import copy
 import hashlib
 import json
 from collections.abc import Sequence
 from functools import cached_property
-from math import isfinite, log, log10
-from typing import Any, Literal, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.frames.constraints import Bound, Measured, bounds_of
+from designs.frames import work
+from designs.frames.alignment import Alignment
+from designs.frames.builds import Builds
+from designs.frames.constraints.bound import Bound
+from designs.frames.constraints.gauges import QuantityGauge
+from designs.frames.constraints.kinds import default_bounds, stated_bounds
+from designs.frames.evaluation import read_objective
 from designs.frames.groups import variable_groups
-from designs.frames.model import Model, by_name
-from designs.frames.quantities import DEFAULT_RTOL, Quantity
-from designs.frames.variables import Values
-from designs.problems.problem import Array, Fidelity, Problem
-from designs.problems.robust import RobustProblem, Spread, tolerance_spread
-from designs.studies.fronts import Objective
+from designs.frames.levels import Levels
+from designs.frames.recheck import recheck
+from designs.frames.records import LimitReading, ObjectiveReading
+from designs.frames.tables import ModelTables
+from designs.problems.checks import Checks, Spread
+from designs.problems.parts import Constraint, Objective
+from designs.problems.problem import Pool, Problem
+from designs.problems.robust import RobustProblem, Statistic
+from designs.problems.space import Array
+from designs.studies.spread import tolerance_spread
 from truss.errors import ModelError, within
 from truss.model.frame import Frame
 
-# Each cheaper level's rtol, and its classical elements a member.
-FIDELITIES = {"coarse mesh": (0.5, 2), "fewer frequencies": (0.05, None)}
-TIGHTER = 100
-FINEST_RTOL = 1e-12
-FEWEST_BUILDS, MOST_BUILDS = 30, 1000
-CHECK_WORK = 10_000  # evaluations of the boom
-# The work of other solutions, counted in frequencies of one plane member.
-BOOM_WORK, STATIC_WORK, MODE_WORK, REFINING_WORK = 40 * 128, 16, 2000, 150_000
-SPACE_FACTOR = 5
+#: The tables that a problem's fingerprint covers. Stores hold it, so this list and its order cannot change.
+IDENTITY = ("frame", "objective", "variables", "constraints", "pareto")
 
 
 class FrameProblem(Problem):
-    """A model's objective, in dB against the frame as written, over the model's variables."""
+    """A model's objective, in dB against the frame as written, over the model's variables.
+
+    Its constraints are the model's own, and then those of the default limits that its bounds could break.
+
+    Parameters
+    ----------
+    model : Model
+        It needs an objective and variables. Its `tolerance.robust` is ignored here; `model.problem()` heeds it.
+
+    Raises
+    ------
+    ModelError
+        If the model lacks those tables, or its objective or a limit cannot be computed for the frame as written.
+    """
 
     vectorised = True
+    self_contained = True
+    revision = "2"
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ModelTables) -> None:
         if model.objective is None:
             raise ModelError("the model has no [objective] to minimise")
         if not model.variables:
             raise ModelError("the model has no [[variables]], so there is nothing to change")
-        self.model, self.design_map, self.objective = model, model.design_map, model.objective
+        self.model = model
+        self.objective = model.objective
+        self.design_map = model.design_map
         with within("objective"):
-            self.measure = self.objective.measure(model.frame)
-            self.reference = abs(self.measure())
-            if not self.reference:
-                raise ModelError(f"the {self.objective.label} is zero as written: no load reaches it")
-        self.limits = bounds_of(by_name(model.constraints), self.design_map)
-        self.has_gradient = not self.objective.is_modal_sum(model.frame)
-        self._decibels, self._rtol = self.objective.decibels, self.objective.rtol or DEFAULT_RTOL
-        self._cheaper: dict[str, Any] = {}
+            self.levels = Levels(self.objective, model.frame)
+        self.has_gradient = self.levels.has_gradient
+        self.limits = self._limits_within(self.design_map.bounds)
+        low, high = self.design_map.bounds.T
         super().__init__(
             self.design_map.bounds,
             groups=variable_groups(self.design_map),
             names=[variable.name for variable in self.design_map.variables],
-            constraints=[limit.constraint() for limit in self.limits],
-            # A level costs its share of the frequencies, whose number goes as ln(4 / rtol).
-            fidelities=[
-                Fidelity(name, round(log(4 / rtol) / log(4 / self._rtol), 2))
-                for name, (rtol, elements) in FIDELITIES.items()
-                if self.objective.band_hz and rtol > self._rtol and (self.has_gradient or not elements)
-            ],
-            start=np.clip(self.design_map.start, *self.design_map.bounds.T),
+            constraints=_constraints(self.limits),
+            fidelities=self.levels.fidelities(),
+            start=np.clip(self.design_map.start, low, high),
         )
 
     @cached_property
     def fingerprint(self) -> str:
+        """A digest of the tables that decide a design's level and whether it is feasible."""
         tables = self.model.to_dict()
-        identity = [tables.get(key) for key in ("frame", "objective", "variables", "constraints", "pareto")]
+        identity = [tables.get(key) for key in IDENTITY]
+        if self.model.original_joints:
+            identity.append(tables["original_joints"])
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
 
     @cached_property
     def effort(self) -> float:  # type: ignore[override]
-        """What default budgets are divided by: the root of an evaluation's work over the boom's.
+        """What default budgets are divided by: the root of an evaluation's work over the boom's."""
+        return work.effort(self.model, self.objective)
 
-        A larger frame so gets fewer evaluations, but more time.
-        """
-        return max(round(sum(map(self._work, (self.objective, *self.model.constraints)))), 1) ** 0.5
+    @property
+    def reference(self) -> float:
+        """The objective's measure for the frame as written. For an RMS value, that is its square."""
+        return self.levels.reference
 
     def frame_at(self, x: ArrayLike) -> Frame:
+        """The frame of the design `x`, of shape (variables,). Raises `ModelError` if it is not a valid frame."""
         return self.model.frame_at(x)
 
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
+        """The change in dB for each row of `X`, at full accuracy or at one of `fidelities`."""
+        self.cost_of(fidelity)  # Refuses an unknown one.
         values = [self.design_map.values(x) for x in X] if self.design_map.parameters else []
         return self.levels(self.design_map.coordinates(X), values, fidelity)
 
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
+        """The change in dB of one design, and its exact derivatives, of shape (variables,).
+
+        Raises `ModelError` under `modal_ratio` damping, which has no gradient.
+        """
         x = np.asarray(x, float)
-        level, factor, by_coordinate, by_value = self.sensitivities(
-            self.design_map.coordinates(x), self.design_map.values(x)
-        )
-        return level, factor * self.design_map.gradient(x, by_coordinate, by_value)
-
-    def levels(self, xy: Array, values: Sequence[Values], fidelity: str | None = None) -> Array:
-        """The objective of several frames, given by their coordinates and, if any vary, their values."""
-        measure = self.measure if fidelity is None else self._measure_at(fidelity)
-        measured = [measure(*frame) for frame in zip(xy, values, strict=True)] if values else measure(xy)
-        return np.array([self._level(each) for each in measured])
-
-    def sensitivities(self, xy: Array, values: Values) -> tuple[float, float, Array, Values]:
-        """A frame's objective, its slope by the measure, and the measure's by coordinates and values."""
-        if not self.has_gradient:
-            raise ModelError("a modal sum has no gradient; give a loss_factor of twice the modal_ratio instead")
-        measured, by_coordinate, by_value = self.measure.sensitivities(xy, values)
-        return self._level(measured), self._decibels / log(10) / measured, by_coordinate, by_value
+        slopes = self.levels.slopes(self.design_map.coordinates(x), self.design_map.values(x))
+        return slopes.level, slopes.by_measure * self.design_map.gradient(x, slopes.by_coordinate, slopes.by_value)
 
     def frozen_at(self, x: Array) -> Self:
-        if not self.objective.band_hz:
-            return self
+        """This problem with a band's frequencies fixed to suit `x`, so that it is smooth for a local search."""
         frozen = copy.copy(self)
-        frozen.measure = self.measure.held(self.design_map.coordinates(x), self.design_map.values(x))
+        frozen.levels = self.levels.held(self.design_map.coordinates(x), self.design_map.values(x))
         return frozen
 
-    def check(self, x: Array, executor: Any = None) -> dict[str, Any]:
-        """The design's `accuracy`, from a tighter rtol, and its `spread` under the model's tolerance."""
-        affordable = int(CHECK_WORK / self._work(self.objective, held=False))
-        samples = min(max(affordable, FEWEST_BUILDS), MOST_BUILDS)
-        checks: dict[str, Any] = {"spread": self.spread(x, samples, executor=executor)}
-        if self.objective.band_hz:
-            rtol = max(self._rtol / TIGHTER, FINEST_RTOL)
-            tight = self.measure.with_rtol(rtol)
-            level = self._level(tight(self.design_map.coordinates(x), self.design_map.values(x))) - self._level(tight())
-            checks["accuracy"] = {"rtol": rtol, "change_db": level, "difference_db": level - self(x)}
+    def objective_reading(self, x: ArrayLike | None = None) -> ObjectiveReading:
+        """The objective in its own unit, not in dB, for the design `x` or else for the frame as written."""
+        design = self.design_map.start if x is None else np.asarray(x, float)
+        xy = self.design_map.coordinates(design)
+        return read_objective(self.objective, self.levels.meter, xy, self.design_map.values(design))
+
+    def readings(self, x: ArrayLike) -> dict[str, LimitReading]:
+        """How the design `x` stands against each of the model's limits, and against the default ones."""
+        return {limit.name: limit.reading(np.asarray(x, float)) for limit in self.limits}
+
+    def check(self, x: Array, executor: Pool | None = None) -> Checks:
+        """The design's `spread` under the model's tolerance and, if anything has a band, its `accuracy`."""
+        samples = work.affordable_builds(self.model.frame, self.objective)
+        checks = Checks(spread=self.spread(x, samples, executor=executor))
+        if accuracy := recheck(self.levels, self.limits, self.design_map, np.asarray(x, float)):
+            checks["accuracy"] = accuracy
         return checks
 
-    def spread(self, x: ArrayLike, samples: int = 1000, seed: int = 0, executor: Any = None) -> Spread:
-        """How a design degrades under the model's tolerance, on builds that no search has seen."""
-        from designs.frames.builds import Builds
+    def objection(self, checks: Checks) -> str | None:
+        """Why a design whose recheck failed is no answer; None if it passed."""
+        accuracy = checks.get("accuracy")
+        if accuracy is None or accuracy["passed"]:
+            return None
+        found = "; ".join(accuracy["failures"])
+        return f"the best design failed its recheck: {found}. Search again with a smaller rtol"
 
-        builds = Builds(self)
+    def spread(self, x: ArrayLike, samples: int = 1000, seed: int = 0, executor: Pool | None = None) -> Spread:
+        """How a design degrades under the model's tolerance, on builds that no search has seen.
+
+        Parameters
+        ----------
+        x : array of shape (variables,)
+            The design.
+        samples : int
+            The number of builds.
+        seed : int
+            Chooses their errors.
+        executor : Executor or Dask client, optional
+            Where to evaluate them.
+
+        Returns
+        -------
+        Spread
+            The change in dB of the design as drawn, and of each build.
+        """
+        builds = Builds(self.model, self.levels, self.bounds)
         return tolerance_spread(self, x, builds.tolerance, samples, seed, executor, built=builds)
 
-    def robust(
-        self, statistic: Literal["mean"] | float = "mean", samples: int = 32, start: ArrayLike | None = None
-    ) -> RobustProblem:
-        """The problem of minimising the mean or a percentile under the model's tolerance.
+    def robust(self, statistic: Statistic = "mean", samples: int = 32, start: ArrayLike | None = None) -> RobustProblem:
+        """The problem of minimising the change in dB as built, under the model's tolerance.
 
-        `start` is a design to try first, such as the nominal optimum.
+        Parameters
+        ----------
+        statistic : "mean" or float
+            The mean over the builds, or a percentile such as 95.
+        samples : int
+            The builds in each evaluation. Each counts against the budget.
+        start : array of shape (variables,), optional
+            A design to try first, such as the optimum as drawn.
         """
-        from designs.frames.builds import Builds
-
-        builds = Builds(self)
+        builds = Builds(self.model, self.levels, self.bounds)
         return RobustProblem(self, builds.tolerance, statistic, samples, start=start, built=builds)
 
     def second_objective(self) -> Objective:
-        """The model's `pareto` quantity, for `pareto_front`. A natural frequency has a minus sign."""
-        quantity = self.model.pareto
-        if quantity is None:
+        """The model's `pareto` quantity in its own unit, for `pareto_front`. A natural frequency has a minus sign.
+
+        Raises `ModelError` if the model has none.
+        """
+        if self.model.pareto is None:
             raise ModelError("the model has no [pareto] quantity")
+        quantity = self.model.pareto.quantity
         with within("pareto"):
-            gauge = Measured(quantity, quantity.measure(self.model.frame), self.design_map)
-        side = "max" if quantity.decibels > 0 else "min"
-        signed = Bound(f"{quantity.label} (second)", quantity.unit, gauge, side, 0.0, 1.0).constraint()
-        return Objective(signed.name, signed.function, signed.gradient, signed.cheap)
+            gauge = QuantityGauge(quantity.meter(self.model.frame), self.design_map, quantity.IS_CHEAP)
+        # The excess over a limit of zero is the quantity itself, with the sign that makes lower better.
+        signed = Bound(f"{quantity.label} (second)", gauge, "max" if quantity.DECIBELS > 0 else "min", 0.0, 1.0)
+        return Objective(signed.name, signed.excess, signed.gradient if gauge.has_gradient else None, gauge.is_cheap)
 
-    def _work(self, quantity: Quantity, held: bool = True) -> float:
-        """A rule for the time that a quantity takes, in evaluations of the boom. It never reads a clock."""
-        frame = self.model.frame
-        work = MODE_WORK if quantity.natural_frequency else STATIC_WORK
-        if quantity.band_hz and self.objective.band_hz:
-            refines = not self.has_gradient or not (held or self.measure.held() is self.measure)
-            work = REFINING_WORK if refines else len(self.measure.frequencies_hz)
-        return work * max(len(frame.members), 1) * (SPACE_FACTOR if frame.dimension == 3 else 1) / BOOM_WORK
+    def _fit_to_space(self, own: Sequence[Constraint]) -> Sequence[Constraint]:
+        self.limits = self._limits_within(self.bounds)
+        return _constraints(self.limits)
 
-    def _measure_at(self, fidelity: str) -> Any:
-        if fidelity not in self._cheaper:
-            self.cost_of(fidelity)
-            rtol, elements = FIDELITIES[fidelity]
-            self._cheaper[fidelity] = self.objective.replace(rtol=rtol).measure(self.model.frame, elements)
-        return self._cheaper[fidelity]
+    def _limits_within(self, bounds: Array) -> list[Bound]:
+        Alignment(self.design_map).require_within(bounds)
+        scope = self.model.limit_scope(bounds)
+        return stated_bounds(scope, self.model.constraints) + default_bounds(scope, self.model.constraints)
 
-    def _level(self, measured: float) -> float:
-        if not (measured and isfinite(measured)):
-            raise ModelError(f"the {self.objective.label} of this design is {measured}, which has no level")
-        return self._decibels * log10(abs(measured) / self.reference)
+
+def _constraints(limits: Sequence[Bound]) -> list[Constraint]:
+    return [constraint for limit in limits for constraint in limit.constraints()]

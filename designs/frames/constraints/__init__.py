@@ -1,0 +1,1 @@
+"""The limits that a design must keep: the `[[constraints]]` of a model, and those that hold by default."""

@@ -1,0 +1,101 @@
+"""A model's objective as a level: its change in dB from the frame as written."""
+
+import copy
+from collections.abc import Sequence
+from math import isfinite, log, log10
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from designs.frames.quantities.band import BandQuantity
+from designs.frames.quantities.meter import Meter
+from designs.frames.quantities.quantity import QuantityEntry
+from designs.frames.variables.variable import Values
+from designs.problems.parts import Fidelity
+from designs.problems.space import Array
+from truss.errors import ModelError
+from truss.model.frame import Frame
+
+
+class CheaperBand(NamedTuple):
+    """A band at a looser `rtol`, on exact elements or on a number of classical `elements` a member."""
+
+    rtol: float
+    elements: int | None
+
+
+CHEAPER_BANDS = {"coarse mesh": CheaperBand(0.5, 2), "fewer frequencies": CheaperBand(0.05, None)}
+
+
+class LevelSlopes(NamedTuple):
+    """A level, its derivative by the measure, and the measure's by the coordinates and by the values."""
+
+    level: float
+    by_measure: float
+    by_coordinate: Array
+    by_value: Values
+
+
+class Levels:
+    """The level of any variant of a frame, whether a design or a build of one. `reference` is the measure at 0 dB."""
+
+    def __init__(self, objective: QuantityEntry, frame: Frame) -> None:
+        self.objective = objective
+        self.meter = objective.meter(frame)
+        self.reference = abs(self.meter.measure())
+        if not self.reference:
+            raise ModelError(f"the {objective.label} is zero as written: no load reaches it")
+        self._frame = frame
+        self._cheaper: dict[str, Meter] = {}
+
+    @property
+    def has_gradient(self) -> bool:
+        """Whether it gives `slopes`."""
+        return self.meter.measure.has_gradient
+
+    def fidelities(self) -> list[Fidelity]:
+        """The cheaper ways to compute a band. Each costs its share of the frequencies, which go as ln(4 / rtol)."""
+        if self.meter.rtol is None:
+            return []
+        fidelities = []
+        for name, (rtol, elements) in CHEAPER_BANDS.items():
+            if rtol > self.meter.rtol and (self.has_gradient or not elements):
+                fidelities.append(Fidelity(name, round(log(4 / rtol) / log(4 / self.meter.rtol), 2)))
+        return fidelities
+
+    def __call__(self, xy: Array, values: Sequence[Values], fidelity: str | None = None) -> Array:
+        """The levels of several frames, from their coordinates and, if any vary, their values."""
+        measure = self.meter.measure if fidelity is None else self._cheaper_meter(fidelity).measure
+        measured = [measure(*frame) for frame in zip(xy, values, strict=True)] if values else measure(xy)
+        return np.array([self._level(each) for each in measured])
+
+    def slopes(self, xy: Array, values: Values) -> LevelSlopes:
+        """The level of one frame, with its derivatives."""
+        if not self.has_gradient:
+            raise ModelError("a modal sum has no gradient; give a loss_factor of twice the modal_ratio instead")
+        measured, by_coordinate, by_value = self.meter.measure.sensitivities(xy, values)
+        level = self._level(measured)
+        return LevelSlopes(level, self.objective.DECIBELS / log(10) / measured, by_coordinate, by_value)
+
+    def held(self, xy: Array, values: Values) -> Self:
+        """These levels with their frequencies fixed to suit one frame, so that they are smooth around it."""
+        held = copy.copy(self)
+        held.meter = self.meter.held(xy, values)
+        return held
+
+    def at_rtol(self, rtol: float, xy: Array, values: Values) -> float:
+        """The level of one frame, with both it and the frame as written computed to another accuracy."""
+        measure = self.meter.with_rtol(rtol).measure
+        return self._level(measure(xy, values)) - self._level(measure())
+
+    def _cheaper_meter(self, fidelity: str) -> Meter:
+        if fidelity not in self._cheaper:
+            assert isinstance(self.objective, BandQuantity)  # Only a band has fidelities.
+            rtol, elements = CHEAPER_BANDS[fidelity]
+            self._cheaper[fidelity] = self.objective.replace(rtol=rtol).meter(self._frame, elements=elements)
+        return self._cheaper[fidelity]
+
+    def _level(self, measured: float) -> float:
+        if not (measured and isfinite(measured)):
+            raise ModelError(f"the {self.objective.label} of this design is {measured}, which has no level")
+        return self.objective.DECIBELS * log10(abs(measured) / self.reference)

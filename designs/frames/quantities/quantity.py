@@ -1,0 +1,88 @@
+"""What every kind of quantity in a model file gives."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from numpy.typing import ArrayLike
+
+from designs.frames.entries import KeyedEntry
+from designs.frames.quantities.meter import Meter
+from designs.frames.records import ResultRow, Side
+from designs.frames.variables.variable import Values
+from designs.problems.space import Array
+from truss.errors import ModelError
+from truss.measures.measure import Measure
+from truss.model.frame import Frame
+
+#: The work of a static solution, counted in frequencies of a band.
+STATIC_WORK = 16
+
+
+class QuantityEntry(KeyedEntry):
+    """One number of a frame, as an objective, a result or a limit states it.
+
+    A new kind gives `KIND`, a field of that name, `measure`, `unit_in` and `describe`.
+    """
+
+    #: The level of an objective is this times the log10 of its measure. Lower is better.
+    DECIBELS: ClassVar[float] = 10.0
+    #: True if it needs no solution, so that a search may ask for it freely.
+    IS_CHEAP: ClassVar[bool] = False
+    #: What one value takes, counted in frequencies of a band. It sets default budgets.
+    WORK: ClassVar[int] = STATIC_WORK
+
+    name: str | None = None
+
+    @property
+    def key(self) -> str:
+        """Says what this is, such as `band_energy`, `rms_velocity` or `static_stress`."""
+        return self.KIND
+
+    @property
+    def label(self) -> str:
+        """What output calls it."""
+        return self.name or self.key.replace("_", " ").replace("rms", "RMS")
+
+    @property
+    def bands(self) -> tuple[tuple[float, float], ...]:
+        """The bands that it is taken over, in hertz; none if it has no band."""
+        return ()
+
+    @abstractmethod
+    def measure(self, frame: Frame) -> Measure:
+        """The solver's object that computes this for the frame, and for variants of it."""
+
+    @abstractmethod
+    def unit_in(self, frame: Frame) -> str:
+        """Its unit, in the frame's system."""
+
+    @abstractmethod
+    def describe(self, frame: Frame) -> str:
+        """One line that says what the number is."""
+
+    def meter(self, frame: Frame, side: Side | None = None) -> Meter:
+        """The quantity made ready for the frame. `side` is that of the limit that it serves, if it serves one."""
+        return Meter(self.measure(frame), self.unit_in(frame), self.describe(frame))
+
+    def rows(self, frame: Frame) -> list[ResultRow]:
+        """What `[[results]]` reports for the frame as it stands."""
+        meter = self.meter(frame)
+        value, frequency_hz, place = meter.read()
+        return [ResultRow(value, meter.unit, meter.description, place=place, frequency_hz=frequency_hz)]
+
+    def members(self, frame: Frame) -> list[str]:
+        """The whole members that it is taken over, for a drawing to highlight."""
+        return []
+
+    def spectrum(
+        self, frame: Frame, frequencies_hz: ArrayLike, xy: Array | None = None, values: Values | None = None
+    ) -> Array:
+        """What a band is taken over, at any frequencies. Raises `ModelError` if there are no `bands`."""
+        raise ModelError(f"the {self.label} has no spectrum")
+
+    def spectrum_label(self, frame: Frame) -> tuple[str, str]:
+        """What `spectrum` holds, and its unit."""
+        raise ModelError(f"the {self.label} has no spectrum")
+
+    def check_in(self, frame: Frame) -> None:
+        """Raise `ModelError` if it names something that the frame lacks. Nothing is solved."""

@@ -1,0 +1,160 @@
+"""The tables of a whole model: a frame, what to measure on it, and what a design may change."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, PlainValidator, model_validator
+
+from designs.frames.constraints.kinds import default_bounds, read_limit
+from designs.frames.constraints.limit import LimitEntry, LimitScope
+from designs.frames.entries import Keys, as_written, keys_of
+from designs.frames.keys import Count
+from designs.frames.quantities.kinds import AboutQuantity, Requested, Target
+from designs.frames.quantities.quantity import QuantityEntry
+from designs.frames.settings import StudySettings, Tolerance
+from designs.frames.variables.design_map import DesignMap
+from designs.frames.variables.kinds import read_variables
+from designs.frames.variables.variable import VariableEntry
+from designs.problems.space import Array
+from truss.errors import ModelError, unknown, within
+from truss.model.frame import Frame
+from truss.model.parts import check_joints, check_vector
+from truss.model.table import FrozenDict, Named, Table, Vector
+
+MAX_FRONT_DESIGNS = 1000
+DEFAULT_TOLERANCE = 0.01  # of the median member's length
+
+
+class Pareto(AboutQuantity):
+    """A second objective, and how many `designs` to seek along the trade-off."""
+
+    designs: Annotated[Count, Field(ge=2, le=MAX_FRONT_DESIGNS)] = 8
+
+
+def _read_pareto(entry: object) -> Pareto:
+    return Pareto(**keys_of(entry))
+
+
+class ModelTables(Table):
+    """All that a `Model` states. It knows nothing of searches, so that a problem can be built on it."""
+
+    title: str | None = None
+    frame: Frame
+    objective: Target | None = None
+    results: tuple[Requested, ...] = ()
+    variables: tuple[Annotated[VariableEntry, PlainValidator(read_variables), as_written], ...] = ()
+    constraints: tuple[Annotated[LimitEntry, PlainValidator(read_limit), as_written], ...] = ()
+    tolerance: Tolerance = Tolerance()
+    pareto: Annotated[Pareto, PlainValidator(_read_pareto), as_written] | None = None
+    study: StudySettings = StudySettings()
+    original_joints: Named[Vector] = Field(default=FrozenDict())
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, object]) -> Self:
+        """The model that a file's tables state, with the frame's tables at the top level."""
+        own_fields = {key: field for key, field in cls.model_fields.items() if key != "frame"}
+        fields = Frame.model_fields | own_fields
+        for key, table in tables.items():
+            if key not in fields:
+                raise unknown("key", key, fields)
+            is_repeated = fields[key].default == ()
+            if is_repeated and isinstance(table, Mapping):
+                raise ModelError(f"{key} is a list of tables: in TOML, head each with [[{key}]]")
+            if not is_repeated and isinstance(table, list):
+                raise ModelError(f"{key} is given once and is not a list: in TOML, never [[{key}]]")
+        frame = Frame(**{key: table for key, table in tables.items() if key not in own_fields})
+        return cls(frame=frame, **{key: table for key, table in tables.items() if key in own_fields})
+
+    def to_tables(self) -> Keys:
+        """The tables of its file, as plain data: the reverse of `from_tables`."""
+        tables = self.to_dict()
+        return tables.pop("frame") | tables
+
+    @cached_property
+    def design_map(self) -> DesignMap:
+        """Its variables, and the map from their values to the frame."""
+        return DesignMap(self.frame, self.variables)
+
+    @property
+    def quantities(self) -> list[QuantityEntry]:
+        """Every quantity that it states: the objectives, then the results, then those that are limited."""
+        objectives = [self.objective] if self.objective else []
+        if self.pareto:
+            objectives.append(self.pareto.quantity)
+        limited = [quantity for limit in self.constraints for quantity in limit.quantities]
+        return [*objectives, *self.results, *limited]
+
+    @property
+    def joint_tolerance(self) -> float:
+        """The half-width of the error on a coordinate: as stated, or else 1 % of the median member, to two digits."""
+        if self.tolerance.joints is not None:
+            return self.tolerance.joints
+        if not self.frame.members:
+            return 0.0
+        return float(f"{np.median(self.frame.lengths) * DEFAULT_TOLERANCE:.2g}")
+
+    def limit_scope(self, bounds: Array | None = None) -> LimitScope:
+        """The designs that its limits apply to: those within its variables' ranges, or within other `bounds`."""
+        bounds = self.design_map.bounds if bounds is None else bounds
+        return LimitScope(self.design_map, bounds, self.original_joints)
+
+    def frame_at(self, x: ArrayLike) -> Frame:
+        """The frame of a design.
+
+        Parameters
+        ----------
+        x : array of shape (variables,)
+            The design, such as `result.x`.
+
+        Raises
+        ------
+        ModelError
+            If `x` has another shape, or gives a frame that is not valid.
+        """
+        design = np.asarray(x, float)
+        if design.shape != self.design_map.start.shape:
+            raise ModelError(f"a design has {len(self.design_map.start)} values; got shape {design.shape}")
+        return self.frame.moved(self.design_map.coordinates(design), self.design_map.values(design))
+
+    def at(self, x: ArrayLike) -> Self:
+        """The model of a design, `x` of shape (variables,). It allows the same frames as this one.
+
+        To that end the joints' ranges are shifted, ratios become absolute limits, and `original_joints` records the
+        frame that the default limits refer to. Raises `ModelError` as `frame_at` does.
+        """
+        scope = self.limit_scope()
+        moved = self.replace(
+            frame=self.frame_at(x),
+            variables=self.design_map.seen_from(np.asarray(x, float)),
+            constraints=[limit.absolute(scope) for limit in self.constraints],
+            tolerance=self.tolerance.replace(joints=self.joint_tolerance),
+        )
+        if not (self.original_joints or self._has_default_limits() or moved._has_default_limits()):
+            return moved
+        before = {name: point for name, point in self.frame.joints.items() if point != moved.frame.joints[name]}
+        return moved.replace(original_joints=before | self.original_joints)
+
+    def _has_default_limits(self) -> bool:
+        return bool(default_bounds(self.limit_scope(), self.constraints))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        entries: dict[str, QuantityEntry | LimitEntry] = {}
+        if self.objective:
+            entries["objective"] = self.objective
+        if self.pareto:
+            entries["pareto"] = self.pareto.quantity
+        entries |= {f"results[{index}]": entry for index, entry in enumerate(self.results)}
+        entries |= {f"constraints[{index}]": entry for index, entry in enumerate(self.constraints)}
+        for place, entry in entries.items():
+            with within(place):
+                entry.check_in(self.frame)
+        with within("original_joints"):
+            for name, point in self.original_joints.items():
+                check_joints(self.frame, name)
+                check_vector(self.frame, name, point)
+        _ = self.design_map  # Making it checks the variables against the frame.
+        return self
