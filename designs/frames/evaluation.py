@@ -7,6 +7,7 @@ from designs.frames.keys import by_name
 from designs.frames.quantities.kinds import read_result
 from designs.frames.quantities.meter import Meter
 from designs.frames.quantities.quantity import QuantityEntry
+from designs.frames.quantities.static import WorstStress
 from designs.frames.records import Evaluation, ObjectiveReading, PlainData
 from designs.frames.tables import ModelTables
 from designs.frames.variables.variable import Values
@@ -87,5 +88,5 @@ def whole_response(
         places["power"] = ends
     results = [read_result({kind: listed} | analysis) for kind, listed in places.items() if listed]
     if static and stressed:
-        results.append(WorstStress.of_kind("stress")(name="worst stress", stress="all", **analysis))
+        results.append(WorstStress(name="worst stress", stressed=tuple(stressed), case=frame.static_case(case)))
     return results

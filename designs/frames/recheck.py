@@ -13,8 +13,8 @@ from designs.problems.space import Array
 TIGHTER = 100
 FINEST_RTOL = 1e-12
 # What a recheck may find, beyond the error that the model's own rtol allows.
-LEVEL_ALLOWANCE_DB = 0.5
-MARGIN_ALLOWANCE = 1e-3
+TOLERATED_DB = 0.5
+TOLERATED_EXCESS = 1e-3
 
 
 def recheck(levels: Levels, bounds: Sequence[Bound], design_map: DesignMap, x: Array) -> Accuracy | None:
@@ -30,7 +30,7 @@ def recheck(levels: Levels, bounds: Sequence[Bound], design_map: DesignMap, x: A
     if rtol := levels.meter.rtol:
         level = levels.at_rtol(_tighter(rtol), xy, values)
         # The design and the frame as written may each be off by the rtol.
-        if abs(level - seen) > LEVEL_ALLOWANCE_DB + 2 * 10 * log10(1 + rtol):
+        if abs(level - seen) > TOLERATED_DB + 2 * 10 * log10(1 + rtol):
             failures.append(
                 f"the search saw a change of {seen:.1f} dB in the {levels.objective.label}, "
                 f"but at an rtol of {_tighter(rtol):g} it is {level:.1f} dB"
@@ -51,7 +51,7 @@ def _broken(bound: Bound, x: Array) -> str | None:
     if rtol is None:
         return None
     reading = replace(bound, gauge=bound.gauge.with_rtol(_tighter(rtol))).reading(x)
-    if reading.margin >= -(rtol + MARGIN_ALLOWANCE):
+    if reading.margin >= -(rtol + TOLERATED_EXCESS):
         return None
     return (
         f"at an rtol of {_tighter(rtol):g} the {bound.name} is {reading.value:.4g} {reading.unit}, "

@@ -18,7 +18,8 @@ from designs.problems.space import Array
 from truss.errors import ModelError, within
 from truss.measures.band import BandMeasure
 from truss.measures.measure import Measure
-from truss.measures.quantities import QUANTITIES, Quantity
+from truss.measures.quantities import QUANTITIES
+from truss.measures.quantities.base import Quantity
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, Number
 

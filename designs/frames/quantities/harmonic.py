@@ -11,8 +11,6 @@ import truss
 from designs.frames.keys import Names
 from designs.frames.quantities.response import ResponseEntry, check_cases, named_cases, require_one_case
 from designs.frames.records import ResultRow
-from truss.errors import ModelError
-from truss.measures.measure import Measure
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, one_or_more
 
@@ -24,10 +22,6 @@ class HarmonicResult(ResponseEntry):
 
     case: Names | None = None
     frequencies_hz: Annotated[tuple[NonNegative, ...], one_or_more, Field(min_length=1)]
-
-    def measure(self, frame: Frame) -> Measure:
-        """Raises `ModelError`, since this is not one number."""
-        raise ModelError(f"the {self.label} at frequencies_hz is not one number")
 
     def describe(self, frame: Frame) -> str:
         """What the numbers are, and under which load case."""

@@ -34,6 +34,8 @@ def read_target(entry: object) -> QuantityEntry:
 
 def read_result(entry: object) -> QuantityEntry:
     """An entry of `[[results]]`, as the class of its kind."""
+    if isinstance(entry, QuantityEntry) and not isinstance(entry, BandTarget):
+        return entry
     return _read(keys_of(entry), RESULT_ANALYSES)
 
 

@@ -47,8 +47,7 @@ class Meter:
     def read(self, xy: Array | None = None, values: Values | None = None) -> MeterReading:
         """The quantity for the frame as it stands, or with other coordinates and values."""
         governing = self.measure.governing(xy, values)
-        place = governing.place if governing.point else None
-        return MeterReading(self.shown(governing.value), governing.frequency_hz, place)
+        return MeterReading(self.shown(governing.value), governing.frequency_hz, governing.place)
 
     def with_rtol(self, rtol: float) -> Self:
         """The same band at another accuracy."""

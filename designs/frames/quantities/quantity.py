@@ -48,9 +48,9 @@ class QuantityEntry(KeyedEntry):
         """The bands that it is taken over, in hertz; none if it has no band."""
         return ()
 
-    @abstractmethod
     def measure(self, frame: Frame) -> Measure:
-        """The solver's object that computes this for the frame, and for variants of it."""
+        """The solver's object that computes this for the frame and its variants. A mere listing of `rows` has none."""
+        raise ModelError(f"the {self.label} can be listed, but is not one number for a search")
 
     @abstractmethod
     def unit_in(self, frame: Frame) -> str:

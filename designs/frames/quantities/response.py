@@ -13,9 +13,10 @@ from designs.frames.entries import EntryFamily, KeySpec
 from designs.frames.keys import Names, listed, members_of
 from designs.frames.quantities.quantity import QuantityEntry
 from truss.errors import ModelError, within
-from truss.measures.points import Point
-from truss.measures.quantities import QUANTITIES, Quantity
+from truss.measures.quantities import QUANTITIES
+from truss.measures.quantities.base import Quantity
 from truss.model.frame import Frame
+from truss.responses.points import Point
 from truss.responses.response import Response
 
 ENERGY = "energy"  # It is taken over whole members.

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 import truss
 from designs.frames.keys import Names
+from designs.frames.quantities.quantity import QuantityEntry
 from designs.frames.quantities.response import STRESS, ResponseEntry, check_cases, named_cases, require_one_case
 from designs.frames.records import ResultRow
 from truss.errors import ModelError, within
@@ -69,3 +70,29 @@ class StaticQuantity(ResponseEntry):
             raise ModelError(f"there is no static {self.KIND}")
         require_one_case(self.case, self.ANALYSIS)
         return self
+
+
+class WorstStress(QuantityEntry):
+    """The largest static stress in those members that are `stressed`, for the listing of a whole response.
+
+    A file cannot ask for it: `stress = "all"` is refused where a section gives no stress, lest that member be missed.
+    """
+
+    KIND = STRESS
+
+    stressed: tuple[str, ...]
+    case: str
+
+    def unit_in(self, frame: Frame) -> str:
+        """The frame's unit of stress."""
+        return frame.unit_system.stress
+
+    def describe(self, frame: Frame) -> str:
+        """What the number is, and under which load case."""
+        members = "any member" if len(self.stressed) == len(frame.members) else "the members whose sections give one"
+        return f"largest static normal stress in {members}, {named_cases([self.case])}"
+
+    def rows(self, frame: Frame) -> list[ResultRow]:
+        """The stress, with its place."""
+        worst = truss.static_response(frame, self.case).worst_stress(self.stressed)
+        return [ResultRow(worst.value, self.unit_in(frame), self.describe(frame), worst.place)]

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designs.frames.distances import BoxGaps, Gaps, Lengths, SphereGaps, near_pairs
+from designs.frames.geometry.distances import BoxGaps, Gaps, Lengths, SphereGaps
+from designs.frames.geometry.pairs import near_members
 
 ALONG = np.linspace(0, 1, 401)[:, None]
 PAIR, MEMBER = np.array([[0, 1, 2, 3]]), np.array([[0, 1]])
@@ -70,8 +71,10 @@ def test_no_pair_that_can_meet_is_left_out(seed, dimension):
     starts = rng.uniform(0, 4, (12, 1, dimension))
     xy = (starts + rng.normal(size=(12, 2, dimension)) * rng.uniform(0, 1, (12, 1, 1))).reshape(24, dimension)
     ends = np.arange(24).reshape(12, 2)
-    every = np.array([[*a, *b] for a, b in combinations(ends, 2)])
-    kept = near_pairs(ends, xy - 0.2, xy + 0.2, 0.3, range(24)).tolist()
-    close = every[Gaps(every)(xy + rng.choice([-0.2, 0.2], xy.shape)) < 0.3]
+    wanted = rng.random(12) < 0.6
+    every = np.array([pair for pair in combinations(range(12), 2) if wanted[list(pair)].any()], int).reshape(-1, 2)
+    kept = near_members(ends, xy - 0.2, xy + 0.2, 0.3, wanted).tolist()
+    close = every[Gaps(ends[every].reshape(-1, 4))(xy + rng.choice([-0.2, 0.2], xy.shape)) < 0.3]
     assert all(row in kept for row in close.tolist())
-    assert len(kept) < len(every)
+    assert len(kept) <= len(every)
+    assert len(kept) < 66

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 
 import designs
 import truss
-from designs.frames.variables import RANGES
+from designs.frames.constraints.geometric import KeepOutRegion
+from designs.frames.constraints.kinds import limit_keys
+from designs.frames.quantities.kinds import quantity_keys
+from designs.frames.variables.kinds import variable_keys
 from truss.model.table import Table
 
 DATA, ROOT = Path(__file__).parent / "data", Path(__file__).parents[3]
@@ -55,26 +58,27 @@ def loaded(folder, content, name="model.toml"):
 
 def model_keys():
     """Every key of every table that a model can hold."""
-    keys, waiting = set(), [designs.Model.model_fields[key].annotation for key in designs.Model.model_fields]
+    keys = {*quantity_keys(), *variable_keys(), *limit_keys()}
+    waiting = [KeepOutRegion, truss.Point, *(field.annotation for field in designs.Model.model_fields.values())]
     while waiting:
         kind = waiting.pop()
         if isinstance(kind, type) and issubclass(kind, Table):
             keys |= set(kind.model_fields)
             waiting += [field.annotation for field in kind.model_fields.values()]
         waiting += getattr(kind, "__args__", ())
-    return keys | {*designs.Model.model_fields} - {"frame"}
+    return (keys | {*designs.Model.model_fields}) - {"frame", "quantity"}
 
 
 def test_the_fixtures_use_every_key_and_the_manual_explains_it():
-    fixtures = " ".join(path.read_text() for path in DATA.iterdir())
+    fixtures = " ".join(path.read_text() for path in DATA.glob("*_key*"))
     manual = (ROOT / "docs" / "model-file.md").read_text(encoding="utf-8")
-    assert {*RANGES, "poisson", "rayleigh", "radius", "batch_size"} < model_keys()
+    assert {"dz", "diameter", "poisson", "rayleigh", "radius", "batch_size"} < model_keys()
     assert not model_keys() - set(re.findall(r"\w+", fixtures))
     assert not model_keys() - set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", manual))))
 
 
 @pytest.mark.parametrize("suffix", [".toml", ".json"])
-@pytest.mark.parametrize("fixture", ["every_key.toml", "other_keys.json"])
+@pytest.mark.parametrize("fixture", ["every_key.toml", "other_keys.json", "later_keys.toml"])
 def test_a_saved_model_reads_back_exactly(tmp_path, fixture, suffix):
     model = designs.load(DATA / fixture)
     designs.save(model, tmp_path / f"again{suffix}")
@@ -140,6 +144,14 @@ def test_the_boom_is_the_same_in_python_in_the_example_and_in_the_template():
         ("[sections.beam]", "format = 2\n[sections.beam]", "format 2 is not known"),
         ("[objective]", "[[constraints]]", "give a limit on the band energy"),
         ("[objective]", "[[constraints]]\nmin = 2\nmax = 1", "lower limit, 2, is not below"),
+        ("[objective]", "[[constraints]]\nmaxx = 1", "unknown key 'maxx'; did you mean 'max'"),
+        ("[objective]", "[[constraints]]\nmax = 1\nclearance = 1", "clearance does not go with energy"),
+        ("[objective]", "[[constraints]]\nno_crossing = true\nmax = 1\n[objective]", "max does not go with no_cr"),
+        ('energy = ["AB"]', "mass = true", "band_hz does not go with mass"),
+        ("[150, 250]", "[150, 250]\npeak = true", "peak does not go with energy"),
+        ("[150, 250]", '[150, 250]\nover = "third-octaves"', "over: should be 'mean' or 'worst'"),
+        ("band_hz = [150, 250]", "frequencies_hz = [150]", "objective: unknown key 'frequencies_hz'"),
+        ("[objective]", "[original_joints]\nZ = [0, 0]\n[objective]", "original_joints: unknown joint 'Z'"),
         ("[objective]", "[tolerance]\nrobust = 0.95\n[objective]", "percentile from 1 to 100"),
         ("[objective]", "[study]\nbudget = true\n[objective]", "budget.*integer.*true"),
         ("[objective]", "[command]\n[objective]", "external command"),

@@ -81,7 +81,7 @@ def test_gradients_of_the_objective_and_every_kind_of_constraint(everything):
 
 def test_the_gradient_of_a_build_by_its_design_and_its_errors(everything):
     problem, x = everything
-    builds = Builds(problem)
+    builds = Builds(problem.model, problem.levels, problem.bounds)
     built = np.r_[x, builds.tolerance * np.random.default_rng(1).uniform(-1, 1, len(builds.tolerance))]
     frozen = builds.frozen_at(built)
     assert_gradient(frozen, frozen.value_and_gradient(built)[1], built, builds.bounds)
@@ -92,7 +92,7 @@ def test_the_model_of_a_design_has_its_level_and_the_same_limits(everything):
     again = designs.FrameProblem(problem.model.at(x))
     assert 10 * np.log10(again.reference / problem.reference) == pytest.approx(problem(x), abs=1e-3)
     for old, new in zip(problem.limits, again.limits, strict=True):
-        assert new.reading(again.start)["value"] == pytest.approx(old.reading(x)["value"], rel=1e-4)
+        assert new.reading(again.start).value == pytest.approx(old.reading(x).value, rel=1e-4)
         assert new.limit == old.limit
     np.testing.assert_allclose(again.design_map.reach(), problem.design_map.reach(), atol=1e-14)
 
@@ -162,7 +162,7 @@ def test_the_fingerprint_follows_the_problem_and_not_its_settings():
         ({"objective": None}, r"no \[objective\]"),
         ({"variables": []}, r"no \[\[variables\]\]"),
         ({"frame": BEAM.replace(damping={})}, "objective: .*no damping"),
-        ({"frame": BEAM.replace(forces=[{"joint": "A", "fy": 1}])}, "zero as written"),
+        ({"frame": BEAM.replace(forces=[{"joint": "A", "fy": 1}])}, "zero"),
         ({"constraints": [{"reaction": {"joint": "A", "dof": "fx"}, "static": True, "max_ratio": 2}]}, "zero"),
     ],
 )

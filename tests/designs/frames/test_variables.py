@@ -3,7 +3,8 @@ import pytest
 
 import truss
 from designs.frames.groups import panels, variable_groups
-from designs.frames.variables import DesignMap, Variables
+from designs.frames.variables.design_map import DesignMap
+from designs.frames.variables.kinds import read_variables
 
 MOVE = (-0.1, 0.2)
 GABLE = truss.Frame(
@@ -21,7 +22,7 @@ GABLE = truss.Frame(
 
 
 def space(*tables, frame=GABLE):
-    return DesignMap(frame, [Variables(**table) for table in tables])
+    return DesignMap(frame, [read_variables(table) for table in tables])
 
 
 def moved(space, x):
@@ -62,6 +63,19 @@ def test_linked_joints_move_as_one_and_linked_values_keep_their_ratio():
     assert linked.bounds[2].tolist() == [2, 5]
 
 
+@pytest.mark.parametrize("limits", [(100, 30000), (7, 2000.1), (300, 123456.7), (2e3, 9e3)])
+def test_a_log_scaled_value_keeps_within_its_range_and_reaches_both_ends(limits):
+    spring = space({"springs": [0], "stiffness": limits, "scale": "log"})
+    [(low, high)] = spring.bounds
+
+    def stiffness(x):
+        return spring.values(np.array([x]))["springs", 0, "stiffness"]
+
+    assert (stiffness(low), stiffness(high)) == limits
+    assert limits[0] <= stiffness(np.nextafter(low, high)) < stiffness(np.nextafter(high, low)) <= limits[1]
+    assert stiffness(high + 1) == pytest.approx(10 * limits[1])  # Wider bounds are not cut back.
+
+
 def test_linked_joints_move_by_their_factors():
     tilting = space({"joints": ["B", "D"], "dy": MOVE, "together": True, "factors": [1, -0.5]})
     assert (moved(tilting, [0.2])["B"], moved(tilting, [0.2])["D"]) == ([0, 1.2], [2, 0.9])
@@ -86,7 +100,7 @@ def test_tables_seen_from_a_design_allow_the_same_frames(others, x, is_symmetric
     after = DesignMap(GABLE.moved(before.coordinates(x)), before.seen_from(x))
     np.testing.assert_allclose(after.reach(), before.reach(), atol=1e-15)
     np.testing.assert_array_equal(after.motion.toarray(), before.motion.toarray())
-    assert bool(after.tables[0].mirror) == is_symmetric
+    assert bool(after.entries[0].mirror) == is_symmetric
 
 
 @pytest.mark.parametrize(
