@@ -25,7 +25,8 @@ options = parser.parse_args()
 model = designs.space_boom_model()
 mass, sag = model.constraints
 limits = {"weight": [mass, sag], "force": [mass, sag.replace(case="default")], "none": []}
-problem, changes = model.replace(constraints=limits[options.limits]).problem(), []
+problem = model.replace(constraints=limits[options.limits]).problem()
+changes = []
 for seed in options.seeds:
     started = time.process_time()
     result = designs.minimize(problem, method=options.method, budget=options.budget, seed=seed)
