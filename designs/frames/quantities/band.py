@@ -15,8 +15,9 @@ from designs.frames.quantities.response import ENERGY, STRESS, ResponseEntry, ch
 from designs.frames.records import Side
 from designs.frames.variables.variable import Values
 from designs.problems.space import Array
-from truss.errors import ModelError, within
-from truss.measures.band import BandMeasure
+from truss.errors import ModelError
+from truss.measures.bands.measures import BandMeasure
+from truss.measures.bands.request import Over
 from truss.measures.measure import Measure
 from truss.measures.quantities import QUANTITIES
 from truss.measures.quantities.base import Quantity
@@ -161,11 +162,13 @@ class BandQuantity(ResponseEntry):
             return
         harmonic, random = self._cases_in(frame)
         if random and self.peak:
-            raise ModelError(f"peak has no meaning for the random {named_cases(random)}, whose response is an RMS value")
+            raise ModelError(
+                f"peak has no meaning for the random {named_cases(random)}, whose response is an RMS value"
+            )
         if not harmonic:
             raise ModelError(f"over has no meaning for the random {named_cases(random)}, which fills the whole band")
 
-    def _over(self, side: Side | None) -> Literal["mean", "worst", "least"]:
+    def _over(self, side: Side | None) -> Over:
         """The worst frequency for a lower limit is the one where the response is least."""
         over = self.over or ("worst" if side else "mean")
         return "least" if over == "worst" and side == "min" else over
@@ -176,9 +179,7 @@ class BandQuantity(ResponseEntry):
         random = [case for case in cases if frame.spectral_density(case)]
         return [case for case in cases if case not in random], random
 
-    def _over_band(
-        self, frame: Frame, cases: Sequence[str], over: Literal["mean", "worst", "least"], elements: int | None = None
-    ) -> BandMeasure:
+    def _over_band(self, frame: Frame, cases: Sequence[str], over: Over, elements: int | None = None) -> BandMeasure:
         if self.KIND == ENERGY:
             return truss.BandEnergy(frame, self.members(frame), self.band_hz, self.accuracy, cases, over, elements)
         name = self.response.name

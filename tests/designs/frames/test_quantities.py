@@ -214,7 +214,11 @@ def test_numbers_are_labelled_in_the_models_units():
         frame=frame,
         objective={"energy": "AB", "band_hz": (5, 50)},
         results=[{"reaction": "A", "static": True}],
-        constraints=[{"stress": "all", "static": True, "max": 1}, {"length": "all", "min": 1}, {"mass": True, "max": 1}],
+        constraints=[
+            {"stress": "all", "static": True, "max": 1},
+            {"length": "all", "min": 1},
+            {"mass": True, "max": 1},
+        ],
     )
     found = designs.evaluate_model(model)
     assert (found["units"], found["objective"]["unit"]) == ("mm-t-s", "mJ")
