@@ -77,8 +77,8 @@ class Alignment:
     def _refusal(self, attached: Attached, first: str, other: str, vector: Array) -> str | None:
         """Why the attachment cannot have its joint `other` at `vector` from its `first`, if it cannot."""
         frame = self._frame
-        moved = {other: tuple((frame.joints[first] + vector).tolist())}
-        variant = _Variant(frame.dimension, ChainMap(moved, frame.joints), frame.members, frame.damping)
+        joints = ChainMap({other: tuple(np.add(frame.joints[first], vector))}, frame.joints)
+        variant = _Variant(frame.dimension, joints, frame.members, frame.damping)
         try:
             attached.part.lumps(variant, self._restraints)
         except ModelError as error:

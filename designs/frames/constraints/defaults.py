@@ -90,7 +90,9 @@ def _pairs_left_to_the_default(scope: LimitScope, limits: Sequence[LimitEntry]) 
     for limit in limits:
         members = np.setdiff1d(members, limit.free_to_cross(scope))
 
-    moves = np.isin(scope.ends[members], scope.design_map.moved_joints()).any(axis=1)
+    moved_joints = scope.design_map.moved_joints()
+    starts, ends = scope.ends[members].T
+    moves = np.isin(starts, moved_joints) | np.isin(ends, moved_joints)
     low, high = scope.design_map.reach(scope.bounds)
     near = members[near_members(scope.ends[members], low, high, 0.0, moves)]
     for limit in limits:

@@ -17,11 +17,11 @@ from truss.model.sections import WALLS
 
 
 class Opening(NamedTuple):
-    """What is left of a section's `size` inside `count` walls."""
+    """What is left of a section's `size` inside its walls. `across` says how many of them lie across it."""
 
     size: Parameter
     wall: Parameter
-    count: int
+    across: int
 
 
 class OpeningGauge(DesignGauge):

@@ -11,20 +11,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 import truss
 from designs.frames.keys import Names
 from designs.frames.quantities.meter import Meter
-from designs.frames.quantities.response import ENERGY, STRESS, ResponseEntry, check_cases, named_cases
+from designs.frames.quantities.response import STRESS, ResponseEntry, check_cases, named_cases
 from designs.frames.records import Side
 from designs.frames.variables.variable import Values
 from designs.problems.space import Array
 from truss.errors import ModelError
-from truss.measures.bands.measures import BandMeasure
+from truss.measures.bands.measures import DEFAULT_RTOL, BandMeasure
 from truss.measures.bands.request import Over
 from truss.measures.measure import Measure
 from truss.measures.quantities import QUANTITIES
-from truss.measures.quantities.base import Quantity
+from truss.measures.quantities.base import Combination, Quantity
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, Number
 
-DEFAULT_RTOL = 1e-4
 #: How a description says where in the band a harmonic response is taken.
 IN_THE_BAND = {"mean": "mean over", "worst": "at the worst frequency of", "least": "at the lowest point of"}
 #: Responses with a sign, and the size that stands for each wherever a search could make opposite signs cancel.
@@ -107,6 +106,8 @@ class BandQuantity(ResponseEntry):
         if over == "mean" or not harmonic:
             measure = self._over_band(frame, frame.vibration_cases(self.case), "mean", elements)
         else:
+            if over == "least" and self.response.combination is not Combination.SUM:
+                raise ModelError(f'a lower limit on {self.KIND} needs over = "mean"')
             measure = self._over_band(frame, harmonic, over, elements)
             if random:
                 measure = truss.SumOf([measure, self._over_band(frame, random, "mean", elements)])
@@ -163,7 +164,7 @@ class BandQuantity(ResponseEntry):
         harmonic, random = self._cases_in(frame)
         if random and self.peak:
             raise ModelError(
-                f"peak has no meaning for the random {named_cases(random)}, whose response is an RMS value"
+                f"peak has no meaning for the random {named_cases(random)}, which has an RMS value"
             )
         if not harmonic:
             raise ModelError(f"over has no meaning for the random {named_cases(random)}, which fills the whole band")
@@ -180,10 +181,8 @@ class BandQuantity(ResponseEntry):
         return [case for case in cases if case not in random], random
 
     def _over_band(self, frame: Frame, cases: Sequence[str], over: Over, elements: int | None = None) -> BandMeasure:
-        if self.KIND == ENERGY:
-            return truss.BandEnergy(frame, self.members(frame), self.band_hz, self.accuracy, cases, over, elements)
-        name = self.response.name
-        return truss.BandResponse(frame, name, self.points, self.band_hz, self.accuracy, cases, over, elements)
+        places = self.members(frame) or self.points
+        return truss.BandMeasure(frame, self.response.name, places, self.band_hz, self.accuracy, cases, over, elements)
 
     @model_validator(mode="after")
     def _has_a_peak(self) -> Self:

@@ -11,6 +11,7 @@ import truss
 from designs.frames.keys import Names
 from designs.frames.quantities.response import ResponseEntry, check_cases, named_cases, require_one_case
 from designs.frames.records import ResultRow
+from truss.measures.excitation import check_loaded
 from truss.model.frame import Frame
 from truss.model.table import NonNegative, one_or_more
 
@@ -33,7 +34,9 @@ class HarmonicResult(ResponseEntry):
     def rows(self, frame: Frame) -> list[ResultRow]:
         """Each direction at each point, frequency by frequency."""
         description = self.describe(frame)
-        solution = truss.harmonic_response(frame, self.frequencies_hz, self._case_in(frame))
+        case = self._case_in(frame)
+        check_loaded(frame, case)
+        solution = truss.harmonic_response(frame, self.frequencies_hz, case)
         rows = []
         for place, dof, unit, values in self.amplitudes(frame, solution):
             for frequency_hz, value in zip(self.frequencies_hz, values, strict=True):

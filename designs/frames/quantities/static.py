@@ -10,6 +10,7 @@ from designs.frames.quantities.quantity import QuantityEntry
 from designs.frames.quantities.response import STRESS, ResponseEntry, check_cases, named_cases, require_one_case
 from designs.frames.records import ResultRow
 from truss.errors import ModelError, within
+from truss.measures.excitation import check_loaded
 from truss.measures.measure import Measure
 from truss.model.frame import Frame
 
@@ -49,6 +50,7 @@ class StaticQuantity(ResponseEntry):
         if not self.points:
             return super().rows(frame)
         case = self._case_in(frame)
+        check_loaded(frame, case, static=True)
         description = f"static {self.words}, {named_cases([case])}"
         found = self.amplitudes(frame, truss.static_response(frame, case))
         return [ResultRow(float(values), unit, description, place, dof) for place, dof, unit, values in found]

@@ -74,9 +74,9 @@ def test_gradients_of_the_objective_and_every_kind_of_constraint(everything):
     problem, x = everything
     frozen = problem.frozen_at(x)
     assert_gradient(frozen, frozen.value_and_gradient(x)[1], x, problem.bounds)
-    assert len(problem.constraints) == 9
-    for constraint in problem.constraints:
-        assert_gradient(constraint.function, constraint.gradient(x), x, problem.bounds)
+    assert len(problem.limits) == 9
+    for limit in problem.limits:
+        assert_gradient(limit.excess, limit.gradient(x), x, problem.bounds)
 
 
 def test_the_gradient_of_a_build_by_its_design_and_its_errors(everything):

@@ -85,6 +85,13 @@ def test_a_lower_limit_holds_where_the_response_is_least():
     assert (lower.limit, upper.limit) == pytest.approx((AMPLITUDES.min() / 2, 2 * AMPLITUDES.max()))
 
 
+def test_a_lower_limit_on_a_stress_must_ask_for_the_mean():
+    stress = {"stress": {"member": "AB", "at": 0.5}, "band_hz": (5, 50), "min": 1}
+    with pytest.raises(truss.ModelError, match='lower limit on stress needs over = "mean"'):
+        limit(BEAM, **stress)
+    assert limit(BEAM, **stress, over="mean").is_met
+
+
 def test_gradients_of_limits_at_the_worst_frequency():
     problem = designs.Model(
         frame=OSCILLATOR,
@@ -226,7 +233,7 @@ def test_numbers_are_labelled_in_the_models_units():
     assert [reading["unit"] for reading in found["constraints"].values()] == ["MPa", "mm", "t"]
 
 
-class Flattered(truss.BandResponse):
+class Flattered(truss.BandMeasure):
     """Stands for a quadrature that a search has outwitted: every heavier design reads far too low until rechecked."""
 
     def _value(self, xy, values):
@@ -235,7 +242,7 @@ class Flattered(truss.BandResponse):
 
 
 def test_a_gain_that_fails_its_recheck_is_not_returned(monkeypatch):
-    monkeypatch.setattr(truss, "BandResponse", Flattered)
+    monkeypatch.setattr(truss, "BandMeasure", Flattered)
     problem = designs.Model(frame=OSCILLATOR, objective=SWAY, variables=[{"masses": 0, "mass": (8, 12)}]).problem()
     assert problem.check(np.array([9.0]))["accuracy"]["passed"]
     with pytest.raises(RecheckFailed, match=r"failed its recheck.*-\d\d\.\d dB in the RMS displacement") as raised:
@@ -245,7 +252,7 @@ def test_a_gain_that_fails_its_recheck_is_not_returned(monkeypatch):
 
 
 def test_limits_are_rechecked_under_an_objective_that_needs_none(monkeypatch):
-    monkeypatch.setattr(truss, "BandResponse", Flattered)
+    monkeypatch.setattr(truss, "BandMeasure", Flattered)
     problem = designs.Model(
         frame=OSCILLATOR,
         objective={"mass": True},
