@@ -163,9 +163,7 @@ class BandQuantity(ResponseEntry):
             return
         harmonic, random = self._cases_in(frame)
         if random and self.peak:
-            raise ModelError(
-                f"peak has no meaning for the random {named_cases(random)}, which has an RMS value"
-            )
+            raise ModelError(f"peak has no meaning for the random {named_cases(random)}, which has an RMS value")
         if not harmonic:
             raise ModelError(f"over has no meaning for the random {named_cases(random)}, which fills the whole band")
 

@@ -143,11 +143,11 @@ def test_a_footbridge_with_modal_damping_breaks_its_limit_at_resonance():
 
 
 def test_power_cannot_cancel_in_an_objective_or_a_limit_and_keeps_its_sign_as_a_result():
-    flow = {"power": {"member": "EF", "at": 0.5}, "band_hz": (150, 250)}
+    flow = {"power": {"member": "DE", "at": 0.5}, "band_hz": (150, 250)}
     model = designs.Model(frame=BRACKET, objective=flow, results=[flow], constraints=[flow | {"max": 1}])
     found = evaluate_frame(model)
     hertz = np.linspace(150, 250, 2001)
-    flows = truss.harmonic_response(BRACKET, (hertz[1:] + hertz[:-1]) / 2).power_flow("EF", 0.5)
+    flows = truss.harmonic_response(BRACKET, (hertz[1:] + hertz[:-1]) / 2).power_flow("DE", 0.5)
     assert flows.min() < 0 < flows.max()
     assert found.objective.value == pytest.approx(abs(flows).mean(), rel=1e-3)
     assert found.results["band power"][0].value == pytest.approx(flows.mean(), rel=1e-3)
