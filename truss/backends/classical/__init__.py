@@ -1,1 +1,6 @@
-"""Classical finite elements and the modal sum. They share no numerics with the exact solver."""
+"""Classical finite elements and the modal sum. They share no numerics with the exact solver.
+
+A frame becomes a `mesh` of `elements`. `coordinates` changes its unknowns so that rounding loses nothing, and
+`equations` states the dynamic stiffness in those. The `solvers` and the `eigensolver` give `fields`. The ways in are
+`finite_elements`, for a mesh that the user chooses, and `modal`, which refines its own.
+"""

@@ -1,132 +1,122 @@
-"""The eigenproblem of a mesh.
-
-It is solved as Mx = μ(K + σM)x, whose right-hand matrix is positive definite even for a free frame, and in
-which a massless motion is simply μ = 0.
-"""
+"""The natural modes of a mesh, and the residual shapes that stand in for those that a sum leaves out."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
-from scipy.sparse.linalg import LinearOperator, SuperLU, eigsh, splu
+from scipy import linalg
 
-from truss.backends.classical.mesh import Mesh
+from truss.backends.classical.algebra import times
+from truss.backends.classical.equations import Harmonics, MeshEquations
+from truss.backends.classical.lanczos import LARGEST_SHARE, SPARE, lowest_by_slices
+from truss.backends.classical.subspace import Basis, ElasticSubspace, joined
 from truss.errors import ModelError
 
-EPSILON = float(np.finfo(float).eps)
-SMALLEST_PIVOT = 1e-12  # As a share of its diagonal entry.
-DENSE_SIZE = 500
+DENSE_SIZE = 500  # Up to this many unknowns, all modes cost less than a few by iteration.
+LARGEST_DENSE_SIZE = 1_200  # Ctrl-C cannot stop a dense solution, so it must stay short.
 MAX_VECTOR_ENTRIES = 25_000_000
+SAME_ROOT = 1e-6  # The relative difference in ω² within which modes are copies of one root.
+NOTHING_NEW = 1e-11  # The share of a shape that rounding leaves when the modes can make all of it.
 
 
-class Basis(NamedTuple):
-    """Columns of motions that make K and M diagonal, with those diagonals."""
-
-    vectors: NDArray
-    stiffnesses: NDArray
-    masses: NDArray
-
-    def take(self, which: NDArray | slice) -> "Basis":
-        return Basis(self.vectors[:, which], self.stiffnesses[which], self.masses[which])
+def check_mode_count(count: int, unknowns: int) -> None:
+    """Raise `ModelError` if that many modes would take too much memory."""
+    if count * unknowns > MAX_VECTOR_ENTRIES:
+        raise ModelError(f"{count:,} modes of {unknowns:,} unknowns pass the limit of {MAX_VECTOR_ENTRIES:,} numbers")
 
 
-def _symmetric_lu(matrix: sparse.sparray) -> SuperLU:
-    """Pivots stay on the diagonal, so U's diagonal is the D of LDLᵀ."""
-    return splu(
-        sparse.csc_array(matrix), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-    )
+class EigenSolver:
+    """Finds the undamped modes of some `equations`. Raises `ModelError` for a mechanism with no mass."""
 
+    def __init__(self, equations: MeshEquations) -> None:
+        self.equations = equations
+        self.size = equations.unknowns
+        self._subspace = ElasticSubspace(equations)
 
-def factorise(mesh: Mesh, matrix: sparse.sparray, fault: str) -> SuperLU:
-    """Factorise a matrix that should be positive definite, or name a motion for which it is not."""
-    diagonal = matrix.diagonal()
-    shares = diagonal
-    if diagonal.all():
-        # A nudge at the level of rounding turns an exactly zero pivot into a small one that can be found.
-        factors = _symmetric_lu(matrix + sparse.diags_array(2 * EPSILON * diagonal))
-        shares = factors.U.diagonal()[factors.perm_c] / diagonal
-        if shares.min(initial=1) > SMALLEST_PIVOT:
-            return factors
-    raise ModelError(f"{fault}, or so nearly that it cannot be solved: {mesh.unknowns[shares.argmin()]} moves freely")
-
-
-class Spectrum:
-    def __init__(self, mesh: Mesh) -> None:
-        self.mesh, self.size = mesh, len(mesh.free)
-        self.stiffness, self.mass = mesh.restricted(mesh.stiffness), mesh.restricted(mesh.mass)
-        # The shift stands well above the rounding error of a rigid-body eigenvalue.
-        elements = mesh.elements
-        ends = np.arange(mesh.frame.dimension)
-        scale = elements.stiffness[:, ends, ends].sum() + sum(spring.stiffness for spring in mesh.frame.springs)
-        share = 1e-6 if self.size <= DENSE_SIZE else 1e-9
-        self.shift = share * scale / mesh.frame.total_mass if scale and mesh.frame.total_mass else 1.0
-        self.shifted = self.stiffness + self.shift * self.mass
-
-    @cached_property
-    def factors(self) -> SuperLU:
-        return factorise(self.mesh, self.shifted, "a part without mass is a mechanism")
+    @property
+    def dragged(self) -> Basis:
+        """The motions that only dashpots resist. They are no modes, but a sum of modes needs them."""
+        return self._subspace.dragged
 
     def count_below(self, eigenvalue: float) -> int:
-        """The Sturm count: how many modes have a smaller ω²."""
-        pivots = _symmetric_lu(self.stiffness - eigenvalue * self.mass).U.diagonal()
-        return int(np.sum(pivots < 0))
+        """How many modes have a smaller ω², or are at zero."""
+        return self._subspace.rigid.width + (self._subspace.count_below(eigenvalue) if eigenvalue else 0)
+
+    def complete(self) -> Basis:
+        """Every mode, and then the elastic motions that have no mass. For small meshes."""
+        return joined(self._subspace.rigid, self._all_elastic)
 
     def lowest(self, count: int) -> Basis:
-        """The lowest `count` modes, massless ones last, each of unit length in K + σM."""
+        """The lowest `count` modes, or all if there are fewer."""
         count = min(count, self.size)
-        if count * self.size > MAX_VECTOR_ENTRIES:
-            raise ModelError(
-                f"{count:,} modes of {self.size:,} unknowns pass the limit of {MAX_VECTOR_ENTRIES:,} numbers"
-            )
-        inverse = LinearOperator(self.shifted.shape, self.factors.solve, dtype=float)
-        asked = count + 4
-        while self.size > DENSE_SIZE and 4 * asked < self.size:
-            start = np.random.default_rng(0).standard_normal(self.size)
-            flexibilities, vectors = eigsh(self.mass, asked, self.shifted, Minv=inverse, which="LA", v0=start)
-            modes = self._basis(flexibilities, vectors).take(slice(count))
-            if self._none_missed(modes):
-                return modes
-            asked *= 2
-        return self._basis(*linalg.eigh(self.mass.toarray(), self.shifted.toarray())).take(slice(count))
+        check_mode_count(count, self.size)
+        rigid = self._subspace.rigid
+        modes = joined(rigid, self._elastic(count - rigid.width)) if count > rigid.width else rigid
+        return modes.take(np.flatnonzero(modes.masses > 0)[:count])
 
     def lowest_whole(self, count: int) -> Basis:
         """The lowest modes with every copy of the last root, since a few of them would be arbitrary."""
         modes = self.lowest(count)
-        modes = modes.take(modes.masses > 0)
-        last = (modes.stiffnesses / modes.masses).max(initial=0)
-        whole = self.count_below((1 + 1e-6) * last + 1e-4 * self.shift)
+        whole = self.count_below((1 + SAME_ROOT) * modes.eigenvalues.max(initial=0))
         return self.lowest(whole) if whole > count else modes
 
+    def balanced(self, modes: Basis) -> Basis:
+        """The same modes, with the right forces in their stiffest parts."""
+        equations = self.equations
+        if not equations.has_rigid_parts:
+            return modes
+        motions = np.pad(modes.vectors, ((0, equations.coordinates.size - self.size), (0, 0)))
+        harmonics = Harmonics.undamped(np.sqrt(modes.eigenvalues))
+        equations.balance_rigid_parts(harmonics, np.zeros_like(modes.vectors), motions)
+        return modes._replace(vectors=motions[: self.size])
+
+    def normalised(self, modes: Basis) -> NDArray:
+        """Their vectors at unit mass. On a fine mesh, rounding has left them slightly short of orthogonal."""
+        factor = np.linalg.cholesky(times(modes.vectors.T, self._subspace.mass @ modes.vectors))
+        return times(modes.vectors, linalg.solve_triangular(factor, np.eye(modes.width), lower=True).T)
+
     def with_residuals(self, modes: Basis, shapes: NDArray) -> Basis:
-        """Add, as pseudo-modes, the parts of the columns of `shapes` that the modes cannot make."""
-        known = modes.vectors
-        for vector in shapes.T:
-            length = self._length(vector)
-            for _ in range(2):  # Once is not enough when most of the vector cancels.
-                vector = vector - known @ (known.T @ (self.shifted @ vector))
-            if self._length(vector) > 1e-11 * length:
-                known = np.column_stack([known, vector / self._length(vector)])
-        extra = known[:, len(modes.masses) :]
-        flexibilities, mixes = linalg.eigh(extra.T @ (self.mass @ extra), extra.T @ (self.shifted @ extra))
-        residuals = self._basis(flexibilities, extra @ mixes, modes.masses.max(initial=0))
-        return Basis(*(np.concatenate(pair, axis=-1) for pair in zip(modes, residuals, strict=True)))
+        """Add, as pseudo-modes, the parts of the columns of `shapes` that the lowest `modes` cannot make."""
+        subspace = self._subspace
+        elastic = modes.take(modes.stiffnesses > 0)
+        known = elastic.vectors[subspace.strained] / np.sqrt(elastic.stiffnesses)
+        extra = self._new_directions(known, shapes[subspace.strained])
+        if not extra.size:
+            return modes
+        _, mixes = linalg.eigh(times(extra.T, subspace.momenta(extra)))
+        heaviest = 1 / elastic.eigenvalues.min(initial=np.inf)
+        return joined(modes, subspace.modes_among(times(extra, mixes), heaviest))
 
-    def _length(self, vector: NDArray) -> float:
-        return float(np.sqrt(abs(vector @ (self.shifted @ vector))))
+    def _new_directions(self, known: NDArray, shapes: NDArray) -> NDArray:
+        """Columns that are orthonormal in K, to each other and to `known`, and complete the span of `shapes`."""
+        forces = self._subspace.stiffness.forces
+        count = known.shape[1]
+        directions = np.empty((count + shapes.shape[1], len(known)))
+        directions[:count] = known.T
+        for shape in shapes.T:
+            energy = shape @ forces(shape)
+            for _ in range(2):  # Once is not enough when most of the shape cancels.
+                shape = shape - directions[:count] @ forces(shape) @ directions[:count]
+            left = shape @ forces(shape)
+            if left > NOTHING_NEW**2 * energy:
+                directions[count] = shape / np.sqrt(left)
+                count += 1
+        return directions[known.shape[1] : count].T
 
-    def _basis(self, flexibilities: NDArray, vectors: NDArray, largest: float = 0.0) -> Basis:
-        """In order of frequency, with exact zeros for rigid and for massless motions."""
-        vectors = vectors[:, np.argsort(-flexibilities, kind="stable")]
-        stiffnesses, masses = (np.sum(vectors * (matrix @ vectors), axis=0) for matrix in (self.stiffness, self.mass))
-        rigid = stiffnesses < 8 * EPSILON * (self.stiffness.diagonal() @ vectors**2)
-        massless = masses < 8 * EPSILON * masses.max(initial=largest)
-        return Basis(vectors, np.where(rigid, 0, stiffnesses), np.where(massless, 0, masses))
+    def _elastic(self, count: int) -> Basis:
+        size = self._subspace.size
+        is_many = count + SPARE > LARGEST_SHARE * size
+        if size <= DENSE_SIZE or (is_many and size <= LARGEST_DENSE_SIZE):
+            return self._all_elastic
+        modes = lowest_by_slices(self._subspace, count, most_at_once=MAX_VECTOR_ENTRIES // size)
+        return self._all_elastic if modes is None else modes
 
-    def _none_missed(self, modes: Basis) -> bool:
-        """Lanczos iteration can overlook a copy of a repeated root."""
-        finite = modes.take(modes.masses > 0)
-        eigenvalues = finite.stiffnesses / finite.masses
-        just_below = (1 - 1e-5) * eigenvalues.max(initial=0)
-        return not just_below or self.count_below(just_below) <= np.sum(eigenvalues < just_below)
+    @cached_property
+    def _all_elastic(self) -> Basis:
+        check_mode_count(self._subspace.size, self._subspace.size)
+        return self._subspace.all_modes()
+
+
+def Spectrum(mesh):  # OLD NAME
+    """Goes once nothing imports it."""
+    return EigenSolver(MeshEquations(mesh))

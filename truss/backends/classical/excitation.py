@@ -1,97 +1,166 @@
 """A load case on a mesh: consistent forces and prescribed motions, as vectors times powers of ω."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.classical.mesh import Mesh
+from truss.backends.classical import polynomials
+from truss.backends.classical.coordinates import Coordinates
 from truss.errors import ModelError
 from truss.model.loads import BaseMotion, DistributedLoad, Force, Gravity, Unbalance
+from truss.model.lumps import in_space
 from truss.model.parts import Place
-from truss.model.table import DOFS
 
+UNRESISTED = 1e-9  # The share of a load that may act on nothing.
+UNBALANCE_POWER = 2
+
+#: Arrays under the power of ω that multiplies each.
 Terms = dict[int, NDArray]
 
 
-class Excitation:
-    def __init__(self, mesh: Mesh, case: str | None) -> None:
-        self.mesh, self.case = mesh, mesh.frame.case(case)
-        forces: Terms = defaultdict(lambda: np.zeros(mesh.size, complex))
-        motions: Terms = defaultdict(lambda: np.zeros(mesh.size, complex))
-        # What the members carry, on the elements' coefficients.
-        inner: Terms = defaultdict(lambda: np.zeros((len(mesh.owner), mesh.elements.size), complex))
+class PointLoad(NamedTuple):
+    """Local `components` times ω to a `power`, `at` a fraction of a member and at a `fraction` of its `element`."""
 
-        for load in (load for load in mesh.frame.loads if load.case == self.case):
+    element: int
+    at: float
+    fraction: float
+    components: NDArray
+    power: int
+
+
+def evaluate(terms: Terms, omega: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """The sum of some terms, each of this `shape`, with a last axis for the frequency."""
+    total = np.zeros((*shape, len(omega)), np.result_type(float, *terms.values()))
+    for power, term in terms.items():
+        total = total + term[..., None] * omega**power
+    return total
+
+
+class Excitation:
+    """One load case of a mesh. On a static mesh only the loads' real parts act.
+
+    Attributes
+    ----------
+    plain_forces, forces
+        On the mesh's plain coordinates, and on the unknowns.
+    motions
+        Of all the coordinates; only the prescribed ones move.
+    element_forces
+        The share of the forces that is on the elements: (elements, coefficients).
+    spread, point_loads
+        What that share stands for: the local load per length (elements, directions), and the point loads.
+    """
+
+    def __init__(self, coordinates: Coordinates, case: str) -> None:
+        mesh = coordinates.mesh
+        self._mesh = mesh
+        self._coordinates = coordinates
+        kind = float if mesh.is_static else complex
+        elements = len(mesh.cuts.owner)
+        plain_forces: Terms = defaultdict(lambda: np.zeros(mesh.numbering.size, kind))
+        element_forces: Terms = defaultdict(lambda: np.zeros((elements, mesh.elements.size), kind))
+        self.plain_forces = plain_forces
+        self.element_forces = element_forces
+        self.motions: Terms = {}
+        self.spread = np.zeros((elements, len(mesh.frame.dofs)), kind)
+        self.point_loads: list[PointLoad] = []
+
+        self._add_loads(case)
+        self._add_base_motions(case)
+        if self.spread.any():
+            means = mesh.elements.motion(slice(None))[:, :, 0]
+            element_forces[0] += np.einsum("e,ed,edc->ec", mesh.elements.lengths, self.spread, means)
+        for power, forces in element_forces.items():
+            plain_forces[power] += mesh.numbering.gather.T @ forces.ravel()
+        self.plain_forces = dict(plain_forces)
+        self.element_forces = dict(element_forces)
+        self._check_carried()
+        to_unknowns = coordinates.to_plain[:, : coordinates.unknowns].T
+        self.forces = {power: to_unknowns @ forces for power, forces in plain_forces.items()}
+
+    def check_frequencies(self, omega: NDArray) -> None:
+        """Raise `ModelError` if the case has no meaning at one of them."""
+        if min(self.motions, default=0) < 0 and not omega.all():
+            raise ModelError("base_motions: a velocity or an acceleration has no response at 0 Hz")
+
+    def _add_loads(self, case: str) -> None:
+        for load in self._mesh.frame.loads:
+            if load.case != case:
+                continue
             components = load.phasor * np.array(load.components)
             match load:
                 case Force():
-                    self._add_point(load, components, forces[0], inner[0])
+                    self._add_point(load, components, power=0)
                 case Unbalance():
                     components[list(load.amplitudes)] = list(load.amplitudes.values())
-                    self._add_point(load, components, forces[2], inner[2])
+                    self._add_point(load, components, UNBALANCE_POWER)
                 case DistributedLoad():
-                    self._add_spread(mesh.elements_of(load.member), 1.0, components, inner[0])
+                    self._add_spread(self._mesh.cuts.elements_of(load.member), 1.0, components)
                 case Gravity():
-                    components[: mesh.frame.dimension] = load.phasor * np.array(load.acceleration)
-                    self._add_spread(np.arange(len(mesh.owner)), mesh.elements.inertia[:, :1], components, inner[0])
-                    for mass in mesh.frame.masses:
-                        forces[0][mesh.joint(mass.joint)] += mass.mass * components[:3] @ mesh.arm(mass)
-                case BaseMotion():
-                    amplitude, power = load.motion
-                    motions[power] += amplitude * self._shaken(load)
-        for power, coefficients in inner.items():
-            forces[power] += mesh.gather.T @ coefficients.ravel()
-        self.forces, self.motions = dict(forces), dict(motions)
-        self._check_carried()
+                    components[:3] = load.phasor * in_space(load.acceleration)
+                    self._add_weight(components)
 
-    def evaluate(self, terms: Terms, omega: NDArray) -> NDArray:
-        """The sum of `forces`, `motions` or the like at each frequency: (frequencies, coordinates)."""
-        if min(terms, default=0) < 0 and not omega.all():
-            raise ModelError("a base velocity or acceleration has no finite displacement at 0 Hz")
-        total = np.zeros((len(omega), self.mesh.size), complex)
-        for power, vector in terms.items():
-            total += np.outer(omega**power, vector)
-        return total
+    def _acting(self, amplitudes: NDArray) -> NDArray:
+        return amplitudes.real if self._mesh.is_static else amplitudes
 
-    def _add_point(self, place: Place, components: NDArray, forces: NDArray, inner: NDArray) -> None:
-        mesh = self.mesh
-        if place.joint is not None:
-            forces[mesh.joint(place.joint)] += components[mesh.directions]
+    def _add_point(self, place: Place, components: NDArray, power: int) -> None:
+        mesh = self._mesh
+        force = self._acting(components[mesh.numbering.directions])
+        if place.member is None:
+            self.plain_forces[power][mesh.numbering.joint(str(place.joint))] += force
             return
-        element, fraction = mesh.locate(str(place.member), place.at or 0.0)
-        local = mesh.rotations[mesh.owner[element[0]]] @ components[mesh.directions]
-        shapes = mesh.elements.at(mesh.elements.motion, element, fraction)[0]
-        if np.abs(local[~shapes.any(axis=1)]).sum() > 1e-9 * np.abs(local).sum():
-            raise ModelError(f"member {place.member!r} is loaded in twist, but is free to spin about its axis")
-        inner[element[0]] += local @ shapes
+        at = place.at or 0.0
+        elements, fractions = mesh.cuts.locate(place.member, np.array([at]))
+        [element] = elements
+        local = mesh.numbering.rotations[mesh.cuts.owner[element]] @ force
+        if np.abs(local[~mesh.elements.can_move[element]]).sum() > UNRESISTED * np.abs(local).sum():
+            raise ModelError(f"nothing at its point resists a load that twists member {place.member!r}: it can spin")
+        [along] = polynomials.values_at(fractions, mesh.elements.degrees)
+        [motion] = mesh.elements.motion(elements)
+        self.element_forces[power][element] += local @ (along @ motion)
+        self.point_loads.append(PointLoad(element, at, fractions[0], local, power))
 
-    def _add_spread(self, elements: NDArray, weights: NDArray | float, components: NDArray, inner: NDArray) -> None:
-        mesh = self.mesh
-        local = weights * (mesh.rotations[mesh.owner[elements]] @ components[mesh.directions])
-        means = mesh.elements.motion[elements, :, 0]
-        inner[elements] += np.einsum("e,ed,edc->ec", mesh.elements.lengths[elements], local, means)
+    def _add_spread(self, elements: NDArray, weights: NDArray | float, components: NDArray) -> None:
+        numbering = self._mesh.numbering
+        rotations = numbering.rotations[self._mesh.cuts.owner[elements]]
+        self.spread[elements] += weights * (rotations @ self._acting(components[numbering.directions]))
 
-    def _shaken(self, load: BaseMotion) -> NDArray:
-        """How far each held coordinate moves for a unit motion of the base."""
-        mesh, frame = self.mesh, self.mesh.frame
-        joints, pattern = set(load.joints or frame.joints), np.zeros(mesh.size)
-        for joint in joints:
-            if load.dof in frame.held(joint):
-                pattern[mesh.joint(joint)[frame.dofs.index(load.dof)]] = 1
-        for link, ground in zip(mesh.links, mesh.grounds, strict=True):
-            if link.joint in joints:
-                pattern[ground] = link.unit_vector[DOFS[3].index(load.dof)]
-        if not pattern.any():
-            raise ModelError(f"the base motion in {load.dof} moves no support, spring or dashpot")
-        return pattern
+    def _add_weight(self, acceleration: NDArray) -> None:
+        mesh = self._mesh
+        mass_per_length = mesh.elements.inertia[:, :1]
+        self._add_spread(np.arange(len(mass_per_length)), mass_per_length, acceleration)
+        along_lumps = np.array([lump.ends[0].direction @ acceleration for lump in mesh.lumps])
+        self.plain_forces[0] += mesh.stretch.T @ self._acting(mesh.lump_masses * along_lumps)
+
+    def _add_base_motions(self, case: str) -> None:
+        coordinates = self._coordinates
+        for index, base in enumerate(self._mesh.frame.base_motions):
+            if base.case != case:
+                continue
+            self._check_shaken(index, base)
+            amplitude, power = base.motion
+            motion = np.zeros(coordinates.size, complex)
+            motion[coordinates.unknowns + index] = amplitude
+            self.motions[power] = self.motions.get(power, 0) + self._acting(motion)
+
+    def _check_shaken(self, index: int, base: BaseMotion) -> None:
+        mesh = self._mesh
+        loose = [f"joint {joint!r}" for joint in base.joints or () if not mesh.shaken(base, joint)]
+        if not loose and not any(mesh.shaken(base, joint) for joint in mesh.frame.joints):
+            loose = ["the frame"]
+        if loose:
+            raise ModelError(f"base_motions[{index}]: no support or link to the ground holds {loose[0]} in {base.dof}")
 
     def _check_carried(self) -> None:
-        mesh = self.mesh
-        for force in self.forces.values():
-            lost = np.abs(mesh.untouched @ force) > 1e-9 * np.abs(force).max()
-            if lost.any():
-                slot = np.abs(mesh.untouched[[lost.argmax()]].toarray()).argmax()
-                joint, dof = np.argwhere(mesh.slots == slot)[0]
-                name = list(mesh.frame.joints)[joint]
-                raise ModelError(f"joint {name!r} is loaded in {mesh.frame.dofs[dof]}, which nothing resists")
+        mesh = self._mesh
+        for forces in self.plain_forces.values():
+            is_lost = np.abs(mesh.idle @ forces) > UNRESISTED * np.abs(forces / mesh.levers).max()
+            if is_lost.any():
+                [motion] = np.abs(mesh.idle[[is_lost.argmax()]].toarray())
+                [place] = mesh.numbering.names(motion.argmax(keepdims=True))
+                raise ModelError(
+                    f"nothing at joint {place.joint!r} resists its load in {place.dof}: it is loose, a mechanism, "
+                    "or every member is released there"
+                )

@@ -1,88 +1,223 @@
-"""Motions, forces and energies recovered from a mesh's coordinates."""
+"""Motions, forces and energies recovered from a mesh's coordinates.
+
+Member forces come from equilibrium, not from the slopes of the shape functions. So they jump at a point load wherever
+that lies, are exact under static loads on any mesh, and converge as fast as the motions do.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from truss.backends.classical.mesh import Mesh
-from truss.errors import ModelError
+from truss.backends.classical import polynomials
+from truss.backends.classical.algebra import rows_of_blocks, times
+from truss.backends.classical.equations import Harmonics, MeshEquations
+from truss.backends.classical.excitation import Excitation, evaluate
+from truss.backends.classical.mesh import ElementMesh
 
 ROUNDING = 1e-11  # As a share of the largest motion.
 
 
+class ModalDrag(NamedTuple):
+    """Modal damping as an acceleration of all the mass: `shapes` (unknowns, modes) times `amplitudes`."""
+
+    shapes: NDArray
+    amplitudes: NDArray
+
+    def along(self, rows: sparse.csr_array) -> NDArray:
+        """Some rows over the coordinates times that acceleration: (rows, frequencies)."""
+        return times(rows[:, : len(self.shapes)] @ self.shapes, self.amplitudes)
+
+
 @dataclass(frozen=True, eq=False)
 class MeshFields:
-    """The classical back end's `truss.backends.fields.Fields`, where each method is described."""
+    """A solution on a mesh, read as `truss.backends.fields.Fields` describes.
 
-    mesh: Mesh
+    Attributes
+    ----------
+    motions
+        (coordinates, frequencies). Real ones are undamped: natural modes, or a static solution.
+    excitation
+        The loads, if there are any.
+    drag
+        The modal damping, if there is any.
+    is_in_balance
+        False for a sum that is cut off. It does not balance its loads, so its forces come from its strains.
+    """
+
+    equations: MeshEquations
     frequencies_hz: NDArray
-    values: NDArray
-    """Every coordinate's amplitude: (frequencies, coordinates)."""
-    unbalanced: NDArray
-    """The force left over on every coordinate, which is the reaction where it is held."""
+    motions: NDArray
+    excitation: Excitation | None = None
+    drag: ModalDrag | None = None
+    is_in_balance: bool = True
 
     def joint_motions(self) -> NDArray:
-        """(frequencies, joints, dofs)."""
-        return self.values[:, self.mesh.slots]
+        """The displacement of every joint, in global axes: (frequencies, joints, dofs)."""
+        slots = self._mesh.numbering.slots
+        motions = self.equations.coordinates.to_plain[slots.ravel()] @ self.motions
+        return motions.T.reshape(-1, *slots.shape)
 
     def joint_motion(self, joint: str) -> NDArray:
-        """(frequencies, dofs)."""
-        return self.values[:, self.mesh.joint(joint)]
+        """The displacement of one joint, in global axes: (frequencies, dofs)."""
+        return (self.equations.coordinates.to_plain[self._mesh.numbering.joint(joint)] @ self.motions).T
 
     def reaction(self, joint: str) -> NDArray:
-        """(frequencies, dofs)."""
-        mesh = self.mesh
-        total = self.unbalanced[:, mesh.joint(joint)] * np.isin(mesh.frame.dofs, mesh.frame.held(joint))
-        for link, ground in zip(mesh.links, mesh.grounds, strict=True):
-            if link.joint == joint:
-                total = total + self.unbalanced[:, ground, None] * link.unit_vector[mesh.directions]
-        return total
+        """What the ground exerts on a joint that it holds, in global axes: (frequencies, dofs)."""
+        mesh = self._mesh
+        held, directions = mesh.holds(joint)
+        strain = mesh.strain[:, held]
+        rows = np.flatnonzero(np.diff(strain.indptr))
+        forces = strain[rows].T @ self._row_forces(rows)
+        forces = forces + self._accelerations(mesh.mass[held] @ self.equations.coordinates.to_plain)
+        if self.excitation:
+            loads = {power: loads[held] for power, loads in self.excitation.plain_forces.items()}
+            forces = forces - evaluate(loads, self._omega, held.shape)
+        return forces.T @ directions
 
     def member_motion(self, member: str, at: NDArray) -> NDArray:
-        """(frequencies, points, dofs), in the member's axes."""
-        return self._local(self.mesh.elements.motion, member, at)
+        """The displacement along a member, in its own axes: (frequencies, points, dofs)."""
+        places, fractions = self._mesh.cuts.locate(member, at)
+        elements = np.unique(places)
+        series = self._mesh.elements.motion_from(elements, self._coefficients(elements), self._deformations(elements))
+        return _values(series, elements, places, fractions)
 
     def member_force(self, member: str, at: NDArray) -> NDArray:
-        """(frequencies, points, dofs), in the member's axes."""
-        elastic = self._local(self.mesh.elements.force, member, at)
-        if np.isrealobj(elastic):
-            return elastic
-        loss = self.mesh.loss_factors[self.mesh.member(member)] * (self._omega > 0)
-        damping = loss + self._omega * self.mesh.frame.damping.coefficients[1]
-        return (1 + 1j * damping)[:, None, None] * elastic
+        """The force on the face towards the second joint, in the member's axes: (frequencies, points, dofs).
+
+        At a point load it is the force just beyond the load; at the second joint, the force just before it.
+        """
+        places, fractions = self._mesh.cuts.locate(member, at)
+        elements = np.unique(places)
+        if not self.is_in_balance:
+            return _values(self._forces_from_strain(elements), elements, places, fractions)
+        forces = _values(self._forces_from_balance(elements), elements, places, fractions)
+        beams = self._mesh.elements
+        for load in self.excitation.point_loads if self.excitation else []:
+            is_beyond = (places == load.element) & (at >= load.at) & (load.at < 1)
+            arms = (fractions[is_beyond] - load.fraction) * beams.lengths[load.element]
+            carried = load.components + np.outer(arms, beams.lever @ load.components)
+            forces[:, is_beyond] -= np.multiply.outer(self._omega**load.power, carried)
+        return forces
 
     def energy(self, member: str) -> NDArray:
-        """(frequencies,)."""
-        elements = self.mesh.elements_of(member)
-        coefficients = self._coefficients(elements)
-        momenta = (coefficients[..., None, :] @ self.mesh.elements.mass[elements])[..., 0, :]
-        return self._omega**2 / 2 * np.sum(coefficients.conj() * momenta, axis=(-2, -1)).real
+        """A member's peak kinetic energy: (frequencies,)."""
+        elements = self._mesh.cuts.elements_of(member)
+        return self._omega**2 / 2 * _quadratic(self._mesh.elements.mass[elements], self._coefficients(elements))
 
     def dissipation(self, member: str) -> NDArray:
-        """Raises `ModelError`."""
-        raise ModelError("classical elements and the modal sum give no dissipation")
+        """The mean power that a member's damping takes: (frequencies,). Modal damping belongs to no member."""
+        beams = self._mesh.elements
+        elements = self._mesh.cuts.elements_of(member)
+        strain = _quadratic(beams.rigidity[elements], self._deformations(elements))
+        motion = _quadratic(beams.mass[elements], self._coefficients(elements))
+        on_stiffness = self._on_stiffness(elements)[0, 0]
+        on_mass = self.equations.on_mass(self._harmonics)
+        return self._omega / 2 * (on_stiffness.imag * strain + on_mass.imag * motion)
 
     def rounding_error(self) -> Self:
         """Noise of the size that rounding may have left in these fields."""
-        noise = ROUNDING * np.random.default_rng(0).standard_normal(self.mesh.size)
-        values, unbalanced = (
-            np.abs(part).max(axis=-1, keepdims=True) * noise for part in (self.values, self.unbalanced)
-        )
-        return replace(self, values=values * (1 + 1j * np.roll(np.sign(noise), 1)), unbalanced=unbalanced)
+        coordinates = self.equations.coordinates
+        sizes = np.abs(self.motions)
+        # The deformation of a stiff part is known to its own size, or to that which softer parts' forces would cause.
+        levels = np.pad(coordinates.levels, (0, len(sizes) - coordinates.unknowns), constant_values=coordinates.softest)
+        noise = np.zeros_like(sizes)
+        for level in np.unique(levels):
+            noise = np.maximum(noise, np.outer(np.minimum(level / levels, 1), sizes[levels == level].max(axis=0)))
+        noise[coordinates.unknowns :] = 0
+        real, imaginary = np.random.default_rng(0).standard_normal((2, len(noise), 1))
+        return replace(self, motions=ROUNDING * noise * (real + 1j * imaginary), excitation=None, drag=None)
 
     @property
+    def _mesh(self) -> ElementMesh:
+        return self.equations.mesh
+
+    @cached_property
     def _omega(self) -> NDArray:
         return 2 * np.pi * self.frequencies_hz
 
-    def _coefficients(self, elements: NDArray) -> NDArray:
-        gather = self.mesh.gather_of(elements)
-        used = np.unique(gather.indices)
-        coefficients = (gather[:, used] @ self.values[:, used].T).T
-        return coefficients.reshape(len(self.values), len(elements), self.mesh.elements.size)
+    @cached_property
+    def _harmonics(self) -> Harmonics:
+        return Harmonics.damped(self._omega) if np.iscomplexobj(self.motions) else Harmonics.undamped(self._omega)
 
-    def _local(self, field: NDArray, member: str, at: NDArray) -> NDArray:
-        elements, fractions = self.mesh.locate(member, at)
-        shapes = self.mesh.elements.at(field, elements, fractions)
-        return np.einsum("ndc,fnc->fnd", shapes, self._coefficients(elements))
+    def _gather(self, elements: NDArray) -> sparse.csr_array:
+        return self.equations.coordinates.gather[rows_of_blocks(elements, self._mesh.elements.size)]
+
+    def _coefficients(self, elements: NDArray) -> NDArray:
+        """(elements, coefficients, frequencies)."""
+        shape = (len(elements), self._mesh.elements.size, len(self._omega))
+        return (self._gather(elements) @ self.motions).reshape(shape)
+
+    def _deformations(self, elements: NDArray) -> NDArray:
+        """(elements, deformations, frequencies)."""
+        count = self._mesh.elements.deformations
+        deformations = self.equations.coordinates.strain[rows_of_blocks(elements, count)] @ self.motions
+        return deformations.reshape(len(elements), count, len(self._omega))
+
+    def _accelerations(self, rows: sparse.csr_array) -> NDArray:
+        """Some rows times the acceleration, and times the damping that drags on mass."""
+        accelerations = self.equations.on_mass(self._harmonics) * (rows @ self.motions)
+        return accelerations + self.drag.along(rows) if self.drag else accelerations
+
+    def _on_stiffness(self, elements: NDArray) -> NDArray:
+        """(elements, 1, frequencies)."""
+        loss_factors = self._mesh.loss_factors[elements * self._mesh.elements.deformations]
+        return self.equations.on_stiffness(self._harmonics, loss_factors)[:, None]
+
+    def _row_forces(self, rows: NDArray) -> NDArray:
+        """The forces in some rows of G that are not bubbles: (rows, frequencies)."""
+        mesh = self._mesh
+        on_stiffness = self.equations.on_stiffness(self._harmonics, mesh.loss_factors[rows])
+        stiffnesses = mesh.rigidity.diagonal()[rows, None] * on_stiffness
+        stiffnesses = stiffnesses + mesh.viscosities[rows, None] * self._harmonics.viscous
+        return stiffnesses * (self.equations.coordinates.strain[rows] @ self.motions)
+
+    def _forces_from_strain(self, elements: NDArray) -> NDArray:
+        deformations = self._on_stiffness(elements) * self._deformations(elements)
+        return self._mesh.elements.force[elements] @ deformations[:, None]
+
+    def _forces_from_balance(self, elements: NDArray) -> NDArray:
+        """As series, without the point loads: each element's start force, carried along against inertia and load."""
+        beams = self._mesh.elements
+        shape = (len(elements), beams.size, len(self._omega))
+        accelerations = self._accelerations(self._gather(elements)).reshape(shape)
+        inertia = beams.inertia[elements, :, None, None] * (beams.motion(elements) @ accelerations[:, None])
+        growth = np.pad(inertia, ((0, 0), (0, 0), (0, 2), (0, 0)))  # Room for two integrations.
+        if self.excitation:
+            growth[:, :, 0] -= self.excitation.spread[elements, :, None]
+
+        integral = beams.lengths[elements, None, None, None] * polynomials.integral(beams.degrees + 2)
+        forces = integral @ growth
+        forces[:, :, 0] -= self._start_forces(elements, accelerations)
+        return forces + integral @ np.einsum("md,edkf->emkf", beams.lever, forces)
+
+    def _start_forces(self, elements: NDArray, accelerations: NDArray) -> NDArray:
+        """What acts on the start of each element from outside it: (elements, directions, frequencies)."""
+        beams = self._mesh.elements
+        start = slice(len(beams.lever))
+        internal = self._on_stiffness(elements) * (beams.rigidity[elements] @ self._deformations(elements))
+        forces = beams.deformation[elements, :, start].transpose(0, 2, 1) @ internal
+        forces = forces + beams.mass[elements, start] @ accelerations
+        if not self.excitation:
+            return forces
+        loads = {power: loads[elements, start] for power, loads in self.excitation.element_forces.items()}
+        return forces - evaluate(loads, self._omega, forces.shape[:2])
+
+
+def _values(series: NDArray, elements: NDArray, places: NDArray, fractions: NDArray) -> NDArray:
+    """The `series` of some elements, at a fraction of each of `places`: (frequencies, points, directions)."""
+    _, directions, degrees, frequencies = series.shape
+    terms = polynomials.values_at(fractions, degrees)
+    values = np.empty((directions, len(places), frequencies), series.dtype)
+    for element, own in zip(elements, series, strict=True):
+        is_inside = places == element
+        values[:, is_inside] = terms[is_inside] @ own
+    return values.T
+
+
+def _quadratic(matrices: NDArray, columns: NDArray) -> NDArray:
+    """The sum over elements of xᴴ·A·x, for each column x."""
+    return np.sum(columns.conj() * (matrices @ columns), axis=(0, 1)).real

@@ -1,90 +1,131 @@
-"""Classical finite elements on a mesh that the user chooses."""
+"""The analyses of a mesh that the user chooses."""
 
 import warnings
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 from scipy import sparse
 
-from truss.backends.classical.eigensolver import DENSE_SIZE, Spectrum
+from truss.backends.classical.division import Division
+from truss.backends.classical.eigensolver import DENSE_SIZE, LARGEST_DENSE_SIZE, EigenSolver
+from truss.backends.classical.equations import Matrices, MeshEquations
 from truss.backends.classical.fields import MeshFields
-from truss.backends.classical.mesh import Division, Mesh, Unknown
-from truss.backends.classical.solvers import DirectSolver, ModalSolver, Solver
-from truss.errors import ModelError
+from truss.backends.classical.mesh import ElementMesh
+from truss.backends.classical.modal_solver import ModalSolver, ModeChoice, choose_modes
+from truss.backends.classical.numbering import Unknown
+from truss.backends.classical.solvers import DirectSolver, MeshSolver
+from truss.errors import whole_number
 from truss.model.frame import Frame
+
+MAX_MODES = 10_000
+AMPLE_LEVEL = 2  # Of refinement in modes, for a sum that no finer one will check.
 
 
 class MeshModel:
-    """A frame as cubic consistent-mass elements.
-
-    `elements` is their number in every member, or a mapping from some members to their number or to the
-    fractions at which they meet; the other members then get one. `bubbles` adds that many interior
-    polynomials to each element's stretch, twist, bending and shear; each adds 2 to the order of accuracy.
-    """
+    """A frame as classical elements; `truss.FiniteElements` describes the arguments. Cases must be named."""
 
     def __init__(self, frame: Frame, elements: Division = 8, bubbles: int = 0) -> None:
-        self.frame, self._mesh = frame, Mesh(frame, elements, bubbles)
+        self.frame = frame
+        self._division = elements
+        self._bubbles = bubbles
+        self._mesh = ElementMesh(frame, elements, bubbles)
 
-    @property
+    @cached_property
     def unknowns(self) -> list[Unknown]:
         """What each row and column of the matrices stands for."""
-        return self._mesh.unknowns
+        return self._mesh.numbering.names(self._mesh.free)
 
     @property
     def stiffness(self) -> sparse.csc_array:
-        return self._mesh.restricted(self._mesh.stiffness)
+        """K."""
+        return self._matrices.stiffness.tocsc()
 
     @property
     def mass(self) -> sparse.csc_array:
-        return self._mesh.restricted(self._mesh.mass)
+        """M."""
+        return self._matrices.mass.tocsc()
 
     @property
     def viscous_damping(self) -> sparse.csc_array:
         """C, from Rayleigh damping and dashpots."""
-        return self._mesh.restricted(self._mesh.viscous)
+        return self._matrices.viscous.tocsc()
 
     @property
     def hysteretic_damping(self) -> sparse.csc_array:
-        """The imaginary part of the stiffness, from loss factors."""
-        return self._mesh.restricted(self._mesh.hysteretic)
+        """H, the imaginary part of the stiffness, from loss factors."""
+        return self._matrices.hysteretic.tocsc()
+
+    def lowest_frequencies(self, count: int) -> NDArray:
+        """The lowest `count` natural frequencies in hertz, or all if the mesh has fewer."""
+        return np.sqrt(self._eigensolver.lowest(count).eigenvalues) / (2 * np.pi)
 
     def mode_fields(self, count: int) -> MeshFields:
-        """The lowest modes, normalised to unit mass."""
-        if count < 1:
-            raise ModelError(f"count must be 1 or more, not {count}")
-        mesh, modes = self._mesh, self._spectrum.lowest(count)
-        modes = modes.take(modes.masses > 0)
-        if len(modes.masses) < count:
-            warnings.warn(f"only {len(modes.masses)} modes exist on this mesh, not {count}", stacklevel=4)
-        modes = modes.take(np.argsort(modes.stiffnesses / modes.masses, kind="stable"))
-        eigenvalues, values = modes.stiffnesses / modes.masses, np.zeros((mesh.size, len(modes.masses)))
-        # On a fine mesh, rounding leaves the modes slightly short of orthogonal in mass.
-        products = np.linalg.cholesky(modes.vectors.T @ (self._spectrum.mass @ modes.vectors))
-        values[mesh.free] = np.linalg.solve(products, modes.vectors.T).T
-        unbalanced = mesh.stiffness @ values - eigenvalues * (mesh.mass @ values)
-        return MeshFields(mesh, np.sqrt(eigenvalues) / (2 * np.pi), values.T, unbalanced.T)
+        """The lowest `count` modes at unit mass, or all, with a warning, if the mesh has fewer."""
+        count = whole_number("count", count, 1, MAX_MODES)
+        equations = self._equations
+        eigensolver = self._eigensolver
+        modes = eigensolver.lowest(count)
+        if modes.width < count:
+            warnings.warn(f"only {modes.width} modes exist on this mesh, not {count}", stacklevel=4)
+        modes = eigensolver.balanced(modes._replace(vectors=eigensolver.normalised(modes)))
+        motions = np.pad(modes.vectors, ((0, equations.coordinates.size - equations.unknowns), (0, 0)))
+        return MeshFields(equations, np.sqrt(modes.eigenvalues) / (2 * np.pi), motions)
 
-    def harmonic_fields(self, frequencies_hz: ArrayLike, case: str | None = None) -> MeshFields:
+    def harmonic_fields(self, frequencies_hz: NDArray, case: str) -> MeshFields:
         """Solved directly at each frequency or, if the damping has a modal ratio, by the mesh's modes."""
-        solver = self._modal_solver(case) if self.frame.damping.modal_ratio else DirectSolver(self._mesh, case)
+        solver = self.sweeper(case) if self.frame.damping.modal_ratio else DirectSolver(self._equations, case)
         return solver(frequencies_hz)
 
-    def static_fields(self, case: str | None = None) -> MeshFields:
-        response = DirectSolver(self._mesh, case)([0.0])
-        return MeshFields(self._mesh, np.zeros(1), response.values.real, response.unbalanced.real)
+    def static_fields(self, case: str) -> MeshFields:
+        """Under loads that act without change."""
+        return DirectSolver(self._static_equations, case)(np.zeros(1))
 
-    def sweeper(self, case: str | None = None) -> Solver:
+    def sweeper(self, case: str) -> MeshSolver:
         """A function of frequencies with the results of `harmonic_fields`, quicker for many frequencies."""
-        by_modes = self._mesh.has_proportional_damping and len(self._mesh.free) <= DENSE_SIZE
-        return (
-            self._modal_solver(case) if by_modes or self.frame.damping.modal_ratio else DirectSolver(self._mesh, case)
-        )
-
-    def _modal_solver(self, case: str | None) -> ModalSolver:
-        spectrum, told = self._spectrum, self.frame.damping.modes
-        return ModalSolver(spectrum, case, spectrum.lowest_whole(told) if told else spectrum.lowest(spectrum.size))
+        damping = self.frame.damping
+        size = len(self._mesh.free)
+        is_small = size <= (LARGEST_DENSE_SIZE if damping.modal_ratio else DENSE_SIZE)
+        if damping.modes:
+            return ModalSolver(self._eigensolver, case, choose_modes(self._eigensolver, 0.0, AMPLE_LEVEL))
+        if is_small and (damping.modal_ratio or self._mesh.uniform_loss_factor is not None):
+            return ModalSolver(self._eigensolver, case, ModeChoice(self._eigensolver.complete(), np.empty(0)))
+        if damping.modal_ratio:
+            return GrowingModalSolver(self._eigensolver, case)
+        return DirectSolver(self._equations, case)
 
     @cached_property
-    def _spectrum(self) -> Spectrum:
-        return Spectrum(self._mesh)
+    def _matrices(self) -> Matrices:
+        mesh = self._mesh
+        return Matrices.assembled(mesh, mesh.strain[:, mesh.free], mesh.mass[mesh.free][:, mesh.free])
+
+    @cached_property
+    def _equations(self) -> MeshEquations:
+        return MeshEquations(self._mesh)
+
+    @cached_property
+    def _static_equations(self) -> MeshEquations:
+        return MeshEquations(ElementMesh(self.frame, self._division, self._bubbles, static=True))
+
+    @cached_property
+    def _eigensolver(self) -> EigenSolver:
+        return EigenSolver(self._equations)
+
+
+class GrowingModalSolver(MeshSolver):
+    """For a mesh with too many modes to find them all: sums those that the highest frequency so far needs."""
+
+    def __init__(self, eigensolver: EigenSolver, case: str) -> None:
+        super().__init__(eigensolver.equations, case)
+        self._eigensolver = eigensolver
+        self._case = case
+        self._solver: ModalSolver | None = None
+        self._top_hz = 0.0
+
+    def _solve(self, frequencies_hz: NDArray) -> MeshFields:
+        highest_hz = frequencies_hz.max(initial=0)
+        if self._solver is None or highest_hz > self._top_hz:
+            self._top_hz = max(highest_hz, 1.5 * self._top_hz)
+            choice = choose_modes(self._eigensolver, self._top_hz, AMPLE_LEVEL)
+            self._solver = ModalSolver(self._eigensolver, self._case, choice)
+        return self._solver(frequencies_hz)

@@ -1,50 +1,69 @@
 """The modal sum, refined in mesh and in modes until its answer settles."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import pairwise
-from math import ceil, pi, sqrt
+from math import ceil, pi
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from truss.backends.classical.eigensolver import DENSE_SIZE, Spectrum
+from truss.backends.classical.eigensolver import EigenSolver, check_mode_count
+from truss.backends.classical.equations import MeshEquations
 from truss.backends.classical.fields import MeshFields
-from truss.backends.classical.mesh import Mesh
-from truss.backends.classical.solvers import ModalSolver, Solver, checked_frequencies
-from truss.backends.classical.waves import wavenumbers
+from truss.backends.classical.mesh import ElementMesh
+from truss.backends.classical.modal_solver import REACH, ModalSolver, choose_modes, mode_count
+from truss.backends.classical.solvers import MeshSolver, check_response_size, checked_frequencies
+from truss.backends.classical.waves import modes_below, wavenumbers
 from truss.errors import ModelError
 from truss.model.frame import Frame
+from truss.model.parts import Place
 
-# Each level's bubbles, and the radians of the shortest wave that one element spans.
-LEVELS = ((4, 4.0), (6, 4.0), (8, 4.0), (8, 2.0), (8, 1.0), (8, 0.5))
-SHORTEST_PIECE = 1e-3  # A load closer than this fraction to a node gets no node of its own.
+
+class Fineness(NamedTuple):
+    """A mesh's `bubbles`, the `radians` of the shortest wave that an element spans, and its `fewest` in a member."""
+
+    bubbles: int
+    radians: float
+    fewest: int
+
+
+# Late levels cut every member, so that no level repeats the one before.
+LEVELS = (
+    Fineness(bubbles=4, radians=4.0, fewest=1),
+    Fineness(bubbles=6, radians=4.0, fewest=1),
+    Fineness(bubbles=8, radians=4.0, fewest=1),
+    Fineness(bubbles=8, radians=2.0, fewest=2),
+    Fineness(bubbles=8, radians=1.0, fewest=4),
+    Fineness(bubbles=8, radians=0.5, fewest=8),
+)
+MAX_MODES_IN_REACH = 2_000
+SHORTEST_PIECE = 1e-8  # A load closer than this fraction to a node gets no node of its own.
 NEGLIGIBLE = 1e-7  # Rounding keeps a motion this much below the largest from settling further.
+SAMPLED_PLACES = np.linspace(0, 1, 5)
+TINY = 1e-300
+
+Reading = Callable[[list[MeshSolver]], NDArray]
 
 
-def modal_fields(frame: Frame, frequencies_hz: ArrayLike, case: str | None = None, rtol: float = 1e-4) -> MeshFields:
-    """The harmonic response as a sum of modes, as `modal_ratio` needs. Other damping adds to that.
+def modal_fields(frame: Frame, frequencies_hz: NDArray, case: str, rtol: float = 1e-4) -> MeshFields:
+    """The harmonic response, refined until no member's or joint's motion changes by more than `rtol` of its size."""
+    frequencies_hz = checked_frequencies(frequencies_hz)
+    highest_hz = frequencies_hz.max(initial=0)
+    check_response_size(len(frequencies_hz), _fewest_unknowns(frame, highest_hz, LEVELS[1]))
 
-    The mesh and the modes grow until no member's or joint's motion changes by more than `rtol` of its size.
-    `damping.modes` cuts the sum at that many modes instead, with no correction for the rest.
-    """
-    hertz = checked_frequencies(frequencies_hz)
-    size = float(np.ptp(frame.xy, axis=0).max()) or 1.0
-    # A rotation counts as the motion that it would cause across the frame.
-    arms = np.where(np.arange(len(frame.dofs)) < frame.dimension, 1.0, size)
-
-    def samples(solvers: list[Solver]) -> NDArray:
-        response = solvers[0](hertz)
-        places = np.linspace(0, 1, 5)
-        joints = np.repeat(response.joint_motions()[:, :, None], len(places), axis=2)
-        members = [response.member_motion(name, places)[:, None] for name in frame.members]
-        return (np.concatenate([joints, *members], axis=1) * arms).reshape(len(hertz), -1, len(places) * len(arms))
+    def motions(solvers: list[MeshSolver]) -> NDArray:
+        return _sampled_motions(frame, solvers[0](frequencies_hz))
 
     def change(before: NDArray, after: NDArray) -> float:
         sizes = np.linalg.norm(after, axis=2)
         floor = NEGLIGIBLE / rtol * sizes.max(axis=1, keepdims=True)
-        return float(np.max(np.linalg.norm(after - before, axis=2) / np.maximum(np.maximum(sizes, floor), 1e-300)))
+        changes = np.linalg.norm(after - before, axis=2)
+        return float(np.max(changes / np.maximum(np.maximum(sizes, floor), TINY), initial=0))
 
-    return refine(frame, [frame.case(case)], hertz.max(), rtol, samples, change)[0][0](hertz)
+    [solver], _ = refine(frame, [case], highest_hz, rtol, motions, change)
+    return solver(frequencies_hz)
 
 
 def refine(
@@ -52,72 +71,105 @@ def refine(
     cases: list[str],
     highest_hz: float,
     rtol: float,
-    result: Callable[[list[Solver]], NDArray],
+    result: Reading,
     change: Callable[[NDArray, NDArray], float],
-    floor: Callable[[list[Solver]], NDArray] | None = None,
-) -> tuple[list[Solver], NDArray]:
-    """The solvers, one a case, and the `result` of the first level within `rtol` of the one before.
+    floor: Reading | None = None,
+) -> tuple[list[MeshSolver], NDArray]:
+    """The solvers, one a case, and the `result` of the first level whose `change` from the one before is in `rtol`.
 
     A result that should be zero never settles, so one below its `floor` of rounding error is accepted too.
     """
     if not 0 < rtol < 1:
         raise ModelError(f"rtol must lie between 0 and 1, not {rtol}")
-    before, changed = None, np.inf
-    for level in range(len(LEVELS)):
+    before = result(modal_solvers(frame, cases, highest_hz, level=0))
+    for level in range(1, len(LEVELS)):
         solvers = modal_solvers(frame, cases, highest_hz, level)
         after = result(solvers)
-        if before is not None and (changed := change(before, after)) <= rtol:
-            return solvers, after
-        if before is not None and floor and np.all(np.abs(after) <= np.abs(floor(solvers)).max()):
+        changed = change(before, after)
+        if changed <= rtol or (floor and np.abs(after).max() <= np.abs(floor(solvers)).max()):
             return solvers, after
         before = after
     raise ModelError(
         f"the modal sum still changes by {changed:.1e} on its finest mesh, more than rtol = {rtol:g}: "
-        "raise rtol, or add damping if the frame is at an undamped resonance"
+        "raise rtol, or add damping if the frame is at a resonance with no damping"
     )
 
 
-def modal_solvers(frame: Frame, cases: list[str], highest_hz: float, level: int) -> list[Solver]:
-    bubbles, span = LEVELS[level]
-    spectrum = Spectrum(Mesh(frame, _division(frame, highest_hz, span, level), bubbles))
-    proportional, anchors_hz = spectrum.mesh.has_proportional_damping, np.empty(0)
-    if frame.damping.modes:
-        modes = spectrum.lowest_whole(frame.damping.modes)
-    elif proportional and spectrum.size <= DENSE_SIZE:
-        modes = spectrum.lowest(spectrum.size)
-    else:
-        top = max(2 * pi * highest_hz, sqrt(spectrum.shift))
-        in_reach = spectrum.count_below((2 * top) ** 2)
-        modes = spectrum.lowest(ceil((in_reach + 8) * 1.6**level))
-        # The other modes' share is smooth in frequency, unless local damping ties it to each resonance.
-        anchors = 8 + 2 * level + (0 if proportional else in_reach)
-        anchors_hz = top / (2 * pi) * np.sin(pi / 2 * (np.arange(anchors) + 0.5) / anchors)
-    return [ModalSolver(spectrum, case, modes, anchors_hz) for case in cases]
+def modal_solvers(frame: Frame, cases: list[str], highest_hz: float, level: int) -> list[MeshSolver]:
+    """A solver for each case, up to `highest_hz`, at one of the `LEVELS` of refinement."""
+    check_modal_work(frame, highest_hz, level)
+    fineness = LEVELS[level]
+    mesh = ElementMesh(frame, _division(frame, highest_hz, fineness), fineness.bubbles)
+    eigensolver = EigenSolver(MeshEquations(mesh))
+    choice = choose_modes(eigensolver, highest_hz, level)
+    return [ModalSolver(eigensolver, case, choice) for case in cases]
 
 
-def _division(frame: Frame, highest_hz: float, span: float, level: int) -> dict[str, list[float]]:
+def check_modal_work(frame: Frame, highest_hz: float, level: int = 0) -> None:
+    """Raise `ModelError`, before anything is built, if the modal sum would need too many modes."""
+    in_reach = modes_below(frame, REACH * 2 * pi * highest_hz)
+    if in_reach > MAX_MODES_IN_REACH and not frame.damping.modes:
+        raise ModelError(
+            f"a modal sum up to {highest_hz:g} Hz needs about {in_reach:,.0f} modes, more than the limit of "
+            f"{MAX_MODES_IN_REACH:,}: lower the band, or check the units"
+        )
+    level = max(level, 1)  # No answer comes from the first level alone.
+    # Plain counts of waves run high for stocky members, whose ends are held.
+    modes = frame.damping.modes or mode_count(int(in_reach / 2), level)
+    unknowns = _fewest_unknowns(frame, highest_hz, LEVELS[level])
+    check_mode_count(min(modes, unknowns), unknowns)
+
+
+def _sampled_motions(frame: Frame, fields: MeshFields) -> NDArray:
+    """The motion of each joint and each member, as one vector: (frequencies, joints + members, numbers)."""
+    size = float(np.ptp(frame.xy, axis=0).max()) or 1.0
+    # A rotation counts as the motion that it would cause across the frame.
+    arms = np.where(np.arange(len(frame.dofs)) < frame.dimension, 1.0, size)
+    joints = np.repeat(fields.joint_motions()[:, :, None], len(SAMPLED_PLACES), axis=2)
+    members = [fields.member_motion(name, SAMPLED_PLACES)[:, None] for name in frame.members]
+    motions = np.concatenate([joints, *members], axis=1) * arms
+    return motions.reshape(*motions.shape[:2], len(SAMPLED_PLACES) * len(arms))
+
+
+def _elements_needed(frame: Frame, highest_hz: float, fineness: Fineness) -> NDArray:
+    """For each member's waves; not rounded."""
+    shortest = {}
+    for name in {member.section for member in frame.members.values()}:
+        waves = wavenumbers(frame.sections[name].properties, 2 * pi * highest_hz, frame.dimension)
+        shortest[name] = max(waves.rod, waves.bending)
+    radians = frame.lengths * [shortest[member.section] for member in frame.members.values()]
+    return np.maximum(radians / fineness.radians, fineness.fewest)
+
+
+def _fewest_unknowns(frame: Frame, highest_hz: float, fineness: Fineness) -> int:
+    """Those of the bubbles alone."""
+    elements = np.ceil(_elements_needed(frame, highest_hz, fineness)).sum()
+    return int(elements) * 2 * (frame.dimension - 1) * fineness.bubbles
+
+
+def _division(frame: Frame, highest_hz: float, fineness: Fineness) -> dict[str, list[float]]:
     """Nodes under the point loads, and between them enough for the waves."""
-    loaded: dict[str | None, list[float]] = {}
-    for load in frame.forces + frame.unbalances:
-        loaded.setdefault(load.member, []).append(load.at or 0.0)
-    waves = {
-        name: max(wavenumbers(frame.sections[name].properties, 2 * pi * highest_hz, frame.dimension)[:2])
-        for name in {member.section for member in frame.members.values()}
-    }
-    division = {}
-    for (name, member), length in zip(frame.members.items(), frame.lengths, strict=True):
-        cuts = [0.0]
-        for at in sorted(loaded.get(name, [])):
-            if min(at - cuts[-1], 1 - at) >= SHORTEST_PIECE:
-                cuts.append(at)
-        # Late levels cut every member, so that no level repeats the one before.
-        elements = max(waves[member.section] * length / span, 2.0 ** (level - 2))
-        pieces = [np.linspace(a, b, ceil((b - a) * elements), endpoint=False) for a, b in pairwise([*cuts, 1.0])]
-        division[name] = np.concatenate(pieces)[1:].tolist()
-    return division
+    loaded = defaultdict(list)
+    for load in frame.loads:
+        if isinstance(load, Place) and load.at is not None:
+            loaded[load.member].append(load.at)
+    needed = _elements_needed(frame, highest_hz, fineness)
+    return {name: _nodes(loaded[name], elements) for name, elements in zip(frame.members, needed, strict=True)}
 
 
-def __getattr__(name: str) -> object:  # Until nothing imports modal_response from here.
+def _nodes(loaded: list[float], elements: float) -> list[float]:
+    """The fractions at which one member's elements meet."""
+    cuts = [0.0]
+    for at in sorted(loaded):
+        if min(at - cuts[-1], 1 - at) >= SHORTEST_PIECE:
+            cuts.append(at)
+    nodes: list[float] = []
+    for start, end in pairwise([*cuts, 1.0]):
+        nodes += np.linspace(start, end, ceil((end - start) * elements), endpoint=False).tolist()
+    return nodes[1:]
+
+
+def __getattr__(name: str) -> object:  # OLD NAME
     if name == "modal_response":
         return vars(__import__("truss.responses.finite_elements", fromlist=[name]))[name]
     raise AttributeError(name)

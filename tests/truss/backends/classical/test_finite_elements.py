@@ -62,18 +62,18 @@ def test_a_joint_may_be_untouched_about_a_skew_axis():
     mesh = truss.FiniteElements(frame, 1, bubbles=4)
     assert mesh.natural_frequencies(2) == pytest.approx([CANTILEVER_HZ] * 2)
     assert mesh.static_response().displacement("B")[2:] == pytest.approx(np.array([1 / 3, 0.4, -0.3, 0]) / EI)
-    with pytest.raises(truss.ModelError, match=r"joint 'B' is loaded in r., which nothing resists"):
+    with pytest.raises(truss.ModelError, match=r"nothing at joint 'B' resists its load in r"):
         truss.FiniteElements(frame.replace(forces=[{"joint": "B", "mx": 1}])).static_response()
 
 
 def test_what_cannot_be_solved_is_named():
     with pytest.raises(truss.ModelError, match=r"mechanism.*(joint|member)"):
         truss.FiniteElements(beam(supports={"A": "pinned"}, forces=TIP)).static_response()
-    with pytest.raises(truss.ModelError, match="without mass is a mechanism"):
+    with pytest.raises(truss.ModelError, match="mechanism with no mass"):
         truss.FiniteElements(beam(section=PLANE | {"mass_per_length": 0}, supports={})).natural_modes()
     mesh = truss.FiniteElements(beam(forces=TIP), 2)
     for solve in (mesh.harmonic_response, mesh.sweeper()):
-        with pytest.raises(truss.ModelError, match="undamped resonance"):
+        with pytest.raises(truss.ModelError, match="resonance with no damping"):
             solve(mesh.natural_frequencies(1))
 
 

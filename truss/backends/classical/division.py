@@ -1,0 +1,79 @@
+"""Where a frame's members are cut into elements."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.errors import ModelError, unknown
+from truss.model.frame import Frame
+
+#: The elements in every member; or by member, their number or the fractions of its length at which they meet.
+Division = int | Mapping[str, int | Sequence[float]]
+
+
+class Cuts:
+    """A frame's elements, numbered member by member. Raises `ModelError` if there are more than `limit`.
+
+    Attributes
+    ----------
+    nodes
+        For each member, the fractions of its length at which its elements start and end.
+    first
+        (members + 1,): each member's first element, and then the number of elements.
+    owner, shares
+        (elements,): each element's member, and its share of that member's length.
+    """
+
+    def __init__(self, frame: Frame, division: Division, limit: int) -> None:
+        choices = _by_member(frame, division)
+        counts = [_count(name, choice) for name, choice in choices.items()]
+        if sum(counts) > limit:
+            raise ModelError(f"{sum(counts):,} elements are more than the limit of {limit:,}")
+        self.nodes = [_nodes(choice) for choice in choices.values()]
+        self.first = np.cumsum([0, *counts])
+        self.owner = np.repeat(np.arange(len(counts)), counts)
+        self.shares = np.concatenate([[], *map(np.diff, self.nodes)])
+        self.member_index = {name: index for index, name in enumerate(frame.members)}
+
+    def elements_of(self, member: str) -> NDArray:
+        """The numbers of a member's elements."""
+        index = self.member_index[member]
+        return np.arange(self.first[index], self.first[index + 1])
+
+    def locate(self, member: str, at: NDArray) -> tuple[NDArray, NDArray]:
+        """The elements that hold some fractions of a member's length, and the fractions of those elements.
+
+        A node belongs to the element beyond it.
+        """
+        index = self.member_index[member]
+        nodes = self.nodes[index]
+        inside = np.searchsorted(nodes[1:-1], at, side="right")
+        return self.first[index] + inside, (at - nodes[inside]) / np.diff(nodes)[inside]
+
+
+def _by_member(frame: Frame, division: Division) -> dict[str, int | Sequence[float]]:
+    if not isinstance(division, Mapping):
+        return dict.fromkeys(frame.members, division)
+    for name in division:
+        if name not in frame.members:
+            raise unknown("member", name, frame.members)
+    return {name: division.get(name, 1) for name in frame.members}
+
+
+def _count(member: str, choice: int | Sequence[float]) -> int:
+    if isinstance(choice, int | np.integer) and choice > 0:
+        return int(choice)
+    fractions = np.asarray(choice)
+    are_numbers = fractions.ndim == 1 and np.issubdtype(fractions.dtype, np.number)
+    if are_numbers and np.all(np.diff(fractions, prepend=0, append=1) > 0):
+        return len(fractions) + 1
+    raise ModelError(
+        f"member {member!r} needs a whole number of elements, or rising fractions between 0 and 1, not {choice!r}"
+    )
+
+
+def _nodes(choice: int | Sequence[float]) -> NDArray:
+    if isinstance(choice, int | np.integer):
+        return np.arange(choice + 1) / choice
+    return np.r_[0.0, choice, 1.0]

@@ -1,0 +1,179 @@
+"""A mesh's plain coordinates: the joints' motions, the grounded ends of lumps, and what lies inside members."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from truss.backends.classical.algebra import scatter
+from truss.backends.classical.division import Cuts
+from truss.model.frame import Frame
+from truss.model.table import DOFS
+
+
+class Unknown(NamedTuple):
+    """What one row and column of a mesh's matrices stands for.
+
+    Attributes
+    ----------
+    dof
+        A joint's global degree of freedom, a member's local one, or "bubble 0", "bubble 1" and so on.
+    joint
+        The joint's name, or None inside a member. Tied joints go by the first one's name.
+    member, at
+        The member's name and the fraction of its length, or None at a joint.
+    """
+
+    dof: str
+    joint: str | None = None
+    member: str | None = None
+    at: float | None = None
+
+    def __str__(self) -> str:
+        if self.member is None:
+            return f"{self.dof} of joint {self.joint!r}"
+        return f"local {self.dof} of member {self.member!r} at {self.at:.3g} of its length"
+
+
+class Numbering:
+    """Numbers the coordinates of a frame with these `cuts`, `element_size` coefficients an element, and `grounds`.
+
+    Attributes
+    ----------
+    size
+        How many there are. Some are held, and some are never used.
+    slots
+        (joints, dofs): the coordinates of the joints. Tied ones are shared.
+    grounds
+        The coordinate of each grounded lump's far end.
+    inner
+        (elements, element_size): the coordinate of each coefficient, where that does not follow a joint.
+    is_held, is_rotation, is_bubble
+        (size,).
+    directions
+        The places of the frame's degrees of freedom among all six.
+    rotations
+        (members, dofs, dofs): from global to local axes.
+    gather
+        The sparse matrix that gives all elements' coefficients from the coordinates.
+    """
+
+    def __init__(self, frame: Frame, cuts: Cuts, element_size: int, grounds: int) -> None:
+        self._frame = frame
+        self._cuts = cuts
+        self._joint_index = {name: index for index, name in enumerate(frame.joints)}
+        self.directions = [DOFS[3].index(dof) for dof in frame.dofs]
+        self.rotations = self._rotations()
+
+        is_supported = self._supported()
+        self.slots = self._tied_slots(is_supported)
+        self.grounds = self.slots.max() + 1 + np.arange(grounds)
+        first_inner = self.slots.max() + 1 + grounds
+        self.inner = self._inner(first_inner, element_size)
+        self.size = int(first_inner + self.inner.size)
+        self.gather = self._gather()
+
+        dofs = len(frame.dofs)
+        turns = np.arange(dofs) >= frame.dimension
+        self.is_held = self._marked(self.slots[is_supported], self.grounds)
+        self.is_rotation = self._marked(self.slots[:, turns], self.inner[:, : 2 * dofs][:, np.tile(turns, 2)])
+        self.is_bubble = self._marked(self.inner[:, 2 * dofs :])
+
+    def joint(self, name: str) -> NDArray:
+        """The coordinates of a joint's degrees of freedom."""
+        return self.slots[self._joint_index[name]]
+
+    def names(self, coordinates: NDArray) -> list[Unknown]:
+        """What some coordinates of joints and members stand for."""
+        frame = self._frame
+        found = {}
+        for member, nodes in zip(frame.members, self._cuts.nodes, strict=True):
+            for element, start, end in zip(self._cuts.elements_of(member), nodes[:-1], nodes[1:], strict=True):
+                names = self._element_names(member, float(start), float(end))
+                found.update(zip(self.inner[element].tolist(), names, strict=True))
+        for joint in reversed(frame.joints):  # The first of tied joints is written last.
+            for slot, dof in zip(self.joint(joint).tolist(), frame.dofs, strict=True):
+                found[slot] = Unknown(dof, joint)
+        return [found[coordinate] for coordinate in coordinates.tolist()]
+
+    def _element_names(self, member: str, start: float, end: float) -> list[Unknown]:
+        ends = [Unknown(dof, member=member, at=at) for at in (start, end) for dof in self._frame.dofs]
+        bubbles = range(self.inner.shape[1] - len(ends))
+        return ends + [Unknown(f"bubble {n}", member=member, at=(start + end) / 2) for n in bubbles]
+
+    def _marked(self, *groups: NDArray) -> NDArray:
+        marked = np.zeros(self.size, bool)
+        for coordinates in groups:
+            marked[coordinates] = True
+        return marked
+
+    def _rotations(self) -> NDArray:
+        axes = self._frame.axes
+        rotations = np.zeros((len(axes), 6, 6))
+        rotations[:, :3, :3] = axes
+        rotations[:, 3:, 3:] = axes
+        return rotations[:, self.directions][:, :, self.directions]
+
+    def _supported(self) -> NDArray:
+        frame = self._frame
+        is_supported = np.zeros((len(frame.joints), len(frame.dofs)), bool)
+        for joint in frame.supports:
+            held = frame.held(joint)
+            is_supported[self._joint_index[joint]] = [dof in held for dof in frame.dofs]
+        return is_supported
+
+    def _tied_slots(self, is_supported: NDArray) -> NDArray:
+        """Supports that are tied together keep their own coordinates, so that each has its own reaction."""
+        dofs = self._frame.dofs
+        own = np.arange(is_supported.size).reshape(is_supported.shape)
+        equalities = self._frame.equalities
+        if not equalities:
+            return own
+        firsts = [own[self._joint_index[tie.joint], dofs.index(tie.dof)] for tie in equalities]
+        others = [own[self._joint_index[tie.other], dofs.index(tie.dof)] for tie in equalities]
+        count, groups = connected_components(scatter(1.0, firsts, others, (own.size, own.size)), directed=False)
+
+        supported = own[is_supported]
+        _, leaders = np.unique(groups[supported], return_index=True)
+        followers = np.delete(supported, leaders)
+        groups[followers] = count + np.arange(len(followers))
+        return groups.reshape(own.shape)
+
+    def _inner(self, first: int, element_size: int) -> NDArray:
+        owner = self._cuts.owner
+        dofs = len(self.directions)
+        inner = first + np.arange(len(owner) * element_size).reshape(-1, element_size)
+        following = np.flatnonzero(np.diff(owner) == 0) + 1
+        inner[following, :dofs] = inner[following - 1, dofs : 2 * dofs]
+        return inner
+
+    def _gather(self) -> sparse.csr_array:
+        """A member's ends follow its joints, but for their releases. Every other coefficient is a coordinate."""
+        frame = self._frame
+        dofs = len(frame.dofs)
+        rows = np.arange(self.inner.size).reshape(self.inner.shape)
+        start_rows = rows[self._cuts.first[:-1], :dofs]
+        finish_rows = rows[self._cuts.first[1:] - 1, dofs : 2 * dofs]
+        end_rows = np.stack([start_rows, finish_rows], axis=1)
+        follows = self._follows_joint()
+        own = np.delete(rows.ravel(), end_rows[follows])
+
+        shape = (rows.size, self.size)
+        turned = self.rotations[:, None] * follows[..., None]
+        joints = self.slots[frame.connectivity]
+        from_joints = scatter(turned, end_rows[..., None], joints[:, :, None], shape)
+        return from_joints + scatter(1.0, own, self.inner.ravel()[own], shape)
+
+    def _follows_joint(self) -> NDArray:
+        """Whether each member follows its joint at each end in each local direction: (members, 2, dofs)."""
+        frame = self._frame
+        dofs = frame.dofs
+        dimension = frame.dimension
+        follows = np.ones((len(frame.members), 2, len(dofs)), bool)
+        for index, member in enumerate(frame.members.values()):
+            for end, released in enumerate(member.released(dimension)):
+                if released:
+                    follows[index, end] = [dof not in released for dof in dofs]
+        return follows

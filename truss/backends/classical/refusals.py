@@ -1,0 +1,44 @@
+"""Why a mesh has no answer. The exact solver gives the same reasons."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.backends.classical.coordinates import Coordinates
+from truss.errors import ModelError
+from truss.model.frame import Frame
+
+LIGHT_DAMPING = 1e-5  # A loss factor that does not blunt a resonance.
+
+
+def mechanism(coordinates: Coordinates) -> ModelError:
+    """For a load at rest on a mesh with loose coordinates."""
+    motion = coordinates.to_plain[:, coordinates.loose[:1]].toarray()[:, 0]
+    part = coordinates.mesh.moving_part(motion)
+    return ModelError(f"the frame is a mechanism, so it cannot carry a static load: {part}")
+
+
+def massless_mechanism(coordinates: Coordinates, loose_motion: NDArray) -> ModelError:
+    """For a motion of the loose coordinates that nothing resists at any frequency."""
+    part = coordinates.mesh.moving_part(coordinates.to_plain[:, coordinates.loose] @ loose_motion)
+    return ModelError(f"the frame is a mechanism with no mass: {part}")
+
+
+def swamped(frame: Frame, what: str) -> ModelError:
+    """For a result that rounding errors have spoilt."""
+    shortest = f" (the shortest member is {list(frame.members)[frame.lengths.argmin()]!r})" if frame.members else ""
+    return ModelError(
+        f"rounding errors swamp {what}: parts of the frame differ too much in stiffness, are nearly a mechanism, "
+        f"or are cut into too many elements{shortest}"
+    )
+
+
+def unbounded(coordinates: Coordinates, omega: float) -> ModelError:
+    """For equations that are singular at a frequency."""
+    mesh = coordinates.mesh
+    damping = mesh.frame.damping
+    alpha, beta = damping.coefficients
+    least_loss = mesh.loss_factors[mesh.rigidity.diagonal() > 0].min(initial=np.inf)
+    hertz = omega / (2 * np.pi)
+    if omega and least_loss + alpha / omega + beta * omega + 2 * (damping.modal_ratio or 0) < LIGHT_DAMPING:
+        return ModelError(f"{hertz:.9g} Hz is a resonance with no damping: the response is unbounded")
+    return swamped(mesh.frame, f"the response at {hertz:.9g} Hz")
