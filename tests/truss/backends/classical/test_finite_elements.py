@@ -9,6 +9,7 @@ import truss
 from tests.truss.random_frames import random_frame
 from tests.truss.unit_beam import CANTILEVER_HZ, EA, EI, MASS, PLANE, beam
 from tests.truss.verification.published import chains
+from truss.backends.classical.finite_elements import MeshModel
 
 TIP = [{"joint": "B", "fy": 1}]
 
@@ -71,10 +72,12 @@ def test_what_cannot_be_solved_is_named():
         truss.FiniteElements(beam(supports={"A": "pinned"}, forces=TIP)).static_response()
     with pytest.raises(truss.ModelError, match="mechanism with no mass"):
         truss.FiniteElements(beam(section=PLANE | {"mass_per_length": 0}, supports={})).natural_modes()
-    mesh = truss.FiniteElements(beam(forces=TIP), 2)
-    for solve in (mesh.harmonic_response, mesh.sweeper()):
-        with pytest.raises(truss.ModelError, match="resonance with no damping"):
-            solve(mesh.natural_frequencies(1))
+    mesh = MeshModel(beam(forces=TIP), 2)
+    resonance = mesh.lowest_frequencies(1)
+    with pytest.raises(truss.ModelError, match="resonance with no damping"):
+        mesh.harmonic_fields(resonance, "default")
+    with pytest.raises(truss.ModelError, match="resonance with no damping"):
+        mesh.sweeper("default")(resonance)
 
 
 @pytest.mark.parametrize(
