@@ -1,4 +1,4 @@
-from .backends.classical.mesh import Unknown as Unknown
+from .backends.classical.numbering import Unknown as Unknown
 from .backends.exact.mechanisms import Mechanism as Mechanism
 from .backends.exact.solver import mechanisms as mechanisms
 from .booms import boom as boom

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from truss.backends.classical.mesh import Division
+from truss.backends.classical.division import Division
 from truss.model.frame import Frame
 
 

@@ -12,8 +12,8 @@ from truss.backends.arithmetic import default_arithmetic
 from truss.backends.choice import Backend, choose_backend
 from truss.backends.exact.fields import solved_parts
 from truss.backends.exact.modes import lowest_frequencies, modal_parts
-from truss.backends.exact.solver import as_frequencies
 from truss.backends.exact_fields import ExactFields
+from truss.backends.frequencies import as_frequencies
 from truss.errors import ModelError
 from truss.model.frame import Frame
 from truss.responses.finite_elements import modal_response

@@ -4,9 +4,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from truss.backends.arithmetic import default_arithmetic
+from truss.backends.classical.division import Division
 from truss.backends.classical.finite_elements import MeshModel
-from truss.backends.classical.mesh import Division, Unknown
 from truss.backends.classical.modal import modal_fields
+from truss.backends.classical.numbering import Unknown
+from truss.backends.frequencies import as_frequencies
 from truss.model.frame import Frame
 from truss.responses.response import Modes, Response, StaticSolution
 
@@ -76,7 +78,7 @@ class FiniteElements:
     def harmonic_response(self, frequencies_hz: ArrayLike, case: str | None = None) -> Response:
         """`truss.harmonic_response` on this mesh: solved directly or, under a `modal_ratio`, by the mesh's modes."""
         [name] = self.frame.vibration_cases(case)
-        return Response(self.frame, self._model.harmonic_fields(frequencies_hz, name), name)
+        return Response(self.frame, self._model.harmonic_fields(as_frequencies(frequencies_hz), name), name)
 
     @default_arithmetic
     def static_response(self, case: str | None = None) -> StaticSolution:
@@ -103,4 +105,4 @@ def modal_response(frame: Frame, frequencies_hz: ArrayLike, case: str | None = N
         If the sum does not settle, as at a resonance with no damping.
     """
     [name] = frame.vibration_cases(case)
-    return Response(frame, modal_fields(frame, frequencies_hz, name, rtol), name)
+    return Response(frame, modal_fields(frame, as_frequencies(frequencies_hz), name, rtol), name)

@@ -15,7 +15,7 @@ from truss.backends.classical.algebra import block_diagonal, scatter
 from truss.backends.classical.division import Cuts, Division
 from truss.backends.classical.elements import BeamElements
 from truss.backends.classical.idle import skew_idle_motions
-from truss.backends.classical.numbering import Numbering, Unknown  # noqa: F401  OLD NAME
+from truss.backends.classical.numbering import Numbering
 from truss.errors import whole_number
 from truss.model.frame import Frame
 from truss.model.loads import BaseMotion
@@ -72,7 +72,7 @@ class ElementMesh:
         ]
         longest = lengths.max(initial=0) or np.ptp(frame.xy, axis=0).max() or 1.0
         self.levers = np.where(self.numbering.is_rotation, longest, 1.0)
-        self.size = self.numbering.size  # OLD NAME
+        self.joint, self.held = self.numbering.joint, self.numbering.is_held  # OLD NAME
         self.stretch = self._lump_rows()
         self._assemble()
 

@@ -14,7 +14,7 @@ from truss.backends.classical.equations import MeshEquations
 from truss.backends.classical.fields import MeshFields
 from truss.backends.classical.mesh import ElementMesh
 from truss.backends.classical.modal_solver import REACH, ModalSolver, choose_modes, mode_count
-from truss.backends.classical.solvers import MeshSolver, check_response_size, checked_frequencies
+from truss.backends.classical.solvers import MeshSolver, check_response_size
 from truss.backends.classical.waves import modes_below, wavenumbers
 from truss.errors import ModelError
 from truss.model.frame import Frame
@@ -49,7 +49,6 @@ Reading = Callable[[list[MeshSolver]], NDArray]
 
 def modal_fields(frame: Frame, frequencies_hz: NDArray, case: str, rtol: float = 1e-4) -> MeshFields:
     """The harmonic response, refined until no member's or joint's motion changes by more than `rtol` of its size."""
-    frequencies_hz = checked_frequencies(frequencies_hz)
     highest_hz = frequencies_hz.max(initial=0)
     check_response_size(len(frequencies_hz), _fewest_unknowns(frame, highest_hz, LEVELS[1]))
 

@@ -31,13 +31,11 @@ class MeshSolver(ABC):
 
     def __init__(self, equations: MeshEquations, case: str) -> None:
         self.equations = equations
-        self.mesh = equations.mesh
         self.size = equations.coordinates.size
         self.excitation = Excitation(equations.coordinates, case)
 
     def __call__(self, frequencies_hz: NDArray) -> MeshFields:
         """The response. Raises `ModelError` if there is none at one of the frequencies."""
-        frequencies_hz = checked_frequencies(frequencies_hz)
         coordinates = self.equations.coordinates
         check_response_size(len(frequencies_hz), self.size)
         self.excitation.check_frequencies(frequencies_hz)
@@ -78,9 +76,6 @@ class DirectSolver(MeshSolver):
         rigid_modes(self.equations.coordinates)  # Refuses a mechanism with no mass.
         motions = self._solve_directly(2 * np.pi * frequencies_hz)
         return MeshFields(self.equations, frequencies_hz, motions, self.excitation)
-
-
-Solver = MeshSolver  # OLD NAME
 
 
 def checked_frequencies(frequencies_hz):  # OLD NAME

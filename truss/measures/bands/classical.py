@@ -6,11 +6,10 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.classical.eigensolver import Spectrum
+from truss.backends.classical.division import Division
 from truss.backends.classical.finite_elements import MeshModel
-from truss.backends.classical.mesh import Division
 from truss.backends.classical.modal import modal_solvers, refine
-from truss.backends.classical.solvers import Solver
+from truss.backends.classical.solvers import MeshSolver
 from truss.errors import ModelError
 from truss.measures.bands.evaluator import BandEvaluator
 from truss.measures.bands.request import BandRequest
@@ -48,12 +47,12 @@ class ClassicalBand(BandEvaluator):
         frame = self._moved(xy, values)
         rival = self._plotted_rival(xy, values)
 
-        def plotted(solvers: list[Solver], *, noise: bool = False) -> NDArray:
+        def plotted(solvers: list[MeshSolver], *, noise: bool = False) -> NDArray:
             return MeshSpectrum(self, frame, solvers, noise=noise).plotted(frequencies_hz, rival)
 
         return self._converged(frame, frequencies_hz.max(), plotted, partial(plotted, noise=True))
 
-    def first_solvers(self, frame: Frame) -> list[Solver]:
+    def first_solvers(self, frame: Frame) -> list[MeshSolver]:
         """One for each case: on the chosen mesh, or on the modal sum's first."""
         if self.elements is None:
             return modal_solvers(frame, self.request.cases, self.request.top_hz, level=0)
@@ -73,14 +72,14 @@ class ClassicalBand(BandEvaluator):
     def _settled(self, frame: Frame) -> tuple[Rule, BandFinding]:
         answers: list[tuple[Rule, BandFinding]] = []
 
-        def value(solvers: list[Solver]) -> NDArray:
+        def value(solvers: list[MeshSolver]) -> NDArray:
             spectrum = MeshSpectrum(self, frame, solvers)
             rule = self._shared_rule or spectrum.own_rule()
             found = spectrum.finding(rule)
             answers.append((rule, found))
             return np.array([found.value])
 
-        def floor(solvers: list[Solver]) -> NDArray:
+        def floor(solvers: list[MeshSolver]) -> NDArray:
             rule, _ = answers[-1]
             return np.array([MeshSpectrum(self, frame, solvers, noise=True).finding(rule).value])
 
@@ -91,8 +90,8 @@ class ClassicalBand(BandEvaluator):
         self,
         frame: Frame,
         top_hz: float,
-        result: Callable[[list[Solver]], NDArray],
-        floor: Callable[[list[Solver]], NDArray],
+        result: Callable[[list[MeshSolver]], NDArray],
+        floor: Callable[[list[MeshSolver]], NDArray],
     ) -> NDArray:
         """The `result` on the chosen mesh; or of the modal sum, once it settles or sinks below its noise `floor`."""
         if self.elements is not None:
@@ -104,8 +103,8 @@ class ClassicalBand(BandEvaluator):
 class MeshSpectrum(DesignSpectrum):
     """One design's spectrum from `solvers`, one for each case. With `noise`, that of their rounding errors."""
 
-    def __init__(self, band: ClassicalBand, frame: Frame, solvers: list[Solver], *, noise: bool = False) -> None:
-        super().__init__(band.request, band.request.terms + solvers[0].mesh.size)
+    def __init__(self, band: ClassicalBand, frame: Frame, solvers: list[MeshSolver], *, noise: bool = False) -> None:
+        super().__init__(band.request, band.request.terms + solvers[0].size)
         self._band = band
         self._frame = frame
         self._solvers = solvers
@@ -124,13 +123,7 @@ class MeshSpectrum(DesignSpectrum):
         """Those of the mesh."""
         top = self.request.top_hz
         locked = [self._band.first_solvers(frame)[0] for frame in locked_variants(self._frame, top)]
-        return np.concatenate([_below(solver, top) for solver in (self._solvers[0], *locked)])
-
-
-def _below(solver: Solver, top: float) -> NDArray:
-    spectrum = Spectrum(solver.mesh)
-    modes = spectrum.lowest(spectrum.count_below((2 * np.pi * top) ** 2))
-    return np.sqrt(modes.stiffnesses / modes.masses) / (2 * np.pi)
+        return np.concatenate([solver.frequencies_below(top) for solver in (self._solvers[0], *locked)])
 
 
 def _change(before: NDArray, after: NDArray) -> float:

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from truss.backends.arithmetic import default_arithmetic
 from truss.backends.choice import Backend, choose_backend
-from truss.backends.classical.mesh import Division
-from truss.backends.exact.solver import as_frequencies
+from truss.backends.classical.division import Division
+from truss.backends.frequencies import as_frequencies
 from truss.errors import ModelError, unknown
 from truss.measures.bands.classical import ClassicalBand
 from truss.measures.bands.evaluator import BandEvaluator
