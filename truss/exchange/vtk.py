@@ -1,38 +1,66 @@
 """Shapes for ParaView and other VTK viewers."""
 
-import os
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truss.errors import ModelError
-from truss.exchange.wireframe import optional, wireframe
+from truss.exchange.libraries import optional_library
+from truss.exchange.wireframe import wireframe
+from truss.files import FilePath, atomic_path
 from truss.model.frame import Frame
-from truss.responses import curves as results
+from truss.responses.response import Response
 
 
-def write_vtk(subject: Frame | results.Result, path: str | os.PathLike[str]) -> None:
-    """Write a frame, its modes or a response, with the true curve in each member, to a .vtu or .vtk file.
+def write_vtk(subject: Frame | Response, path: FilePath) -> None:
+    """Write a frame, its modes or a response, with the true curve in each member.
 
-    Each mode or frequency is a vector field on the points, ready for warping. The cell field `member`
-    counts the members from 0.
+    Each mode or frequency is a vector field on the points, ready for warping. On the cells, the field `member`
+    counts the members from 0, and a field such as `length_mm` gives their lengths and names the file's unit.
+
+    Parameters
+    ----------
+    subject
+        A frame, or what `natural_modes`, `harmonic_response` or `static_response` returns.
+    path
+        Its name ends in .vtu or .vtk. A file that exists is replaced whole, or not at all.
+
+    Raises
+    ------
+    ModelError
+        If the name has another ending, or meshio is not installed.
     """
-    meshio = optional("meshio")
+    meshio = optional_library("meshio")
     if Path(path).suffix.lower() not in (".vtk", ".vtu"):
         raise ModelError(f"{path}: the name must end in .vtu or .vtk")
     points, members, motions = wireframe(subject)
-    fields: dict[str, np.ndarray] = {}
-    if not isinstance(subject, Frame):
-        static, harmonic = results.is_static(subject), results.is_harmonic(subject)
-        for number, (hertz, motion) in enumerate(zip(results.hertz(subject), motions[..., :3], strict=True), 1):
-            name = f"{'response' if harmonic else 'mode'}_{number:0{len(str(len(motions)))}}_{hertz:.6g}Hz"
-            if harmonic:
-                fields |= {f"{name}_real": motion.real, f"{name}_imag": motion.imag}
-            else:
-                fields["displacement" if static else name] = motion
-    if len(members):
-        lines = np.stack([members[:, :-1], members[:, 1:]], axis=2).reshape(-1, 2)
-        cells, owners = ([("line", lines)], {"member": [np.repeat(np.arange(len(members)), members.shape[1] - 1)]})
+    frame = subject if isinstance(subject, Frame) else subject.frame
+    point_fields = {} if isinstance(subject, Frame) else _named_shapes(subject, motions[..., :3])
+
+    if frame.members:
+        lines = np.stack([members[:, :-1], members[:, 1:]], axis=2)  # (members, lines in one, 2)
+        owners = np.repeat(np.arange(len(members)), lines.shape[1])
+        cells = [("line", lines.reshape(-1, 2))]
+        cell_fields = {"member": [owners], f"length_{frame.unit_system.length}": [frame.lengths[owners]]}
     else:
-        cells, owners = [("vertex", np.arange(len(points))[:, None])], {}
-    meshio.write(path, meshio.Mesh(points, cells, point_data=fields, cell_data=owners))
+        cells = [("vertex", np.arange(len(points))[:, None])]
+        cell_fields = {}
+    with atomic_path(path) as draft:
+        meshio.write(draft, meshio.Mesh(points, cells, point_data=point_fields, cell_data=cell_fields))
+
+
+def _named_shapes(response: Response, translations: NDArray) -> dict[str, NDArray]:
+    """Numbers are padded with zeros, since viewers sort the fields by name."""
+    if response.kind == "static":
+        return {"displacement": translations[0]}
+    width = len(str(len(translations)))
+    fields = {}
+    for number, (hertz, shape) in enumerate(zip(response.frequencies_hz, translations, strict=True), 1):
+        label = f"{number:0{width}}_{hertz:.6g}Hz"
+        if response.kind == "modes":
+            fields[f"mode_{label}"] = shape
+        else:
+            fields[f"response_{label}_real"] = shape.real
+            fields[f"response_{label}_imag"] = shape.imag
+    return fields

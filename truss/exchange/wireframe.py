@@ -1,46 +1,46 @@
 """A frame as numbered points and lines, the way that viewers take it."""
 
-import importlib
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.errors import ModelError
 from truss.model.frame import Frame
-from truss.model.table import DOFS
-from truss.responses import curves as results
+from truss.model.table import DOF_INDEX
+from truss.responses.curves import curves
+from truss.responses.response import Response
 
 
 class Wireframe(NamedTuple):
+    """Points in space, the members that run through them, and how they move."""
+
+    #: (points, 3): the joints in their order, and then each member's own points.
     points: NDArray
-    """(points, 3): the joints in their order, and then each member's own points."""
+    #: (members, points along one): indices of `points`.
     members: NDArray
-    """(members, points along one): indices of `points`."""
+    #: (frequencies or modes, points, 6)
     motions: NDArray
-    """(frequencies or modes, points, 6)"""
 
 
-def wireframe(subject: Frame | results.Result) -> Wireframe:
+def wireframe(subject: Frame | Response) -> Wireframe:
+    """A frame's joints and straight members; or a response, with enough points along each member for its waves."""
     if isinstance(subject, Frame):
-        return Wireframe(in_space(subject.xy), subject.connectivity, np.empty((0, len(subject.joints), 6)))
-    frame, (curves, along) = subject.frame, results.curves(subject)
-    points = np.vstack([frame.xy, curves.reshape(-1, frame.dimension)])
-    count, dofs = len(along), len(frame.dofs)
-    at_joints = subject.joint_displacements.reshape(count, len(frame.joints), dofs)
-    motions = np.zeros((count, len(points), 6), at_joints.dtype)
-    moving = np.concatenate([at_joints, along.reshape(count, len(points) - len(frame.joints), dofs)], axis=1)
-    motions[..., [DOFS[3].index(dof) for dof in frame.dofs]] = moving
-    return Wireframe(in_space(points), np.arange(len(frame.joints), len(points)).reshape(curves.shape[:2]), motions)
+        no_motions = np.empty((0, len(subject.joints), len(DOF_INDEX)))
+        return Wireframe(_in_space(subject.xy), subject.connectivity, no_motions)
+
+    frame = subject.frame
+    along_members, member_motions = curves(subject)
+    points = np.vstack([frame.xy, along_members.reshape(-1, frame.dimension)])
+    joint_count = len(frame.joints)
+    members = np.arange(joint_count, len(points)).reshape(along_members.shape[:2])
+
+    shapes = len(member_motions)
+    at_joints = subject.joint_displacements.reshape(shapes, joint_count, len(frame.dofs))
+    between = member_motions.reshape(shapes, members.size, len(frame.dofs))
+    motions = np.zeros((shapes, len(points), len(DOF_INDEX)), at_joints.dtype)
+    motions[..., [DOF_INDEX[dof] for dof in frame.dofs]] = np.concatenate([at_joints, between], axis=1)
+    return Wireframe(_in_space(points), members, motions)
 
 
-def in_space(points: NDArray) -> NDArray:
+def _in_space(points: NDArray) -> NDArray:
     return np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
-
-
-def optional(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise ModelError(f"this format needs {name}: pip install 'quietframe[exchange]'") from None

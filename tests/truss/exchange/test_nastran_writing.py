@@ -6,19 +6,14 @@ from hypothesis import strategies as st
 import truss
 from tests.truss.random_frames import random_frame
 from tests.truss.unit_beam import ROUND, beam
-from truss.exchange.nastran.cards import Line, parse, spell
+from truss.exchange.nastran.cards import DeckLine
+from truss.exchange.nastran.syntax import parse
+from truss.exchange.nastran.writing.draft import spell
 
 
 def expressible(frame):
-    """With each skew link between two joints turned along their line, and with loads in phase."""
-
-    def aligned(link):
-        skew = link.joints and link.direction
-        return link.replace(direction=np.subtract(*(frame.joints[j] for j in link.joints)).tolist()) if skew else link
-
+    """With loads in phase."""
     return frame.replace(
-        springs=[aligned(link) for link in frame.springs],
-        dashpots=[aligned(link) for link in frame.dashpots],
         forces=[load.replace(phase_deg=180, case="weight") for load in frame.forces],
         distributed_loads=[load.replace(phase_deg=0) for load in frame.distributed_loads],
     )
@@ -88,7 +83,7 @@ def test_names_stay_in_comments(tmp_path):
 
 
 def test_what_the_cards_cannot_state_is_refused(tmp_path):
-    skew = beam(springs=[{"joints": ["A", "B"], "direction": [1, 1], "stiffness": 1}])
+    skew = beam(springs=[{"joints": ["A", "B"], "direction": [1, 1], "stiffness": 1, "carries_moment": False}])
     for frame, band, cause in [(skew, None, r"springs\[0\]"), (beam(), [0, 1e12], "limit")]:
         with pytest.raises(truss.ModelError, match=cause):
             truss.write_nastran(frame, tmp_path / "beam.bdf", band)
@@ -97,6 +92,31 @@ def test_what_the_cards_cannot_state_is_refused(tmp_path):
 
 @given(st.floats(-1e30, 1e30).filter(lambda value: value == 0 or abs(value) > 1e-30))
 def test_a_real_keeps_ten_digits_and_its_point(value):
-    (card,) = parse(Line("", 1, text) for text in spell("MAT1", 1, value).splitlines())
+    (card,) = parse(DeckLine("", 1, text) for text in spell("MAT1", 1, value).splitlines())
     assert "." in card.fields[1]
     assert card.real(1) == pytest.approx(value, rel=5e-10, abs=0)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"dof": "uy"}, {"dof": "uy", "at": 0.2}, {"direction": [1, 2], "at": 1}, {"dof": "uy", "carries_moment": False}],
+)
+def test_a_link_between_offset_joints_keeps_or_drops_its_moment_as_it_did(tmp_path, keys):
+    link = {"joints": ["B", "C"], **keys}
+    frame = beam(
+        joints={"A": (0, 0), "B": (1, 0), "C": (1.5, 0.1), "D": (2.5, 0.1)},
+        members={"AB": {"joints": ("A", "B"), "section": "s"}, "CD": {"joints": ("C", "D"), "section": "s"}},
+        supports={"A": "clamped", "D": "clamped"},
+        springs=[link | {"stiffness": 1e5, "loss_factor": 0.1}],
+        dashpots=[link | {"coefficient": 50}],
+        forces=[{"joint": "B", "fy": 1}],
+    )
+    truss.write_nastran(frame, tmp_path / "link.bdf", [0, 1])
+    back = truss.read_nastran(tmp_path / "link.bdf").frame
+    before, after = (truss.harmonic_response(each, [30]).joint_displacements for each in (frame, back))
+    np.testing.assert_allclose(after[:, :4], before, rtol=1e-8, atol=1e-16)
+
+
+def test_units_survive_the_round_trip(tmp_path):
+    truss.write_nastran(beam(units="mm-t-s"), tmp_path / "beam.bdf", [0, 1])
+    assert truss.read_nastran(tmp_path / "beam.bdf").frame.units == "mm-t-s"

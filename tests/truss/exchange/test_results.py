@@ -76,3 +76,44 @@ def test_a_frame_with_no_modes_still_has_its_geometry(tmp_path):
     with pytest.warns(UserWarning, match="0 modes"):
         truss.write_uff(beam(section={"EA": 1, "EI": 1, "mass_per_length": 0}), tmp_path / "beam.uff")
     assert pyuff.UFF(str(tmp_path / "beam.uff")).get_set_types().tolist() == [15, 82]
+
+
+def ratios_in(frame, path, modes=3):
+    truss.write_uff(frame, path, modes=modes)
+    return [mode["modal_damp_vis"] for mode in uff_sets(path, 55)]
+
+
+def test_uff_modes_of_the_boom_have_its_damping(tmp_path):
+    assert ratios_in(truss.boom(), tmp_path / "boom.uff") == pytest.approx([0.180, 0.036, 0.021], abs=5e-4)
+
+
+def test_uff_ratios_add_every_kind_of_proportional_damping(tmp_path):
+    damping = {"mass_proportional": 3, "stiffness_proportional": 1e-5, "loss_factor": 0.02, "modal_ratio": 0.005}
+    omega = 2 * pi * CANTILEVER_HZ
+    expected = 3 / (2 * omega) + 1e-5 * omega / 2 + 0.01 + 0.005
+    assert ratios_in(beam(damping=damping), tmp_path / "beam.uff", 1) == pytest.approx([expected], rel=1e-5)
+
+
+def test_uff_ratios_of_local_damping_match_the_height_of_each_resonance(tmp_path):
+    section = beam().sections["s"]
+    frame = beam(
+        sections={"s": section, "lossy": section.replace(loss_factor=2e-3, theory="timoshenko", kGA=1e6)},
+        joints={"A": (0, 0), "B": (1, 0), "C": (1.5, 0.6)},
+        members={"AB": {"joints": ("A", "B"), "section": "s"}, "BC": {"joints": ("B", "C"), "section": "lossy"}},
+        springs=[{"joint": "B", "dof": "uy", "stiffness": 3e4, "loss_factor": 1e-3}],
+        dashpots=[{"joints": ["B", "C"], "dof": "uy", "coefficient": 0.1}],
+        forces=[{"joint": "C", "fy": 1}],
+    )
+    modes = truss.natural_modes(frame, 3)
+    peaks = truss.harmonic_response(frame, modes.frequencies_hz).displacement("C")[:, 1]
+    expected = modes.displacement("C")[:, 1] ** 2 / (2 * (2 * pi * modes.frequencies_hz) ** 2 * np.abs(peaks))
+    assert ratios_in(frame, tmp_path / "frame.uff") == pytest.approx(expected, rel=1e-3)
+
+
+def test_results_name_the_frames_units(tmp_path):
+    frame = beam(units="mm-t-s", forces=[{"joint": "B", "mz": 1}])
+    truss.write_uff(frame, tmp_path / "beam.uff", modes=0, frequencies_hz=[1, 2], joints=["B"])
+    labels = [(f["ordinate_axis_units_lab"], f["orddenom_axis_units_lab"]) for f in uff_sets(tmp_path / "beam.uff", 58)]
+    assert labels == [("mm", "N*mm"), ("mm", "N*mm"), ("rad", "N*mm")]
+    truss.write_vtk(frame, tmp_path / "beam.vtu")
+    assert meshio.read(tmp_path / "beam.vtu").cell_data["length_mm"][0].tolist() == [1]

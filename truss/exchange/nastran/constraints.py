@@ -1,106 +1,132 @@
-"""Supports and ties, and the freedoms that Nastran holds or omits by itself."""
+"""SPC, SPC1, SPCADD and MPC, as supports and ties; and OMIT, which must change nothing."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
 import numpy as np
 
 from truss.exchange.nastran import freedoms
-from truss.exchange.nastran.cards import Card
-from truss.exchange.nastran.deck import Deck
-from truss.exchange.nastran.grids import ALIGNED, Grids
+from truss.exchange.nastran.cards import Card, as_number
+from truss.exchange.nastran.coordinates import ALIGNED
+from truss.exchange.nastran.deck import VALUE, Deck
+from truss.exchange.nastran.grids import Grids
 from truss.model.attachments import Tie
 from truss.model.frame import Frame
 from truss.model.table import DOFS
 
-CONSTRAINT_CARDS = ("SPC", "SPC1", "SPCADD", "MPC", "OMIT", "OMIT1")
+CARDS = ("SPC", "SPC1", "SPCADD", "MPC", "OMIT", "OMIT1")
 SUPPORT_WORDS: dict[tuple[str, ...], str] = {DOFS[3]: "clamped", DOFS[3][:3]: "pinned"}
 
-
-def read_ties(deck: Deck, grids: Grids) -> Iterator[Tie]:
-    chosen = deck.selected("MPC", deck.cards("MPC"))
-    for card in deck.cards("MPC"):
-        if card.integer(0) != chosen:
-            continue
-        joints = [grids.joint(card, field) for field in (1, 4)]
-        terms = np.vstack([card.real(n + 2) * grids.motions(card.integer(n), card.dofs(n + 1)) for n in (1, 4)])
-        if card.filled(7) or len(terms) != 2 or np.abs(terms.sum(axis=0)).max() >= ALIGNED * np.abs(terms).max():
-            raise card.error("only an MPC that makes two grids move equally in one direction is supported")
-        yield Tie(joints=joints, dofs=grids.global_dofs(card.integer(1), card.dofs(2), card))
+SID = 0
+#: Where each pair of a grid and its components starts. In SPC and MPC, a real number follows each pair.
+PAIRS = {"SPC": (1, 4), "MPC": (1, 4), "OMIT": (0, 2, 4, 6)}
+MPC_FURTHER_TERMS = 7
+#: The field that gives the components for a list of grids.
+LIST_COMPONENTS = {"SPC1": 1, "OMIT1": 0}
 
 
-def read_supports(deck: Deck, grids: Grids) -> dict[str, Any]:
-    held = {number: [grids.permanently_held(number)] for number in grids.joints}
-    for card in _applied(deck):
-        for number, dofs in _listed(card, grids):
-            held.get(number, []).append((card, dofs))
+def read_ties(deck: Deck, grids: Grids) -> list[Tie]:
+    """A tie for each MPC of the chosen set."""
+    cards = deck.cards("MPC")
+    chosen = deck.selected("MPC", cards)
+    return [_read_tie(card, grids) for card in cards if card.integer(SID) == chosen]
+
+
+def read_supports(deck: Deck, grids: Grids) -> dict[str, str | tuple[str, ...]]:
+    """What the grids' own cards and the chosen set hold, by joint."""
+    held: dict[int, set[str]] = {}
+    last_card = {}
+    for grid in grids.joints:
+        last_card[grid], dofs = grids.permanently_held(grid)
+        held[grid] = set(dofs)
+    for card in _applied_cards(deck):
+        for grid, dofs in _listed(card, grids):
+            if grid in held:
+                held[grid].update(dofs)
+                last_card[grid] = card
+
     supports = {}
-    for number, sources in sorted(held.items()):
-        if own := sorted({dof for _, listed in sources for dof in listed}):
-            turned = tuple(grids.global_dofs(number, own, sources[-1][0]))
-            supports[str(number)] = SUPPORT_WORDS.get(turned, turned)
+    for grid in sorted(held):
+        if held[grid]:
+            global_dofs = tuple(grids.global_dofs(grid, sorted(held[grid]), last_card[grid]))
+            supports[str(grid)] = SUPPORT_WORDS.get(global_dofs, global_dofs)
     return supports
-
-
-def with_automatic_supports(deck: Deck, frame: Frame) -> Frame:
-    card = deck.parameter("AUTOSPC")
-    if card and card.text(1) == "NO":
-        return frame
-    for find, what in (
-        (freedoms.adrift, "freedoms with mass but no stiffness"),
-        (freedoms.kinked, "twists of straight members with no J"),
-        (freedoms.spinning, "twists with neither stiffness nor inertia"),
-    ):
-        count = 0
-        while found := find(frame):  # Holding one axis can leave a skew twist free about another.
-            held = {joint: frame.held(joint) for joint, _ in found}
-            for joint, dof in found:
-                held[joint] += (dof,)
-            frame, count = frame.replace(supports=frame.supports | held), count + len(found)
-        if count:
-            deck.notes.append(f"like AUTOSPC, held {what}: {count}, such as {dof} of GRID {joint}")
-    return frame
 
 
 def check_omitted(deck: Deck, grids: Grids, frame: Frame, beams: Collection[str]) -> None:
     """Condensing a freedom is exact only if it has no mass. `beams` names the members that are CBEAMs."""
-    if not (cards := deck.cards("OMIT", "OMIT1")):
+    cards = deck.cards("OMIT", "OMIT1")
+    if not cards:
         return
-    coupled = deck.parameter("COUPMASS")
-    massive = freedoms.with_mass(frame, frame.members if coupled and coupled.real(1) > 0 else beams)
+    coupling = deck.parameter("COUPMASS")
+    is_coupled = coupling is not None and (as_number(coupling.text(VALUE)) or 0) > 0
+    massive = freedoms.with_mass(frame, turning=frame.members if is_coupled else beams)
     for card in cards:
-        for number, dofs in _listed(card, grids):
-            for dof, share in zip(DOFS[3], np.abs(grids.motions(number, dofs)).sum(axis=0), strict=True):
-                if share > ALIGNED and (str(number), dof) in massive and dof not in frame.held(str(number)):
-                    raise card.error(f"GRID {number} has mass in {dof}, so omitting it would change the answer")
+        for grid, dofs in _listed(card, grids):
+            joint = str(grid)
+            shares = np.abs(grids.motions(grid, dofs)).sum(axis=0)
+            for dof, share in zip(DOFS[3], shares, strict=True):
+                if share > ALIGNED and (joint, dof) in massive and dof not in frame.held(joint):
+                    raise card.error(f"GRID {grid} has mass in {dof}, so omitting it would change the answer")
 
 
-def _applied(deck: Deck) -> list[Card]:
+def _read_tie(card: Card, grids: Grids) -> Tie:
+    joints = [grids.joint(card, field) for field in PAIRS["MPC"]]
+    terms = np.vstack(
+        [card.real(field + 2) * grids.motions(card.integer(field), card.dofs(field + 1)) for field in PAIRS["MPC"]]
+    )
+    is_difference = len(terms) == 2 and np.abs(terms.sum(axis=0)).max() < ALIGNED * np.abs(terms).max()
+    if card.filled(MPC_FURTHER_TERMS) or not is_difference:
+        raise card.error("only an MPC that makes two grids move equally in one direction is supported")
+    first = PAIRS["MPC"][0]
+    return Tie(joints=joints, dofs=grids.global_dofs(joints[0], card.dofs(first + 1), card))
+
+
+def _applied_cards(deck: Deck) -> list[Card]:
     """The SPC and SPC1 cards of the chosen set, or of the sets that it joins."""
-    cards, unions = deck.cards("SPC", "SPC1"), deck.cards("SPCADD")
-    parts = {card.integer(field): card for card in unions for field in card.filled(1)}
-    for number in parts.keys() - {card.integer(0) for card in cards}:
-        raise parts[number].error(f"there is no SPC set {number}")
-    choices = cards if deck.has_case_control else [card for card in cards if card.integer(0) not in parts]
-    chosen = deck.selected("SPC", choices + unions)
-    sets = {card.integer(field) for card in unions if card.integer(0) == chosen for field in card.filled(1)}
-    return [card for card in cards if card.integer(0) in sets or card.integer(0) == chosen]
+    cards = deck.cards("SPC", "SPC1")
+    defined = {card.integer(SID) for card in cards}
+    unions = deck.cards("SPCADD")
+    joined: dict[int, set[int]] = {}
+    for union in unions:
+        for field in union.filled(SID + 1):
+            if union.integer(field) not in defined:
+                raise union.error(f"there is no SPC set {union.integer(field)}", field)
+            joined.setdefault(union.integer(SID), set()).add(union.integer(field))
+        if union.integer(SID) not in joined:
+            raise union.error("it joins no SPC set")
+
+    # With no case control, a set that is part of a union is no rival to it.
+    parts = set() if deck.control.is_active else set().union(*joined.values())
+    chosen = deck.selected("SPC", [card for card in cards if card.integer(SID) not in parts] + unions)
+    if chosen is None:
+        return []
+    if chosen in joined and chosen in defined - joined[chosen]:
+        raise next(union for union in unions if union.integer(SID) == chosen).error("an SPC set has this number too")
+    return [card for card in cards if card.integer(SID) in joined.get(chosen, {chosen})]
 
 
 def _listed(card: Card, grids: Grids) -> Iterator[tuple[int, list[str]]]:
     """The grids and components of an SPC, SPC1, OMIT or OMIT1."""
-    first = int(card.name.startswith("SPC"))  # These begin with the number of their set.
-    if card.name in ("SPC", "OMIT"):
-        card.refuse("an enforced displacement", *(3, 6) * first)
-        for field in (1, 4) if first else (0, 2, 4, 6):
+    if card.name in PAIRS:
+        for field in PAIRS[card.name]:
+            if card.name == "SPC":
+                card.refuse("an enforced displacement", field + 2)
             if card.text(field) or card.text(field + 1):
                 yield grids.number(card, field), card.dofs(field + 1)
-    elif card.text(first + 2) == "THRU":
-        span, dofs = range(card.integer(first + 1), card.integer(first + 3) + 1), card.dofs(first)
-        for number in span if len(span) < len(grids.cards) else grids.cards:
-            if number in span and number in grids.cards:
-                yield number, dofs
     else:
-        for field in card.filled(first + 1):
-            yield grids.number(card, field), card.dofs(first)
+        field = LIST_COMPONENTS[card.name]
+        dofs = card.dofs(field)
+        for grid in _grid_list(card, field + 1, grids):
+            yield grid, dofs
     card.finish()
+
+
+def _grid_list(card: Card, first: int, grids: Grids) -> list[int]:
+    """Grids one by one; or `A THRU B`, in which not all need exist."""
+    if card.text(first + 1) != "THRU":
+        return [grids.number(card, field) for field in card.filled(first)]
+    span = range(card.integer(first), card.integer(first + 2) + 1)
+    if not span:
+        raise card.error("THRU must run from a lower number to a higher", first)
+    shorter = min(span, grids.cards, key=len)
+    return [grid for grid in shorter if grid in span and grid in grids.cards]

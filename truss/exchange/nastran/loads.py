@@ -1,86 +1,136 @@
-"""Static load sets, as load cases."""
+"""FORCE, MOMENT, GRAV, PLOAD1 and LOAD: static load sets, as load cases."""
 
 from collections import defaultdict
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truss.exchange.nastran.cards import Card
+from truss.exchange.nastran.coordinates import ALIGNED
 from truss.exchange.nastran.deck import Deck
 from truss.exchange.nastran.grids import Grids
 from truss.model.frame import Frame
 from truss.model.loads import DEFAULT_CASE, DistributedLoad, Force, Gravity, Load
 from truss.model.table import FORCES
 
-LOAD_CARDS = ("FORCE", "MOMENT", "GRAV", "PLOAD1", "LOAD")
+SINGLE_LOADS = ("FORCE", "MOMENT", "GRAV", "PLOAD1")
+CARDS = (*SINGLE_LOADS, "LOAD")
 TABLES = {Force: "forces", DistributedLoad: "distributed_loads", Gravity: "gravity"}
+MAX_LOADS = 1_000_000  # LOAD cards multiply the loads of their sets.
+
+SID = 0
+FORCE_GRID, FORCE_CID, FORCE_SIZE, FORCE_VECTOR = range(1, 5)
+GRAV_CID, GRAV_SIZE, GRAV_VECTOR, GRAV_MB = 1, 2, 3, 6
+EID, TYPE, SCALE, X1, P1, X2, P2 = range(1, 8)  # Of PLOAD1.
+LOAD_SCALE, LOAD_PAIRS = 1, 2
+
+
+class _Scaled(NamedTuple):
+    factor: float
+    card: Card
+
+
+class _MemberGeometry(NamedTuple):
+    axes: NDArray
+    length: float
 
 
 def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Load]]:
-    """Each set is a case, named by its number unless it is the only one.
-
-    A set that a LOAD card combines is a case only if the case control asks for it too.
-    """
-    sets: dict[int, list[tuple[float, Card]]] = defaultdict(list)
-    for card in deck.cards(*LOAD_CARDS[:-1]):
-        sets[card.integer(0)].append((1.0, card))
-    cases, requested = dict(sets), deck.requested("LOAD")
-    for number, card in deck.numbered("LOAD").items():
-        if number in sets:
-            raise card.error("a load set has this number too")
-        cases[number] = []
-        for field in (field for field in range(2, len(card.fields), 2) if card.text(field) or card.text(field + 1)):
-            if (part := card.integer(field + 1)) not in sets:
-                raise card.error(f"there is no load set {part}", field + 1)
-            cases[number] += [(card.real(1, None) * card.real(field, None), load) for _, load in sets[part]]
-            if part not in requested:
-                cases.pop(part, None)
-
+    """The frame's tables of loads. Each set is a case, named by its number unless it is the only one."""
     tables: dict[str, list[Load]] = {table: [] for table in TABLES.values()}
-    geometry = dict(zip(structure.members, zip(structure.axes, structure.lengths, strict=True), strict=True))
+    geometry = dict(zip(structure.members, map(_MemberGeometry, structure.axes, structure.lengths), strict=True))
+    cases = _read_cases(deck)
     for number, parts in cases.items():
         case = str(number) if len(cases) > 1 else DEFAULT_CASE
-        for scale, card in parts:
+        for factor, card in parts:
             with card.blame():
-                load = (
-                    _on_member(card, scale, case, geometry)
-                    if card.name == "PLOAD1"
-                    else _vector(card, scale, case, grids)
-                )
+                if card.name == "PLOAD1":
+                    load = _on_member(card, factor, case, geometry)
+                elif card.name == "GRAV":
+                    load = _gravity(card, factor, case, grids)
+                else:
+                    load = _on_grid(card, factor, case, grids)
                 load.check_in(structure)
             tables[TABLES[type(load)]].append(load)
             card.finish()
     return tables
 
 
-def _vector(card: Card, scale: float, case: str, grids: Grids) -> Load:
-    if card.name == "GRAV":
-        if (system := grids.system(card, 1)).kind != "R":
-            raise card.error("gravity needs a rectangular coordinate system", 1)
-        card.skip(6)
-        return Gravity(acceleration=(scale * card.real(2) * card.reals(3) @ system.axes).tolist(), case=case)
-    number = grids.number(card, 1)
-    if number not in grids.joints:
-        raise card.error(f"nothing is connected to GRID {number}", 1)
-    vector = scale * card.real(3) * card.reals(4) @ grids.system(card, 2).directions(grids.position(number))
-    names = FORCES[:3] if card.name == "FORCE" else FORCES[3:]
-    return Force(joint=str(number), case=case, **dict(zip(names, vector.tolist(), strict=True)))
+def _read_cases(deck: Deck) -> dict[int, list[_Scaled]]:
+    """A set that a LOAD card combines is a case only if the case control asks for it too."""
+    sets: dict[int, list[Card]] = defaultdict(list)
+    for card in deck.cards(*SINGLE_LOADS):
+        sets[card.integer(SID)].append(card)
+    combinations = deck.numbered("LOAD")
+    requested = deck.requested("LOAD", sets.keys() | combinations.keys())
+
+    cases = {number: [_Scaled(1.0, card) for card in cards] for number, cards in sets.items()}
+    total = 0
+    for number, combination in combinations.items():
+        if number in sets:
+            raise combination.error("a load set has this number too")
+        cases[number] = []
+        for field in range(LOAD_PAIRS, len(combination.fields), 2):
+            if not (combination.text(field) or combination.text(field + 1)):
+                continue
+            factor = combination.real(LOAD_SCALE, default=None) * combination.real(field, default=None)
+            part = combination.integer(field + 1)
+            if part not in sets:
+                raise combination.error(f"there is no load set {part}", field + 1)
+            total += len(sets[part])
+            if total > MAX_LOADS:
+                raise combination.error(f"the combinations have more than the limit of {MAX_LOADS:,} loads")
+            cases[number] += [_Scaled(factor, card) for card in sets[part]]
+            if part not in requested:
+                cases.pop(part, None)
+        if not cases[number]:
+            raise combination.error("it combines no load set")
+    return cases
 
 
-def _on_member(card: Card, scale: float, case: str, geometry: dict[str, Any]) -> Load:
-    member, kind = str(card.integer(1)), card.text(2).lower()
+def _gravity(card: Card, factor: float, case: str, grids: Grids) -> Load:
+    system = grids.system(card, GRAV_CID)
+    if system.kind != "R":
+        raise card.error("gravity needs a rectangular coordinate system", GRAV_CID)
+    card.integer(GRAV_MB, 0)  # For superelements only.
+    acceleration = factor * card.real(GRAV_SIZE) * card.reals(GRAV_VECTOR) @ system.axes
+    return Gravity(acceleration=acceleration.tolist(), case=case)
+
+
+def _on_grid(card: Card, factor: float, case: str, grids: Grids) -> Load:
+    grid = grids.number(card, FORCE_GRID)
+    if grid not in grids.joints:
+        raise card.error(f"nothing is connected to GRID {grid}", FORCE_GRID)
+    directions = grids.system(card, FORCE_CID).directions(grids.position(grid))
+    vector = factor * card.real(FORCE_SIZE) * card.reals(FORCE_VECTOR) @ directions
+    return Force(joint=str(grid), case=case, **_components(vector, is_moment=card.name == "MOMENT"))
+
+
+def _on_member(card: Card, factor: float, case: str, geometry: dict[str, _MemberGeometry]) -> Load:
+    member = str(card.integer(EID))
     if member not in geometry:
-        raise card.error(f"there is no CBAR or CBEAM {member}", 1)
-    if kind.removesuffix("e") not in FORCES or card.text(3) not in ("FR", "LE"):
-        raise card.error("the type must be FX to MZ or FXE to MZE, and the scale FR or LE", 2)
-    axes, length = geometry[member]
-    moment, axis = divmod(FORCES.index(kind[:2]), 3)
-    vector = scale * card.real(5) * (axes if kind.endswith("e") else np.eye(3))[axis]
-    keys = dict(zip(FORCES[3 * moment :], vector.tolist(), strict=False))
-    start, end = np.array([card.real(4), card.real(6, card.real(4))]) / (length if card.text(3) == "LE" else 1)
+        raise card.error(f"there is no CBAR or CBEAM {member}", EID)
+    component = card.text(TYPE).lower().removesuffix("e")
+    if component not in FORCES or card.text(SCALE) not in ("FR", "LE"):
+        raise card.error("the type must be FX to MZ or FXE to MZE, and the scale FR or LE", TYPE)
+    is_moment = component.startswith("m")
+    axes = geometry[member].axes if card.text(TYPE).endswith("E") else np.eye(3)
+    vector = factor * card.real(P1) * axes["xyz".index(component[1])]
+    components = _components(vector, is_moment=is_moment)
+
+    whole = geometry[member].length if card.text(SCALE) == "LE" else 1.0
+    start = card.real(X1) / whole
+    end = card.real(X2, card.real(X1)) / whole
     if start == end:
-        card.skip(7)
-        return Force(member=member, at=min(start, 1.0) if start < 1 + 1e-6 else start, case=case, **keys)
-    if moment or max(abs(start), abs(end - 1)) > 1e-6 or card.real(7) != card.real(5):
-        raise card.error("only a point load, or a uniform force along the whole element, is supported", 4)
-    return DistributedLoad(member=member, case=case, **keys)
+        card.skip_reals(P2)
+        at = 1.0 if 1 < start < 1 + ALIGNED else start
+        return Force(member=member, at=at, case=case, **components)
+    is_whole_length = max(abs(start), abs(end - 1)) <= ALIGNED
+    if is_moment or not is_whole_length or card.real(P2) != card.real(P1):
+        raise card.error("only a point load, or a uniform force along the whole element, is supported", X1)
+    return DistributedLoad(member=member, case=case, **components)
+
+
+def _components(vector: NDArray, *, is_moment: bool) -> dict[str, float]:
+    return dict(zip(FORCES[3:] if is_moment else FORCES[:3], vector.tolist(), strict=True))

@@ -1,180 +1,71 @@
-"""Materials and beam properties, as sections."""
-
-from typing import Any, NamedTuple
+"""PBAR, PBEAM, PROD and CONROD: sections given by their moments."""
 
 from truss.exchange.nastran.cards import ROW, Card
-from truss.model.sections import Section
-from truss.model.shapes import SHAPES, Shape
+from truss.exchange.nastran.library_shapes import read_library_shape, require_uniform
+from truss.exchange.nastran.materials import Mat1
+from truss.exchange.nastran.sections import NO_FIBRES, StatedProperty
+from truss.model.shapes import Shape
 
-RIGID = 1e12  # The shear coefficient of a plane that does not shear, when the other one does.
-STRAIGHT = 100  # I/AL² of a member with no bending stiffness: pinned, and this stiff, it stays straight.
-ROD_SHEAR = (0.9, 0.9)  # With this, Simcenter Nastran's printed frequencies are met to their last digit.
-DIMENSION_COUNTS = {"ROD": 1, "TUBE": 2, "TUBE2": 2, "BAR": 2, "BOX": 4, "I": 6, "I1": 4}
-
-
-class Material(NamedTuple):
-    E: float
-    G: float
-    density: float
-    loss_factor: float
-
-
-class Profile(NamedTuple):
-    """What a property card states. A shear coefficient of 0 means no shear deformation."""
-
-    moments: Shape
-    added_mass: float
-    added_torsional_inertia: float = 0.0
-    shape: dict[str, Any] | None = None
+AREA = 2  # The first number of PBAR, PBEAM and PROD.
+CONROD_AREA = 4
+PBAR_K1, PBAR_K2, PBAR_I12 = 16, 17, 18
+PBEAM_I12 = 5
+#: The word that starts each further station along a PBEAM. After YES comes a row of stress points.
+STATION_WORDS = ("YES", "YESA", "NO")
+# The fields of a PBEAM's row after its stations.
+K1, K2, S1, S2, NSI_A, NSI_B, CW_A, CW_B = range(ROW)
 
 
-def read_material(card: Card, mass_scale: float, loss_factor: float) -> Material:
-    E, G, poisson = card.reals(1)
-    if card.text(3) and not poisson > -1:
-        raise card.error("NU must be above -1", 3)
-    if card.text(3):
-        E, G = E if card.text(1) else 2 * (1 + poisson) * G, G if card.text(2) else E / (2 + 2 * poisson)
-    material = Material(E, G, mass_scale * card.real(4), loss_factor + card.real(7))
-    card.skip(5, 6, *range(8, 12))  # Thermal expansion and stress limits.
+def read_property(card: Card, material: Mat1) -> StatedProperty:
+    """What any property card, or a CONROD, states."""
+    readers = {"PBAR": _read_pbar, "PBEAM": _read_pbeam, "PROD": _read_rod, "CONROD": _read_rod}
+    stated = readers[card.name](card) if card.name in readers else read_library_shape(card, material)
     card.finish()
-    return material
+    return stated
 
 
-def read_profile(card: Card, material: Material) -> Profile:
-    readers = {"PBAR": _pbar, "PBEAM": _pbeam, "PROD": _prod, "CONROD": _prod}
-    profile = readers[card.name](card) if card.name in readers else _library(card, material)
-    card.finish()
-    return profile
+def _read_pbar(card: Card) -> StatedProperty:
+    A, Iz, Iy, J, added_mass = card.reals(AREA, 5)
+    card.refuse("a product of inertia, I12,", PBAR_I12)
+    shear_coefficients = card.real(PBAR_K1), card.real(PBAR_K2)
+    return StatedProperty(Shape(A, Iy, Iz, J, shear_coefficients, _extreme_fibres(card)), added_mass)
 
 
-def make_section(
-    profile: Profile, material: Material, mass_scale: float, *, is_beam: bool, longest: float
-) -> tuple[Section, list[str]]:
-    """The section, and the rotations to release at both ends because nothing resists them.
-
-    As in Nastran, only a CBEAM has torsional inertia. A CBAR may shear, but has no rotary inertia.
-    """
-    A, Iy, Iz, J, shear, fibres = profile.moments
-    E, G, density, loss_factor = material
-    limp = [dof for dof, rigidity in (("rx", G * J), ("ry", Iy), ("rz", Iz)) if rigidity == 0]
-    stand_in = STRAIGHT * A * longest**2
-    keys: dict[str, Any] = {"E": E, "G": G or E / 2, "density": density, "loss_factor": loss_factor or None}
-    keys["added_mass_per_length"] = mass_scale * profile.added_mass
-    if is_beam and profile.shape and not limp:
-        return Section(**keys, **profile.shape, theory="timoshenko"), limp
-
-    keys |= {"A": A, "Iy": Iy or stand_in, "Iz": Iz or stand_in, "J": J or stand_in, "Ip": 0.0}
-    if all(fibres) and Iy and Iz:
-        keys["extreme_fibre"] = fibres
-    if is_beam and density:
-        keys["Ip"] = max(Iy + Iz + mass_scale * profile.added_torsional_inertia / density, 0.0)
-    if G and any(shear) and (Iy or Iz):
-        keys |= {"theory": "timoshenko", "shear_coefficient": [k or RIGID for k in shear]}
-        if not (is_beam and Iy and Iz):
-            keys |= {"density": 0.0, "added_mass_per_length": keys["added_mass_per_length"] + density * A}
-    return Section(**keys), limp
+def _read_rod(card: Card) -> StatedProperty:
+    A, J, _stress_coefficient, added_mass = card.reals(AREA if card.name == "PROD" else CONROD_AREA, 4)
+    return StatedProperty(Shape(A, 0.0, 0.0, J, (0.0, 0.0), NO_FIBRES), added_mass)
 
 
-def _fibres(card: Card, first: int) -> tuple[float, float]:
-    """The stress points, if they are the four corners of a centred rectangle."""
-    points = {(y, z) for y, z in card.reals(first, ROW).reshape(4, 2).tolist()}
-    y, z = max(points)
-    return (y, z) if points == {(y, z), (y, -z), (-y, z), (-y, -z)} else (0.0, 0.0)
+def _read_pbeam(card: Card) -> StatedProperty:
+    A, Iz, Iy, _product, J, added_mass = card.reals(AREA, 6)
+    card.refuse("a product of inertia, I12,", PBEAM_I12)
+    has_stress_points = card.text(ROW) not in STATION_WORDS
+    fibres = _extreme_fibres(card) if has_stress_points else NO_FIBRES
+    row = _after_stations(card, 2 * ROW if has_stress_points else ROW)
 
-
-def _pbar(card: Card) -> Profile:
-    A, Iz, Iy, J, added_mass = card.reals(2, 5)
-    card.refuse("a product of inertia, I12,", 18)
-    return Profile(Shape(A, Iy, Iz, J, (card.real(16), card.real(17)), _fibres(card, 8)), added_mass)
-
-
-def _prod(card: Card) -> Profile:
-    A, J, _, added_mass = card.reals(2 if card.name == "PROD" else 4, 4)
-    return Profile(Shape(A, 0.0, 0.0, J, (0.0, 0.0), (0.0, 0.0)), added_mass)
-
-
-def _pbeam(card: Card) -> Profile:
-    A, Iz, Iy, _, J, added_mass = card.reals(2, 6)
-    card.refuse("a product of inertia, I12,", 5)
-    row, fibres = ROW, (0.0, 0.0)
-    if card.text(row) not in ("YES", "YESA", "NO"):
-        row, fibres = 2 * ROW, _fibres(card, ROW)
-    while (output := card.text(row)) in ("YES", "YESA", "NO"):
-        card.skip(row + 1)
-        _require_uniform(card, range(2, ROW), row + 2)
-        if output == "YES":
-            card.reals(row + ROW, ROW)
-        row += 2 * ROW if output == "YES" else ROW
-    card.refuse("shear relief", row + 2, row + 3)
-    _require_uniform(card, range(row + 4, row + 5), row + 5)
-    card.refuse("a warping coefficient", row + 6, row + 7)
+    card.refuse("shear relief", row + S1, row + S2)
+    require_uniform(card, [row + NSI_A], row + NSI_B)
+    card.refuse("a warping coefficient", row + CW_A, row + CW_B)
     card.refuse("an offset centre of mass or neutral axis", *range(row + ROW, row + 2 * ROW))
-    shear = card.real(row, 1.0), card.real(row + 1, 1.0)
-    return Profile(Shape(A, Iy, Iz, J, shear, fibres), added_mass, card.real(row + 4))
+    shear_coefficients = card.real(row + K1, 1.0), card.real(row + K2, 1.0)
+    return StatedProperty(Shape(A, Iy, Iz, J, shear_coefficients, fibres), added_mass, card.real(row + NSI_A))
 
 
-def _require_uniform(card: Card, at_end_a: range, first: int) -> None:
-    for field, original in enumerate(at_end_a, first):
-        if card.real(field, card.real(original)) != card.real(original):
-            raise card.error("a tapered beam is not supported", field)
+def _after_stations(card: Card, row: int) -> int:
+    """Check that the stations from `row` on are like end A, and give the first field after them."""
+    while card.text(row) in STATION_WORDS:
+        has_stress_points = card.text(row) == "YES"
+        card.skip_reals(row + 1)  # Its place along the beam.
+        require_uniform(card, range(AREA, ROW), row + AREA)
+        row += ROW
+        if has_stress_points:
+            card.skip_reals(*range(row, row + ROW))
+            row += ROW
+    return row
 
 
-def _library(card: Card, material: Material) -> Profile:
-    kind = card.text(3)
-    if card.text(2) not in ("", "MSCBML0", "MSCBMLO") or kind not in DIMENSION_COUNTS:
-        raise card.error(f"the shape {kind!r} is not supported; use {', '.join(DIMENSION_COUNTS)}, or PBAR or PBEAM", 3)
-    count = DIMENSION_COUNTS[kind]
-    sizes = [card.real(field, None) for field in range(ROW, ROW + count)]
-    if card.name == "PBEAML":
-        for station in range(ROW + count + 1, len(card.fields), count + 3):
-            card.skip(station, station + 1)
-            _require_uniform(card, range(ROW, ROW + count + 1), station + 2)
-
-    shape = _shape(card, kind, sizes)
-    with card.blame():
-        Section(E=1, G=1, density=0, theory="timoshenko", **shape)  # Refuses sizes that make no such shape.
-    formula, names = SHAPES[shape["shape"]]
-    poisson = material.E / (2 * material.G) - 1 if material.G else 0.0
-    moments = formula(poisson, *(shape[name] for name in names))
-    moments = moments._replace(shear_coefficients=shape.get("shear_coefficient", moments.shear_coefficients))
-    if "diameter" in shape:  # A round section has no corner at its extreme fibres.
-        moments = moments._replace(extreme_fibres=(0.0, 0.0))
-    if kind == "BOX" and sizes[2] != sizes[3]:
-        return Profile(_unequal_box(card, *sizes), card.real(ROW + count))
-    return Profile(moments, card.real(ROW + count), shape=shape)
-
-
-def _shape(card: Card, kind: str, sizes: list[float]) -> dict[str, Any]:
-    match kind, sizes:
-        case ("ROD", [radius]) | ("TUBE", [radius, 0]):
-            return {"shape": "circle", "diameter": 2 * radius, "shear_coefficient": ROD_SHEAR}
-        case "TUBE", [outer, inner]:
-            return {"shape": "tube", "diameter": 2 * outer, "thickness": outer - inner}
-        case "TUBE2", [outer, wall]:
-            return {"shape": "tube", "diameter": 2 * outer, "thickness": wall}
-        case "BAR", [width, height]:
-            return {"shape": "rectangle", "width": width, "height": height}
-        case "BOX", [width, height, *walls]:
-            return {"shape": "box", "width": width, "height": height, "thickness": min(walls)}
-        case "I", [height, width, top_width, web, flange, top_flange] if (width, flange) == (top_width, top_flange):
-            pass
-        case "I1", [overhang, web, clear, height]:
-            width, flange = overhang + web, (height - clear) / 2
-        case _:
-            raise card.error("unequal flanges couple bending with twist, which is not supported", ROW)
-    return {"shape": "I", "width": width, "height": height, "flange_thickness": flange, "web_thickness": web}
-
-
-def _unequal_box(card: Card, width: float, height: float, flange: float, web: float) -> Shape:
-    inner_width, inner_height = width - 2 * web, height - 2 * flange
-    if min(inner_width, inner_height) < 0:
-        raise card.error("the walls are too thick for the box", ROW)
-    mid_width, mid_height, area = width - web, height - flange, width * height - inner_width * inner_height
-    return Shape(
-        area,
-        (height * width**3 - inner_height * inner_width**3) / 12,
-        (width * height**3 - inner_width * inner_height**3) / 12,
-        2 * (mid_width * mid_height) ** 2 / (mid_width / flange + mid_height / web),  # Bredt's formula
-        (2 * web * mid_height / area, 2 * flange * mid_width / area),
-        (height / 2, width / 2),
-    )
+def _extreme_fibres(card: Card) -> tuple[float, float]:
+    """The stress points in the card's second row, if they are the four corners of a centred rectangle."""
+    points = {(y, z) for y, z in card.reals(ROW, ROW).reshape(4, 2).tolist()}
+    y, z = max(points)
+    return (y, z) if points == {(y, z), (y, -z), (-y, z), (-y, -z)} else NO_FIBRES

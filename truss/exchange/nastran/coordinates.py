@@ -1,0 +1,66 @@
+"""Nastran's rectangular, cylindrical and spherical coordinate systems."""
+
+from math import atan2, cos, hypot, radians, sin
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.exchange.nastran.cards import Card
+
+ALIGNED = 1e-6  # What is left of a zero after eight-column fields and a rotation.
+
+
+class CoordinateSystem(NamedTuple):
+    """A system, stated in the basic one."""
+
+    #: R, C or S: rectangular, cylindrical or spherical.
+    kind: str
+    origin: NDArray
+    #: Its x, y and z, as rows.
+    axes: NDArray
+
+    def position(self, coordinates: NDArray) -> NDArray:
+        """The point (3,) that has these coordinates, whose angles are in degrees."""
+        if self.kind == "C":
+            radius, around, height = coordinates
+            around = radians(around)
+            coordinates = np.array([radius * cos(around), radius * sin(around), height])
+        elif self.kind == "S":
+            radius = coordinates[0]
+            down, around = np.radians(coordinates[1:])
+            coordinates = radius * np.array([sin(down) * cos(around), sin(down) * sin(around), cos(down)])
+        return self.origin + coordinates @ self.axes
+
+    def directions(self, position: NDArray) -> NDArray:
+        """The system's three directions at a point, as rows."""
+        if self.kind == "R":
+            return self.axes
+        x, y, z = self.axes @ (position - self.origin)
+        around = atan2(y, x)
+        outward = np.array([cos(around), sin(around), 0])
+        tangent = np.array([-sin(around), cos(around), 0])
+        up = np.array([0, 0, 1])
+        if self.kind == "C":
+            return np.array([outward, tangent, up]) @ self.axes
+        down = atan2(hypot(x, y), z)
+        radial = sin(down) * outward + cos(down) * up
+        meridian = cos(down) * outward - sin(down) * up
+        return np.array([radial, meridian, tangent]) @ self.axes
+
+
+BASIC = CoordinateSystem("R", np.zeros(3), np.eye(3))
+
+
+def triad(first: NDArray, towards: NDArray, card: Card) -> NDArray:
+    """Unit rows along `first`, across it towards `towards`, and normal to both."""
+    normal = np.cross(first, towards)
+    if np.linalg.norm(normal) <= ALIGNED * np.linalg.norm(first) * np.linalg.norm(towards):
+        raise card.error("its points or its orientation vector lie on one line, so they give no axes")
+    rows = np.array([first, np.cross(normal, first), normal])
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def any_across(vector: NDArray) -> NDArray:
+    """The global axis that is furthest from a vector's own direction."""
+    return np.eye(3)[np.abs(vector).argmin()]

@@ -1,0 +1,122 @@
+"""CBAR, CBEAM, CROD and CONROD, as members with their sections."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from truss.errors import ModelError
+from truss.exchange.nastran.cards import Card
+from truss.exchange.nastran.coordinates import triad
+from truss.exchange.nastran.deck import Deck
+from truss.exchange.nastran.grids import Grids
+from truss.exchange.nastran.materials import Scales, read_material
+from truss.exchange.nastran.orientation import FLAG, GA, VECTOR, bar_orientation
+from truss.exchange.nastran.properties import read_property
+from truss.exchange.nastran.sections import make_section
+from truss.model.frame import MAX_MEMBERS
+from truss.model.members import Member
+from truss.model.sections import Section
+from truss.model.table import DOFS
+
+#: Each element's property cards. A CONROD holds its own.
+PROPERTIES = {"CBAR": ("PBAR", "PBARL"), "CBEAM": ("PBEAM", "PBEAML"), "CROD": ("PROD",), "CONROD": ()}
+PROPERTY_CARDS = tuple(name for names in PROPERTIES.values() for name in names)
+#: The elements that bend, each with the card that fills its blanks.
+DEFAULTS = {"CBAR": "BAROR", "CBEAM": "BEAMOR"}
+CARDS = (*PROPERTIES, *PROPERTY_CARDS, *DEFAULTS.values(), "MAT1")
+
+EID, PID = 0, 1
+PA, PB = 8, 9  # The pin flags.
+OFFSETS = range(10, 16)
+MID = 1  # Of a property card.
+CONROD_G1, CONROD_MID = 1, 3
+
+
+class Elements(NamedTuple):
+    """A frame's tables of sections and members, and the names of the members that were CBEAMs."""
+
+    sections: dict[str, Section]
+    members: dict[str, Member]
+    beams: set[str]
+
+
+class _Element(NamedTuple):
+    card: Card
+    joints: tuple[str, str]
+    length: float
+    y_axis: list[float] | None
+    pins: tuple[list[str], list[str]]
+
+    def member(self, section: str, limp: list[str]) -> Member:
+        start, end = ([dof for dof in DOFS[3] if dof in pins or dof in limp] for pins in self.pins)
+        return Member(joints=self.joints, section=section, y_axis=self.y_axis, release_start=start, release_end=end)
+
+
+def read_elements(deck: Deck, grids: Grids, scales: Scales) -> Elements:
+    """A member for each element, and a section for each property card that one uses."""
+    cards = deck.numbered(*PROPERTIES)
+    if len(cards) > MAX_MEMBERS:
+        raise ModelError(f"{deck.path}: {len(cards):,} elements are more than the limit of {MAX_MEMBERS:,}")
+    properties = deck.numbered(*PROPERTY_CARDS)
+    materials = deck.numbered("MAT1")
+    defaults = {element: deck.defaults(name) for element, name in DEFAULTS.items()}
+    for card in defaults.values():
+        card.skip(PID, *VECTOR, FLAG)
+        card.finish()
+
+    by_property: dict[Card, list[_Element]] = defaultdict(list)
+    for card in cards.values():
+        own_defaults = defaults.get(card.name)
+        by_property[_property_card(card, own_defaults, properties)].append(_read_element(card, own_defaults, grids))
+
+    sections = {}
+    members = {}
+    for source, elements in by_property.items():
+        name = f"{source.name} {source.integer(0)}"
+        longest = max(element.length for element in elements)
+        sections[name], limp = _read_section(source, materials, scales, longest)
+        for element in elements:
+            members[element.card.integer(EID)] = element.member(name, limp)
+            element.card.finish()
+    beams = {str(number) for number, card in cards.items() if card.name == "CBEAM"}
+    return Elements(sections, {str(number): members[number] for number in cards}, beams)
+
+
+def _property_card(card: Card, defaults: Card | None, properties: dict[int, Card]) -> Card:
+    if card.name == "CONROD":
+        return card
+    usual = defaults.integer(PID, card.integer(EID)) if defaults else card.integer(EID)
+    number = card.integer(PID, usual)
+    if number not in properties or properties[number].name not in PROPERTIES[card.name]:
+        raise card.error(f"there is no {' or '.join(PROPERTIES[card.name])} {number}", PID)
+    return properties[number]
+
+
+def _read_element(card: Card, defaults: Card | None, grids: Grids) -> _Element:
+    """A rod has no `defaults`, and neither an orientation nor pin flags."""
+    first = CONROD_G1 if card.name == "CONROD" else GA
+    start = grids.joint(card, first)
+    end = grids.joint(card, first + 1)
+    span = grids.position(end) - grids.position(start)
+    if not span.any():
+        raise card.error("its two grids coincide")
+    length = float(np.linalg.norm(span))
+    if defaults is None:
+        return _Element(card, (start, end), length, y_axis=None, pins=([], []))
+    towards_y = bar_orientation(card, defaults, grids)
+    triad(span, towards_y, card)  # Refuses a vector along the element.
+    card.refuse("an offset end", *OFFSETS)
+    return _Element(card, (start, end), length, towards_y.tolist(), pins=(card.dofs(PA), card.dofs(PB)))
+
+
+def _read_section(
+    source: Card, materials: dict[int, Card], scales: Scales, longest: float
+) -> tuple[Section, list[str]]:
+    field = CONROD_MID if source.name == "CONROD" else MID
+    if source.integer(field) not in materials:
+        raise source.error(f"there is no MAT1 {source.text(field)}", field)
+    material = read_material(materials[source.integer(field)], scales)
+    stated = read_property(source, material)
+    with source.blame():
+        return make_section(stated, material, scales, is_beam=source.name in PROPERTIES["CBEAM"], longest=longest)

@@ -1,0 +1,57 @@
+"""What orients a CBAR, CBEAM or CBUSH: a vector, or a third grid G0."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.exchange.nastran.cards import INTEGER, Card
+from truss.exchange.nastran.grids import Grids
+
+# The fields that these cards, BAROR and BEAMOR share. The field X1 also serves as G0.
+GA, GB, X1, X2, X3 = range(2, 7)
+VECTOR = (X1, X2, X3)
+# In older decks, a flag F after them says which of the two is meant.
+F_VECTOR, F_GRID = "1", "2"
+FLAG = 7
+
+
+def is_oriented(card: Card) -> bool:
+    """Whether the card gives a vector or a grid."""
+    return any(map(card.text, VECTOR))
+
+
+def bar_orientation(card: Card, defaults: Card, grids: Grids) -> NDArray:
+    """The vector (3,) towards local y of a CBAR or CBEAM, in the basic system. `defaults` is its BAROR or BEAMOR."""
+    flag = card.text(FLAG) or defaults.text(FLAG)
+    is_offset_code = len(flag) == 3 and set(flag) <= set("BGO")
+    if flag not in ("", F_VECTOR, F_GRID) and not is_offset_code:
+        raise card.error(f"{flag!r} in field 9 is not supported", FLAG)
+
+    giver = card if is_oriented(card) else defaults
+    if _names_grid(giver, own_flag=card.text(FLAG), flag=flag):
+        return _towards_grid(card, giver, grids)
+    default_is_grid = _names_grid(defaults, own_flag="", flag=defaults.text(FLAG))
+    blanks = np.zeros(3) if default_is_grid else defaults.reals(X1)
+    vector = np.array([card.real(field, blank) for field, blank in zip(VECTOR, blanks, strict=True)])
+    return vector if flag.startswith("B") else vector @ grids.directions(card.integer(GA))
+
+
+def bush_orientation(card: Card, grids: Grids) -> NDArray:
+    """The vector (3,) towards local y of a CBUSH, in the basic system."""
+    if _names_grid(card, own_flag="", flag=""):
+        return _towards_grid(card, card, grids)
+    return card.reals(X1) @ grids.directions(card.integer(GA))
+
+
+def _names_grid(giver: Card, own_flag: str, flag: str) -> bool:
+    """Whether X1 is a grid's number. The element's `own_flag` is binding; an inherited `flag` only settles a doubt."""
+    if own_flag == F_VECTOR:
+        return False
+    if own_flag == F_GRID:
+        return True
+    is_whole = bool(INTEGER.fullmatch(giver.text(X1))) and giver.integer(X1) > 0
+    return is_whole and (flag == F_GRID or not (giver.text(X2) or giver.text(X3)))
+
+
+def _towards_grid(card: Card, giver: Card, grids: Grids) -> NDArray:
+    giver.refuse("a vector's component beside the grid G0", X2, X3)
+    return grids.position(grids.number(giver, X1)) - grids.position(card.integer(GA))

@@ -1,0 +1,73 @@
+"""The format's datasets of geometry and modes, under the keys that pyuff gives their fields."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.exchange.uff.damping import damping_ratios
+from truss.exchange.wireframe import Wireframe
+from truss.responses.response import Response
+
+Dataset = dict[str, object]
+
+# The format's codes: for its datasets, for what an axis holds, and for kinds of data.
+NODES, MODE, FUNCTION, TRACE_LINE = 15, 55, 58, 82
+DISPLACEMENT, FORCE, FREQUENCY = 8, 13, 18
+NORMAL_MODE = 2
+TRANSLATIONS_AND_ROTATIONS = 3
+
+TRACE_ENTRIES = 250  # The most that one trace line may list.
+SMALLEST = 1e-99  # A three-digit exponent would run into the field before it.
+
+
+def node_dataset(points: list[NDArray]) -> Dataset:
+    """The points, each (3,), as nodes 1, 2, ... in the global system."""
+    numbers = np.arange(1, len(points) + 1)
+    zeros = np.zeros_like(numbers)
+    x, y, z = np.transpose(points)
+    return {
+        "type": NODES,
+        "node_nums": numbers,
+        "def_cs": zeros,
+        "disp_cs": zeros,
+        "color": zeros,
+        "x": x,
+        "y": y,
+        "z": z,
+    }
+
+
+def trace_datasets(wires: Wireframe) -> Iterator[Dataset]:
+    """The members as lines. A zero lifts the pen, and a line that is cut goes on from its last node."""
+    with_pen_lifts = np.pad(wires.members + 1, ((0, 0), (0, 1)))
+    entries = with_pen_lifts.ravel()[:-1]
+    for number, start in enumerate(range(0, len(entries) - 1, TRACE_ENTRIES - 1), 1):
+        yield {"type": TRACE_LINE, "trace_num": number, "nodes": entries[start : start + TRACE_ENTRIES]}
+
+
+def mode_datasets(modes: Response, wires: Wireframe) -> Iterator[Dataset]:
+    """Each mode, with all of its damping in the viscous ratio, which is the one that programs read."""
+    nodes = np.arange(1, len(wires.points) + 1)
+    rows = zip(modes.frequencies_hz, damping_ratios(modes), wires.motions, strict=True)
+    for number, (hertz, ratio, motion) in enumerate(rows, 1):
+        yield {
+            "type": MODE,
+            "id1": f"Mode {number}",
+            "id2": f"Units: {modes.frame.units}",
+            "analysis_type": NORMAL_MODE,
+            "data_ch": TRANSLATIONS_AND_ROTATIONS,
+            "spec_data_type": DISPLACEMENT,
+            "load_case": 1,
+            "mode_n": number,
+            "freq": hertz,
+            "modal_m": 1.0,
+            "modal_damp_vis": float(writable(ratio)),
+            "node_nums": nodes,
+            **{f"r{component}": writable(values) for component, values in enumerate(motion.T, 1)},
+        }
+
+
+def writable(values: NDArray) -> NDArray:
+    """The values, with zero for those too small for their field."""
+    return np.where(np.abs(values) < SMALLEST, 0, values)
