@@ -1,37 +1,24 @@
-"""The options of the subcommands that read a user's table."""
+"""What the subcommands that read a user's table and write a file share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-from designs.cli._console import note
-
-if TYPE_CHECKING:
-    from designs.tables import Table
 
 TableFile = Annotated[Path, typer.Argument(help="A CSV or xlsx file with a header row.", show_default=False)]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet, if several hold tables.")]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ',', if no cell shows which.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists. An input is never replaced.")]
 
 
-def read_rows(path: Path, expect: Sequence[str], sheet: str | None, decimal: str | None) -> "Table":
-    """The table without its row of units, as a formula takes the numbers as they stand."""
-    from designs.tables import read_table
-
-    table = read_table(path, expect, sheet, decimal)
-    units, rest = table.split_units()
-    if units:
-        note(f"note: row {table.rows[0]} is taken for units and skipped: {', '.join(units)}")
-    return rest
-
-
-def check_output(out: Path | None, *inputs: Path) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
-    if out is None:
-        return
+def check_output(out: Path, inputs: Iterable[Path], force: bool) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace a file."""
     if out.is_dir() or not out.resolve().parent.is_dir():
-        raise ValueError(f"--out {out} must name a file in a folder that exists")
-    if out.exists() and any(map(out.samefile, inputs)):
-        raise ValueError(f"--out {out} would replace an input")
+        raise ValueError(f"{out} must name a file in a folder that exists")
+    if not out.exists():
+        return
+    if any(map(out.samefile, inputs)):
+        raise ValueError(f"{out} would replace an input")
+    if not force:
+        raise FileExistsError(f"{out} exists; choose another name, or add --force to replace it")

@@ -1,10 +1,12 @@
+"""`quietframe convert`: a model from one format to another, or to its results."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from designs.cli._console import AsJson, note, plain_warnings, print_json
-from designs.cli._tables import Decimal
+from designs.cli._tables import Decimal, Force, check_output
 
 
 def convert(
@@ -21,6 +23,9 @@ def convert(
     more: Annotated[
         list[Path] | None, typer.Option("--with", help="Another table, or a model file with the rest; repeatable.")
     ] = None,
+    units: Annotated[
+        str | None, typer.Option(help="The model's units, if it states none: m-kg-s, mm-t-s or in-lbf-s.")
+    ] = None,
     band_hz: Annotated[
         tuple[float, float] | None,
         typer.Option(metavar="LOW HIGH", help="The band to mesh or sweep, if not the model's."),
@@ -34,21 +39,24 @@ def convert(
         Path | None, typer.Option(help="The folder within which INCLUDE may read, if not the deck's own.")
     ] = None,
     decimal: Decimal = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Convert a model to or from another program's format, or export its modes, shapes or spectra."""
-    from designs.files.conversion import WRITABLE, read_model, suffix, write_model
+    from designs.files.exports import Export, writer_for
+    from designs.files.imports import files_read, read_model
+    from truss.files import atomic_path
 
     sources = [source, *(more or ())]
-    suffix(target, WRITABLE, "write")
+    write = writer_for(target)
     for path in sources:
         if not path.is_file():
             raise FileNotFoundError(f"{path}: there is no such file")
-        if target.exists() and target.samefile(path):
-            raise ValueError(f"{target} would replace an input")
+    check_output(target, files_read(sources, include_root), force)
     with plain_warnings():
-        model, notes = read_model(sources, include_root, decimal)
-        notes += write_model(model, target, band_hz, points, modes, frequency_hz or ())
+        model, notes = read_model(sources, include_root=include_root, decimal=decimal, units=units)
+        with atomic_path(target, replace=force) as draft:
+            notes += write(Export(model, band_hz, points, modes, frequency_hz or ()), draft)
     for text in notes:
         note(f"note: {text}")
     if as_json:

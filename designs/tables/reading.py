@@ -1,195 +1,124 @@
-"""From a file to a table: find the delimiter or the sheet, then the header."""
+"""From a file to tables: find the delimiter or the sheet, then the header, then the data."""
 
-import csv
-import io
 import itertools
-import re
-import warnings
-import zipfile
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from designs.tables.numbers import Cell, readings
-from designs.tables.table import Table, as_text, fold
-from designs.tables.writing import unescape
+from designs.tables.body import find_body
+from designs.tables.cells import DECIMAL_MARKS, Cell, Grid, as_text, check_bytes, check_cells, count_filled
+from designs.tables.delimited import read_delimited
+from designs.tables.header import find_header, header_names, named_header, usual_width
+from designs.tables.table import DataTable
+from designs.tables.workbooks import read_workbook
+from truss.files import FilePath
 
-MAX_BYTES = 200_000_000
-_HEAD = 200
-_SUMMARY = re.compile(r"(grand|sub)?totals?|sum|mean|average|avg|median|st(d|andard)?dev(iation)?|std")
-# These may also name a run, so they count only beside one of the above.
-_MAYBE_SUMMARY = re.compile(r"(min|max)(imum)?|range|count|variance|sd")
+WORKBOOKS = (".xlsx", ".xlsm")
+OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
-# The rows that are not empty, by their number in the file.
-Grid = dict[int, list[Cell]]
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows of a text file, or of one sheet of a workbook, before their header is found."""
+
+    path: Path
+    grid: Grid
+    title: str | None = None
+    usual_decimal: str | None = None
+
+    @property
+    def source(self) -> str:
+        """Its name in messages."""
+        return str(self.path) if self.title is None else f"{self.path}, sheet {self.title!r}"
+
+    def table(self, expect: Sequence[str], decimal: str | None) -> DataTable:
+        """The table in these rows. Raises `ValueError` if there is none."""
+        if decimal is not None and decimal not in DECIMAL_MARKS:
+            raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+        check_cells(self.source, len(self.grid) * max(map(len, self.grid.values()), default=0))
+        header = find_header(self.grid, expect)
+        if header is None:
+            raise ValueError(f"{self.source} has no header row: each column needs a name above it")
+        body, notes = find_body(self.grid, header)
+        if not body:
+            raise ValueError(f"{self.source} has no rows below its header")
+        columns = self._columns(self.grid[header], body)
+        return DataTable(self.source, columns, tuple(body), tuple(notes), decimal, self.usual_decimal)
+
+    def _columns(self, header: list[Cell], body: Grid) -> dict[str, list[Cell]]:
+        columns: dict[str, list[Cell]] = {}
+        transposed = itertools.zip_longest(header_names(header), *body.values(), fillvalue="")
+        for position, (name, *cells) in enumerate(transposed, 1):
+            if name in columns:
+                raise ValueError(f"{self.source} has two columns named {name!r}")
+            if name:
+                columns[str(name)] = cells
+            elif position > 1 and count_filled(cells):  # The first may be labels of rows, as pandas writes them.
+                row, cell = next((row, cell) for row, cell in zip(body, cells, strict=True) if cell != "")
+                raise ValueError(
+                    f"{self.source}, row {row}: {as_text(cell)!r:.80} is in column {position}, which has no name"
+                )
+        return columns
 
 
 def read_table(
-    path: str | Path, expect: Sequence[str] = (), sheet: str | None = None, decimal: str | None = None
-) -> Table:
+    path: FilePath, expect: Sequence[str] = (), sheet: str | None = None, decimal: str | None = None
+) -> DataTable:
     """Read a CSV or xlsx file that has a header row.
 
-    `expect` names columns that the table may have, which helps to tell the header from a title and the
-    table's sheet from the others. `decimal` is "." or ",", and is needed only if no cell shows which it is.
+    Parameters
+    ----------
+    path
+        A workbook if its name ends in .xlsx or .xlsm. Otherwise text in UTF-8, UTF-16 or Windows-1252, with
+        commas, semicolons, tabs, bars or spaces between the cells.
+    expect
+        Columns that the table may have. They help to tell the header from a title, and its sheet from the others.
+    sheet
+        The title of the workbook's sheet, if several hold tables.
+    decimal
+        "." or ",". It is needed only if no cell shows which is the decimal mark.
+
+    Returns
+    -------
+    DataTable
+        Its `numbers`, `matrix` and `text` give columns by name. Its `notes` list the rows that were left out.
+
+    Raises
+    ------
+    ValueError
+        If the file holds no table or several, or is above 200 MB or 20 million cells.
     """
+    sheets = read_sheets(path, expect)
+    return _choose_sheet(path, sheets, expect, sheet).table(expect, decimal)
+
+
+def read_sheets(path: FilePath, expect: Sequence[str]) -> list[Sheet]:
+    """Every sheet of a workbook, or the one of a text file."""
     path = Path(path)
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
-    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+    if path.suffix.lower() in OTHER_SPREADSHEETS:
         raise ValueError(f"{path}: save the table as xlsx or CSV")
-    _check_size(path, path.stat().st_size)
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        grid, usual_decimal = _choose_sheet(path, _read_workbook(path), expect, sheet), None
+    check_bytes(str(path), path.stat().st_size)
+    if path.suffix.lower() in WORKBOOKS:
+        sheets = [Sheet(path, grid, title) for title, grid in read_workbook(path).items()]
+        return sheets or [Sheet(path, {})]
+    grid, usual_decimal = read_delimited(path, expect)
+    return [Sheet(path, grid, usual_decimal=usual_decimal)]
+
+
+def _choose_sheet(path: FilePath, sheets: list[Sheet], expect: Sequence[str], title: str | None) -> Sheet:
+    if sheets[0].title is None:
+        return sheets[0]
+    if title is not None:
+        found = [sheet for sheet in sheets if str(sheet.title).casefold() == title.casefold()]
+        if not found:
+            raise ValueError(f"{path} has no sheet {title!r}; it has {_titles(sheets)}")
     else:
-        grid, usual_decimal = _read_text(path, expect)
-    header = _named_header(grid, expect) or _likely_header(grid)
-    if header is None:
-        raise ValueError(f"{path} has no header row: each column needs a name above it")
-    body = _body(grid, header)
-    if not body:
-        raise ValueError(f"{path} has no rows below its header")
-    return Table(str(path), _columns(path, grid[header], body), tuple(body), decimal, usual_decimal)
+        found = [sheet for sheet in sheets if named_header(sheet.grid, expect)]
+        found = found or [sheet for sheet in sheets if len(sheet.grid) > 1 and usual_width(sheet.grid) > 1]
+    if len(found) > 1:
+        raise ValueError(f"{path} has a table on each of the sheets {_titles(found)}; choose one")
+    return found[0] if found else max(sheets, key=lambda sheet: len(sheet.grid))
 
 
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(f"{path} holds more than the limit of {MAX_BYTES // 10**6} MB")
-
-
-def _read_text(path: Path, expect: Sequence[str]) -> tuple[Grid, str | None]:
-    try:
-        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or xlsx") from None
-    try:
-        delimiter = _delimiter(lines[:_HEAD], expect)
-        return _split(lines, delimiter), "." if delimiter in ", " else None
-    except csv.Error as error:
-        raise ValueError(f"{path} is not a table: {error}") from None
-
-
-def _delimiter(head: list[str], expect: Sequence[str]) -> str:
-    grids = {delimiter: _split(head, delimiter) for delimiter in "\t;|, "}
-
-    def rows_split(delimiter: str) -> int:
-        return sum(len(row) > 1 for row in grids[delimiter].values())
-
-    def gives_table(delimiter: str) -> bool:
-        grid = grids[delimiter]
-        return _width(grid) > 1 and bool(_named_header(grid, expect) or _likely_header(grid))
-
-    # In a table of one column, a comma or a space is part of its name or of a number.
-    header = _named_header(grids["\t"], expect)
-    if header and readings(next((row[0] for number, row in grids["\t"].items() if number > header), "")):
-        return "\t"
-    # Commas come last, as they also serve as decimal marks.
-    best = max("\t;|,", key=lambda delimiter: (gives_table(delimiter), rows_split(delimiter)))
-    return " " if 2 * rows_split(best) < rows_split(" ") else best
-
-
-def _split(lines: list[str], delimiter: str) -> Grid:
-    if delimiter == " ":
-        lines = [line.strip().removeprefix("#") for line in lines]
-    rows = enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1)
-    return {number: [unescape(cell.strip()) for cell in row] for number, row in rows if "".join(row).strip()}
-
-
-def _read_workbook(path: Path) -> dict[str, Grid]:
-    import openpyxl
-
-    def cell(value: object) -> Cell:
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            return float(value)
-        return "" if value is None else str(value).strip()
-
-    grids = {}
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            _check_size(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()
-                rows = enumerate(([*map(cell, row)] for row in sheet.iter_rows(values_only=True)), 1)
-                grids[sheet.title] = {number: row for number, row in rows if _filled(row)}
-    except (zipfile.BadZipFile, KeyError, SyntaxError):
-        raise ValueError(f"{path} is not an xlsx workbook, or is damaged") from None
-    return grids
-
-
-def _choose_sheet(path: Path, grids: dict[str, Grid], expect: Sequence[str], sheet: str | None) -> Grid:
-    if sheet is not None:
-        names = [name for name in grids if name.casefold() == sheet.casefold()]
-        if not names:
-            raise ValueError(f"{path} has no sheet {sheet!r}; it has {', '.join(map(repr, grids))}")
-    else:
-        names = [name for name, grid in grids.items() if _named_header(grid, expect)]
-        names = names or [name for name, grid in grids.items() if len(grid) > 1 and _width(grid) > 1]
-    if len(names) > 1:
-        raise ValueError(f"{path} has a table on each of the sheets {', '.join(map(repr, names))}; choose one")
-    return grids[names[0]] if names else max(grids.values(), key=len)
-
-
-def _filled(row: list[Cell]) -> int:
-    return len(row) - row.count("")
-
-
-def _width(grid: Grid) -> int:
-    """The number of cells that most rows fill."""
-    counts = Counter(map(_filled, grid.values()))
-    return max(counts, key=lambda width: (counts[width] * width, width), default=0)
-
-
-def _names(row: list[Cell]) -> list[str]:
-    # NumPy writes its header as a comment.
-    return [" ".join(as_text(cell).removeprefix("# ").split()) for cell in row]
-
-
-def _named_header(grid: Grid, expect: Sequence[str]) -> int | None:
-    wanted = set(map(fold, expect))
-    rows = [n for n in itertools.islice(grid, _HEAD) if wanted.intersection(map(fold, _names(grid[n])))]
-    return max(rows, key=lambda n: sum(not readings(c) for c in grid[n] if c != ""), default=None)
-
-
-def _likely_header(grid: Grid) -> int | None:
-    width = _width(grid)
-    for number, row in itertools.islice(grid.items(), _HEAD):
-        # A first column of row labels often has no name.
-        if _filled(row) + (row[0] == "" and _filled(row) > 1) >= width and not any(map(readings, row)):
-            return number
-    return None
-
-
-def _body(grid: Grid, header: int) -> Grid:
-    """The rows below the header, without comments, repeated headers, and the totals and notes at the foot."""
-
-    def is_note(row: list[Cell]) -> bool:
-        return _filled(row) == 1 < _filled(grid[header]) and not any(map(readings, row))
-
-    def label(row: list[Cell]) -> str:
-        return next(as_text(cell) for cell in row if cell != "")
-
-    body = {
-        number: row
-        for number, row in grid.items()
-        if number > header and row != grid[header] and not (label(row).startswith("# ") and is_note(row))
-    }
-    # A lone text right below the rows may be a row left unfinished, so a note must follow an empty row.
-    notes = itertools.takewhile(lambda number: is_note(body[number]), reversed(body))
-    first_note = min((number for number in notes if number - 1 not in grid), default=max(grid) + 1)
-    body = {number: row for number, row in body.items() if number < first_note}
-    labels = (re.sub(r"[.:]", "", fold(label(row))) for row in reversed(body.values()))
-    foot = list(itertools.takewhile(lambda s: _SUMMARY.fullmatch(s) or _MAYBE_SUMMARY.fullmatch(s), labels))
-    return dict(list(body.items())[: -len(foot)]) if any(map(_SUMMARY.fullmatch, foot)) else body
-
-
-def _columns(path: Path, header: list[Cell], body: Grid) -> dict[str, Sequence[Cell]]:
-    columns: dict[str, Sequence[Cell]] = {}
-    rows = itertools.zip_longest(_names(header), *body.values(), fillvalue="")
-    for index, (name, *cells) in enumerate(rows):
-        if name in columns:
-            raise ValueError(f"{path} has two columns named {name!r}")
-        if name:
-            columns[str(name)] = cells
-        elif index > 0 and _filled(cells):
-            number, cell = next(pair for pair in zip(body, cells, strict=True) if pair[1] != "")
-            raise ValueError(f"{path}, row {number}: {as_text(cell)!r} is in column {index + 1}, which has no name")
-    return columns
+def _titles(sheets: list[Sheet]) -> str:
+    return ", ".join(repr(sheet.title) for sheet in sheets)

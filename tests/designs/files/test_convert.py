@@ -162,5 +162,33 @@ def test_a_failure_names_its_cause_and_loses_nothing(folder, convert, arguments,
     for name in ("kept.toml", "kept.bdf"):
         (folder / name).write_text("earlier work")
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert cause in convert(*arguments, status=2)
+    assert cause in convert(*arguments, "--force", status=2)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["joints.csv", "kept.toml", "kept.json", "kept.bdf", "kept.uff", "kept.vtu"])
+def test_a_file_is_replaced_only_by_force_and_keeps_its_permissions(folder, convert, name):
+    path = folder / name
+    path.write_text("earlier work")
+    path.chmod(0o600)
+    mode = path.stat().st_mode
+    arguments = "boom.toml", name, "--modes", "1", "--points", "2"
+    assert "--force" in convert(*arguments, status=2)
+    assert path.read_text() == "earlier work"
+    convert(*arguments, "--force")
+    assert path.read_bytes() != b"earlier work"
+    assert path.stat().st_mode == mode
+
+
+def test_an_included_file_is_an_input(folder, convert):
+    convert("boom.toml", "mesh.blk")
+    (folder / "job.bdf").write_text("INCLUDE 'mesh.blk'")
+    assert "would replace an input" in convert("job.bdf", "mesh.blk", "--force", status=2)
+
+
+def test_a_deck_is_given_its_units(folder, convert):
+    (folder / "mass.bdf").write_text("GRID,1\nCONM2,1,1,,1.")
+    assert "states no units" in convert("mass.bdf", "plain.toml")["notes"][0]
+    convert("mass.bdf", "mm.toml", "--units", "mm-t-s")
+    assert designs.load("mm.toml").frame.units == "mm-t-s"
+    assert "converts nothing" in convert("mm.toml", "m.toml", "--units", "m-kg-s", status=2)

@@ -9,7 +9,8 @@ import sympy
 import surrogates
 from designs.cli import main
 from designs.tables import read_table
-from designs.tables.fitting import choose_inputs, fit_formula
+from designs.tables.fitting import fit_formula
+from designs.tables.inputs import choose_inputs, without_failures
 
 SPAN, LOAD = np.random.default_rng(0).uniform(1, 3, (2, 14)).round(2)
 SAG = 4 + 2 * SPAN**2 - LOAD
@@ -60,8 +61,8 @@ def test_a_table_as_people_save_it_gives_the_same_formula_and_replaces_no_model(
 def test_run_numbers_are_no_input_unless_asked_for():
     Path("runs.csv").write_text("Run no.,ID,bays,test,index,y\n1,7,1,0,1.33,1\n2,7b,2,1,1.5,2\n3,9,3,1,1.6,4\n")
     table = read_table("runs.csv")
-    assert choose_inputs(table, "y", [], []) == ["bays", "test", "index"]
-    assert choose_inputs(table, "y", ["run no."], []) == ["Run no."]
+    assert choose_inputs(table, ["y"], [], []) == ["bays", "test", "index"]
+    assert choose_inputs(table, ["y"], ["run no."], []) == ["Run no."]
 
 
 def test_predict_needs_only_the_columns_that_the_formula_reads(capsys):
@@ -78,7 +79,8 @@ def test_noise_is_not_predicted_even_when_every_row_is_repeated():
     noise = np.random.default_rng(1).normal(size=(12, 3))
     np.savetxt("noise.csv", np.tile(noise, (4, 1)), delimiter=",", header="a,b,y")
     eager = {"parsimony": 0, "fitness": "training", "starts": 1, "sweeps": 2, "population_size": 30}
-    found = fit_formula(read_table("noise.csv"), "y", ["a", "b"], 3, 0, print, **eager)
+    search = surrogates.InterveningVariables(random_state=0, **eager)
+    found = fit_formula(read_table("noise.csv"), "y", ["a", "b"], search, folds=3, seed=0, progress=print)
     assert found.training_rmse < found.target_std < found.cross_validation_rmse
 
 
@@ -95,3 +97,42 @@ def test_noise_is_not_predicted_even_when_every_row_is_repeated():
 )
 def test_bad_input_is_named(capsys, arguments, cause):
     assert cause in run(capsys, *arguments, status=2).err
+
+
+@pytest.mark.parametrize(
+    "labels", ["Run 1.0 2.0 3.0", "ID 1,0 2,0 3,0", "# 1 2 3", "run_id 1e0 1e0 2e0", "Test-No. A-1 7 8"]
+)
+def test_run_numbers_are_known_however_they_are_spelt(labels):
+    rows = zip(labels.split(), ["x", "1.5", "2.5", "3.5"], ["y", "1", "2", "3"], strict=True)
+    Path("runs.csv").write_text("\n".join(map(";".join, rows)))
+    assert choose_inputs(read_table("runs.csv"), ["y"], [], []) == ["x"]
+
+
+def test_a_samples_results_are_no_inputs_and_its_failures_are_named():
+    Path("sample.csv").write_text("a,b,value,stress,error\n1,2,3,4,\n2,3,,,timed out\n3,4,5,6,\n")
+    table = without_failures(read_table("sample.csv"))
+    assert (table.rows, table.notes) == ((2, 4), ("left out row 3: the evaluation failed",))
+    assert choose_inputs(table, ["value"], [], []) == choose_inputs(table, ["stress"], [], []) == ["a", "b"]
+    Path("own.csv").write_text("a,value,b,error,predicted error\n1,2,3,4,5\n")
+    assert choose_inputs(read_table("own.csv"), ["error"], [], []) == ["a", "value", "b"]
+
+
+def test_each_target_gets_a_formula_and_none_is_an_input(capsys):
+    fits = json.loads(run(capsys, "fit", "clean.csv", "--target", "load", *FIT).out)["fits"]
+    assert [(fit["target"], fit["inputs"]) for fit in fits] == [("load", ["span"]), ("sag", ["span"])]
+    assert [surrogates.Formula.load(fit["model"]).target for fit in fits] == ["load", "sag"]
+
+
+def test_outputs_are_replaced_only_by_force(capsys):
+    commands = {"kept.json": ["fit", "clean.csv", *FIT], "kept.csv": ["predict", "kept.json", "saved.csv"]}
+    for out, command in commands.items():
+        Path(out).write_text("earlier work")
+        assert "--force" in run(capsys, *command, "--out", out, status=2).err
+        assert Path(out).read_text() == "earlier work"
+        run(capsys, *command, "--out", out, "--force")
+    assert read_table("kept.csv").columns[:4] == ("name", "span [m]", "load [kN]", "SAG [mm]")
+    assert "fitted to 'span'" in run(capsys, "predict", "kept.json", "kept.csv", status=2).err
+
+    Path("again.csv").write_text("span,load,predicted sag\n2,2,-1\n")
+    [row] = csv.DictReader(run(capsys, "predict", "kept.json", "again.csv").out.splitlines())
+    assert (float(row["predicted sag"]), float(row["predicted sag 2"])) == pytest.approx((-1, 10))

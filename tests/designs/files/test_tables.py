@@ -58,8 +58,8 @@ def test_a_table_of_one_column_is_not_split(tmp_path, name, cells):
 
 @pytest.mark.parametrize(("row", "units"), [(",m,[kN]", ["m", "[kN]"]), (",,%", ["%"]), ("a,1,n/a", []), ("a,,", [])])
 def test_a_row_of_units_is_told_from_a_faulty_run(tmp_path, row, units):
-    found, rest = table_of(tmp_path, f"run,x,y\n{row}\nb,1,2\n", expect=["y"]).split_units()
-    assert (found, rest.rows) == (units, (3,) if units else (2, 3))
+    table = table_of(tmp_path, f"run,x,y\n{row}\nb,1,2\n", expect=["y"]).without_unit_row()
+    assert (list(table.unit_row.values()), table.rows) == (units, (3,) if units else (2, 3))
 
 
 def test_the_table_is_found_in_a_workbook(tmp_path):
@@ -96,7 +96,9 @@ def test_an_ambiguous_number_needs_its_decimal_mark(tmp_path):
         ("x,y\n1,5,2,5\n", "row 2: '2' is in column 3"),
         ("x,y,y\n1,2,3\n", "two columns named 'y'"),
         ("x,yy\n1,2\n", "did you mean 'yy'"),
-        (b"\xb5,y\n1,2\n", "UTF-8"),
+        (b"x,y\n\0\x81,2\n", "UTF-8"),
+        ('note,y\n"6 pipe,1\nplain,2\n"8 pipe,3\n', "quotation mark in row 2"),
+        ('y,note\n1,"open\n2,plain\n', "quotation mark in row 2"),
     ],
 )
 def test_a_faulty_table_is_refused_with_its_cause(tmp_path, text, cause):
@@ -118,3 +120,49 @@ def test_written_text_stays_text_and_reads_back(tmp_path, value, text):
     assert not {header[0][0], row[0][0]} & set("=+-@")
     table = read_table(path)
     assert (table.text("=name"), table.numbers("value"), table.numbers("gap", blank=0)) == ([text], [value], [0])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Länge (µm)", "ÉÈ", "A×B ½", "x"])
+def test_every_encoding_that_excel_saves_is_read(tmp_path, name, encoding):
+    table = table_of(tmp_path, f"{name}\tT (°C)\r\n0,5\t–1\r\n".encode(encoding))
+    assert table.columns == (name, "T (°C)")
+    assert table.matrix(table.columns).tolist() == [[0.5, -1]]
+
+
+def test_symbols_in_utf8_are_not_taken_for_another_encoding(tmp_path):
+    assert table_of(tmp_path, "a;b\n−1;−2\n").numbers("b") == [-2]
+
+
+@pytest.mark.parametrize("name", ["std", "Mean", "total", "sum", "average"])
+@pytest.mark.parametrize("count", [1, 8])
+def test_runs_that_are_named_like_statistics_are_data(tmp_path, name, count):
+    rows = [f"{'light' if span <= 12 else name},{span},{span**2}" for span in range(1, 13 + count)]
+    table = table_of(tmp_path, "\n".join(["variant,span,sag", *rows]))
+    assert table.numbers("span").tolist() == list(range(1, 13 + count))
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "rows"),
+    [
+        ("", "Total,6,14", "row 6"),
+        ("", "mean,2,4.67\nstd,1,4.04\nmax,3,9", "rows 6, 7, 8"),
+        ("", "Total,,14", "row 6"),
+        ("", "Total,2,14", "row 6"),
+        ("", "Subtotal,6,14", "row 6"),
+        ("", "# checked", "row 6"),
+        ("", "\nMade in May", "row 7"),
+        ("z,0,0", "", "row 1"),
+    ],
+)
+def test_every_row_that_is_left_out_gets_a_note(tmp_path, above, below, rows):
+    table = table_of(tmp_path, f"{above}\nrun,x,y\na,1,1\nb,2,4\nc,3,9\n{below}", expect=["y"])
+    assert table.rows == (3, 4, 5)
+    assert [note.split(":")[0] for note in table.notes] == [f"left out {rows}"]
+
+
+def test_a_column_is_found_without_its_unit_but_never_with_another(tmp_path):
+    table = table_of(tmp_path, "span (mm),T_in\n1,2\n")
+    assert (table.column("Span"), table.unit("span")) == ("span (mm)", "mm")
+    assert "span (m)" not in table
+    assert "T" not in table

@@ -1,0 +1,126 @@
+"""A model, or its results, in the format that a file's name gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import truss
+from designs.files.formats import MODELS, NASTRAN, SPECTRA, UFF, VTK, known_suffix
+from designs.files.models import save
+from designs.files.spectra import write_spectra
+from designs.frames.model import Model, by_name
+from designs.frames.quantities import Quantity
+from truss.errors import ModelError
+from truss.measures.quadrature import as_bands
+
+
+@dataclass(frozen=True)
+class Export:
+    """A model, and the options of `convert` that say which of its results to write."""
+
+    model: Model
+    band_hz: tuple[float, float] | None
+    points: int
+    modes: int
+    chosen_hz: Sequence[float]
+
+    @property
+    def banded(self) -> dict[str, Quantity]:
+        """The model's quantities that have a band, by name."""
+        model = self.model
+        listed = [model.objective, model.pareto, *model.results, *model.constraints]
+        return by_name(quantity for quantity in listed if quantity and quantity.band_hz)
+
+    @property
+    def span_hz(self) -> tuple[float, float] | None:
+        """The band that was asked for; or else the one that covers the model's bands, if it has any."""
+        if self.band_hz:
+            return as_bands(self.band_hz)[0]
+        edges = [edge for quantity in self.banded.values() for band in quantity.band_hz or () for edge in band]
+        return (min(edges), max(edges)) if edges else None
+
+    @property
+    def frequencies_hz(self) -> NDArray:
+        """The chosen frequencies, or else a sweep of `span_hz`. Empty if there is neither."""
+        if self.chosen_hz:
+            return np.unique(self.chosen_hz)
+        if self.span_hz is None:
+            return np.empty(0)
+        low, high = self.span_hz
+        if low == 0:  # A free frame has no response there.
+            return np.linspace(low, high, self.points + 1)[1:]
+        return np.linspace(low, high, self.points)
+
+
+#: Writes a file, and returns notes on what its format cannot state.
+Writer = Callable[[Export, Path], list[str]]
+
+
+def writer_for(path: Path) -> Writer:
+    """The writer of the format that a name gives. Raises `ValueError` if there is none."""
+    return WRITERS[known_suffix(path, WRITERS, "write")]
+
+
+def _write_model(export: Export, path: Path) -> list[str]:
+    save(export.model, path)
+    return []
+
+
+def _write_deck(export: Export, path: Path) -> list[str]:
+    return truss.write_nastran(export.model.frame, path, export.span_hz)
+
+
+def _write_uff(export: Export, path: Path) -> list[str]:
+    frame = export.model.frame
+    frequencies = export.frequencies_hz
+    if len(frequencies) and (frame.forces or frame.unbalances or frame.base_motions):
+        truss.write_uff(frame, path, modes=export.modes, frequencies_hz=frequencies)
+        return []
+    truss.write_uff(frame, path, modes=export.modes)
+    return ["no transfer functions: they need a force or base motion, and a band"]
+
+
+def _write_vtk(export: Export, path: Path) -> list[str]:
+    frame = export.model.frame
+    if export.chosen_hz:
+        truss.write_vtk(truss.harmonic_response(frame, export.frequencies_hz), path)
+    elif export.modes:
+        truss.write_vtk(truss.natural_modes(frame, export.modes), path)
+    else:
+        truss.write_vtk(frame, path)
+    return []
+
+
+def _write_spectra(export: Export, path: Path) -> list[str]:
+    if not export.banded:
+        raise ModelError("a spectrum needs an objective or a result with band_hz")
+    frame = export.model.frame
+    frequencies = export.frequencies_hz
+    spectra = {
+        _heading(name, quantity, frame): quantity.measure(frame).spectrum(frequencies)
+        for name, quantity in export.banded.items()
+    }
+    write_spectra(frequencies, spectra, path)
+    return []
+
+
+def _heading(name: str, quantity: Quantity, frame: truss.Frame) -> str:
+    """Says what a spectrum holds, with its unit."""
+    random = any(frame.spectral_density(frame.case(case)) for case in quantity.case or [None])
+    unit = quantity.unit
+    if quantity.is_rms:
+        unit = f"{unit}²" if unit.isalpha() else f"({unit})²"
+    what = quantity.name or name.replace("RMS ", "").replace("band ", "")
+    return f"{'mean square ' * quantity.is_rms}{what} [{unit}{'/Hz' * random}]"
+
+
+WRITERS: dict[str, Writer] = {
+    **dict.fromkeys(MODELS, _write_model),
+    **dict.fromkeys(NASTRAN, _write_deck),
+    **dict.fromkeys(UFF, _write_uff),
+    **dict.fromkeys(VTK, _write_vtk),
+    **dict.fromkeys(SPECTRA, _write_spectra),
+}

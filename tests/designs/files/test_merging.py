@@ -1,0 +1,165 @@
+"""Tables merged into a model: what is restated keeps its meaning, and units are converted or refused."""
+
+from pathlib import Path
+
+import pytest
+
+import designs
+import truss
+from designs.files.frame_tables import columns
+from designs.files.imports import read_model
+from designs.tables.units import FORCE, LENGTH, MASS, STRESS, Dimension, unit_sizes
+
+STEEL = {"E": 2e11, "density": 7800, "poisson": 0.3, "shape": "tube", "diameter": 0.1, "thickness": 0.01}
+BRIDGE = truss.Frame(
+    units="m-kg-s",
+    sections={"deck": STEEL | {"loss_factor": 0.02}, "spare": STEEL},
+    joints={"A": (0, 0), "B": (15, 0), "C": (15, -1)},
+    members={
+        "span": {"joints": ("A", "B"), "section": "deck", "release_end": "pinned"},
+        "hanger": {"joints": ("B", "C"), "section": "spare"},
+    },
+    supports={"A": "clamped"},
+    masses=[{"joint": "C", "mass": 450, "inertia": 3, "offset": (0, -0.2)}, {"joint": "A", "mass": 1}],
+)
+BRIDGE_WITHOUT_UNITS = truss.Frame(**BRIDGE.to_dict())
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def merged(*texts, base=BRIDGE):
+    paths = [Path(f"{number}.csv") for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text, encoding="utf-8")
+    return designs.read_frame_tables(*paths, base=base)
+
+
+def test_variables_still_mean_the_same_masses():
+    variables = [{"masses": [0], "mass": [200, 600]}, {"masses": [1], "mass": [1, 9]}]
+    designs.save(designs.Model(frame=BRIDGE, variables=variables), "bridge.toml")
+    Path("masses.csv").write_text("name,x,y,mass\nB,15,0,300\nA,0,0,2\nC,15,-1,500\n")
+    model, _ = read_model([Path("masses.csv"), Path("bridge.toml")], include_root=None, decimal=None, units=None)
+    masses = model.frame_at([222, 7]).masses
+    assert [(mass.joint, mass.mass) for mass in masses] == [("C", 222), ("A", 7), ("B", 300)]
+    assert model.frame.masses[0] == BRIDGE.masses[0].replace(mass=500)
+
+
+def test_one_of_a_joints_several_masses_is_not_guessed():
+    with pytest.raises(ValueError, match=r"row 2: joint 'C' has the masses \[0, 2\]"):
+        merged("name,x,y,mass\nC,15,-1,9\n", base=BRIDGE.replace(masses=BRIDGE.masses * 2))
+
+
+@pytest.mark.parametrize(
+    ("text", "changes"),
+    [
+        ("name,from,to\nspan,A,B\n", {}),
+        ("from,to\nA,B\n", {}),
+        ("x1,y1,x2,y2\n15,0,0,0\n", {}),
+        ("name,from,to,section\nspan,B,A,spare\n", {"section": "spare"}),
+        ("name,from,to,release_end\nspan,A,B,\n", {"release_end": ()}),
+        ("name,from,to,release_end\nspan,B,A,ux\n", {"release_start": ("ux",)}),
+    ],
+)
+def test_a_restated_member_keeps_its_place_direction_and_other_keys(text, changes):
+    expected = BRIDGE.members | {"span": BRIDGE.members["span"].replace(**changes)}
+    assert list(merged(text).frame.members.items()) == list(expected.items())
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("name,E\ndeck,7e10\n", STEEL | {"E": 7e10}),
+        ("name,E,G\ndeck,7e10,3e10\n", STEEL | {"E": 7e10, "G": 3e10, "poisson": None}),
+        ("name,E,shape,diameter\ndeck,2e11,circle,2\n", STEEL | {"shape": "circle", "diameter": 2, "thickness": None}),
+        ("name,E,A,Iz\ndeck,1,2,3\n", {"E": 1, "A": 2, "Iz": 3, "density": 7800, "poisson": 0.3}),
+        ("name,EA,EI,mass_per_length\ndeck,1,2,3\n", {"EA": 1, "EI": 2, "mass_per_length": 3}),
+    ],
+)
+def test_a_restated_section_keeps_what_still_goes_with_it(text, keys):
+    frame, notes = merged(text)
+    assert frame.sections["deck"].to_dict() == truss.Section(**keys, loss_factor=0.02).to_dict()
+    assert "loss_factor" in notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x (mm),y [cm],mass (t)\nB,16000,9,0.5\n",
+        "name,X_MM,y / cm,mass in kg\nB,16000,9,500\n",
+        "name,x,y,mass\n,mm,[m],g\nB,16000,0.09,5e5\n",
+    ],
+)
+def test_joints_are_converted_to_the_models_units(text):
+    frame, notes = merged(text)
+    assert (frame.joints["B"], frame.masses[-1].mass) == ((16, 0.09), 500)
+    assert "converted to m-kg-s" in notes[-1]
+
+
+def test_sections_are_converted_to_the_models_units():
+    text = "name,E (GPa),density (kg/m³),A (cm2),Iz (cm^4),poisson (-)\nnew,210,7850,53.8,3692,0.3\n"
+    section = merged(text, base=BRIDGE.replace(units="mm-t-s")).frame.sections["new"]
+    assert section.to_dict() == {"E": 210e3, "density": 7.85e-9, "A": 5380, "Iz": 3.692e7, "poisson": 0.3}
+
+
+def test_tables_alone_give_the_model_their_units():
+    text = "x1 (mm),y1 (mm),x2 (mm),y2 (mm),EA,EI,mass_per_length\n0,0,1500,0,1,2,3\n"
+    frame = merged(text, base=None).frame
+    assert (frame.units, frame.lengths[0]) == ("mm-t-s", 1500)
+    designs.save(frame, "frame.toml")
+    assert designs.load("frame.toml").frame.units == "mm-t-s"
+
+
+@pytest.mark.parametrize(
+    ("text", "base", "cause"),
+    [
+        ("name,x (mm),y (mm)\nB,1,2\n", BRIDGE_WITHOUT_UNITS, "does not state its own units"),
+        ("name,x (mm),y\nB,1,2\n", BRIDGE, "state the units of 'y' too"),
+        ("name,x (kg),y (kg)\nB,1,2\n", BRIDGE, "'kg' is no known unit of x"),
+        ("name,x (furlong),y (m)\nB,1,2\n", BRIDGE, "no known unit"),
+        ("name,E (Pa),loss_factor (%)\ndeck,1,2\n", BRIDGE, "no known unit of loss_factor"),
+    ],
+)
+def test_units_in_doubt_are_refused(text, base, cause):
+    with pytest.raises(ValueError, match=cause):
+        merged(text, base=base)
+
+
+@pytest.mark.parametrize(
+    ("text", "dimension", "size"),
+    [
+        ("µm", LENGTH, 1e-6),
+        ("FT", LENGTH, 0.3048),
+        ("lb", MASS, 0.45359237),
+        ("lbs", FORCE, 4.4482216),
+        ("lbf·s²/in", MASS, 175.12684),
+        ("N/mm²", STRESS, 1e6),
+        ("ksi", STRESS, 6.8947573e6),
+        ("MN", FORCE, 1e6),
+        ("kNm2", Dimension(3, 1, -2), 1e3),
+        ("Nmm²", Dimension(3, 1, -2), 1e-6),
+        ("lb-in^2", Dimension(3, 1, -2), 2.8698147e-3),
+        ("kg m-3", Dimension(-3, 1), 1),
+        ("lb/in3", Dimension(-3, 1), 27679.905),
+        *((text, dimension, None) for text, dimension in [("mN", FORCE), ("ton", MASS), ("10^3 mm", LENGTH)]),
+    ],
+)
+def test_units_as_they_are_typed(text, dimension, size):
+    assert unit_sizes(text).get(dimension) == (size and pytest.approx(size, rel=1e-7))
+
+
+def test_every_key_of_a_section_has_a_column():
+    assert {*columns.SECTION_NUMBERS, *columns.SECTION_WORDS} == set(truss.Section.model_fields)
+
+
+def test_a_total_is_no_joint():
+    frame, notes = merged("name,x,y,mass\nA,0,0,\nB,15,0,2.5\nC,15,-1,\nTotal,30,-1,2.5\n")
+    assert frame.joints == BRIDGE.joints
+    assert "left out row 5" in notes[0]
+
+
+def test_a_name_is_restated_however_its_accent_is_typed():
+    base = BRIDGE.replace(joints=BRIDGE.joints | {"e\u0301": (1, 1)})
+    assert merged("name,x,y\né,2,2\n", base=base).frame.joints == BRIDGE.joints | {"e\u0301": (2, 2)}
