@@ -37,6 +37,7 @@ from .search.local import LocalSearch as LocalSearch
 from .search.study import Strategy as Strategy
 from .search.study import Study as Study
 from .studies.ask_tell import Optimizer as Optimizer
+from .studies.database import StoreError as StoreError
 from .studies.fronts import Front as Front
 from .studies.fronts import pareto_front as pareto_front
 from .studies.minimizing import minimize as minimize
@@ -46,7 +47,6 @@ from .studies.result import RecheckFailed as RecheckFailed
 from .studies.result import Result as Result
 from .studies.samples import write_samples as write_samples
 from .studies.spread import tolerance_spread as tolerance_spread
-from .studies.store import StoreError as StoreError
 from .studies.store import load_history as load_history
 from .studies.workers import evaluate_designs as evaluate_designs
 from .studies.workers import evaluate_stream as evaluate_stream

@@ -4,58 +4,93 @@ import hashlib
 import json
 import os
 import re
-import signal
-import subprocess
-import sys
 import tempfile
+from collections import OrderedDict
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from designs.problems.problem import Array, Constraint, Problem
+from designs.problems.parts import Constraint
+from designs.problems.problem import Problem
+from designs.problems.programs import end_family, new_mark, run_program
+from designs.problems.space import Array
+from truss.files import FilePath
 from truss.model.table import Number, Positive, Table
 
+MAX_SECONDS = 1e8
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-_TAIL_BYTES = 65536
-_RUNS_REMEMBERED = 1024
-_MAX_SECONDS = 1e8
+_TAIL_BYTES = 2**20
+_RUNS_REMEMBERED = 2048
 
 
 class Command(Table):
-    """The `[command]` table of a study file.
+    """The `[command]` table of a study file: how to run an external solver.
 
-    The program finds the design in `design.json`, in its working folder. In `arguments`, a variable's name
-    in braces becomes its value, and `{study}` the folder of the study file. The last line of standard output
-    holds the objective and then one number for each of `constraints`, at most zero if that is met.
+    The program finds the design in `design.json`, in its working folder. The last line of its standard output
+    holds the objective and then one number for each constraint, at most zero if that is met.
+
+    Parameters
+    ----------
+    arguments : sequence of str
+        The program and its arguments. A variable's name in braces becomes its value, and `{study}` the folder
+        of the study file.
+    timeout_seconds : float
+        A run that takes longer is ended, and counts as a failure.
+    variables : mapping of str to (low, high)
+        The name and range of each variable.
+    constraints : sequence of str
+        The names of the numbers that follow the objective.
+    fingerprint : str, optional
+        Names this version of the model, for a solver that is noisy or very costly. A store of the same
+        fingerprint is trusted; without one, a few stored designs are run again on resuming.
     """
 
     arguments: Annotated[tuple[str, ...], Field(min_length=1)]
-    timeout_seconds: Annotated[Positive, Field(le=_MAX_SECONDS)]
+    timeout_seconds: Annotated[Positive, Field(le=MAX_SECONDS)]
     variables: Annotated[dict[str, tuple[Number, Number]], Field(min_length=1)]
     constraints: tuple[str, ...] = ()
+    fingerprint: Annotated[str, Field(min_length=1)] | None = None
 
 
 class CommandFailed(RuntimeError):
-    pass
+    """A run gave no answer. The message names its folder."""
+
+
+class _Printed(NamedTuple):
+    value: float
+    levels: list[float]
 
 
 class CommandProblem(Problem):
-    """Runs `command` in a new folder under `runs`, which is kept. `study` stands for `{study}`."""
+    """Minimise what an external program prints.
 
-    def __init__(self, command: Command, runs: str | os.PathLike[str], study: str | os.PathLike[str] = ".") -> None:
+    Parameters
+    ----------
+    command : Command
+        How to run it.
+    runs : path
+        Each run gets a new folder here, which is kept with its `design.json`, `stdout.txt` and `stderr.txt`.
+    study : path
+        The folder that `{study}` stands for.
+    """
+
+    def __init__(self, command: Command, runs: FilePath, study: FilePath = ".") -> None:
         if "study" in command.variables:
             raise ValueError("a command's variable cannot be named 'study', which stands for the study's folder")
-        constraints = [
-            Constraint(name, partial(self._constraint, index)) for index, name in enumerate(command.constraints)
-        ]
+        constraints = [Constraint(name, partial(self._level, index)) for index, name in enumerate(command.constraints)]
         super().__init__(list(command.variables.values()), names=command.variables, constraints=constraints)
-        self.command, self.runs, self.study = command, Path(runs).resolve(), Path(study).resolve()
-        self._levels: dict[bytes, list[float]] = {}
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self.command = command
+        # Resolving would turn a mapped drive into a UNC path, in which Windows runs no batch file.
+        self.runs = Path(runs).absolute()
+        self.study = Path(study).absolute()
+        self._family = new_mark()
+        self._recent: OrderedDict[bytes, _Printed] = OrderedDict()  # So that one run serves every constraint.
+        if command.fingerprint is not None:
+            self._state_fingerprint(command.fingerprint)
 
     @property
     def fingerprint(self) -> str:
@@ -63,65 +98,64 @@ class CommandProblem(Problem):
         digest = hashlib.sha256(json.dumps(self.command.arguments).encode())
         for argument in self.command.arguments:
             path = self.study / argument.partition("{study}")[2].lstrip("/\\")
-            if path.is_file():
+            if os.path.isfile(path):  # Unlike `Path.is_file`, it takes text that is no path at all.
                 with path.open("rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
 
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
-        return np.array([self._run(x)[0] for x in X])
+        """The objective that one run prints for each row of `X`. Raises `CommandFailed` if a run gives none."""
+        return np.array([self._run(x).value for x in X])
 
-    def abandon(self) -> None:
-        for process in list(self._running):
-            _kill(process)
+    def abandon(self) -> bool:
+        """End this problem's runs on this machine, with all that they started."""
+        return end_family(self._family)
 
-    def _constraint(self, index: int, x: Array) -> float:
-        return (self._levels.get(x.tobytes()) or self._run(x))[1 + index]
+    def _level(self, index: int, x: Array) -> float:
+        printed = self._recent.get(x.tobytes()) or self._run(x)
+        return printed.levels[index]
 
-    def _run(self, x: Array) -> list[float]:
+    def _run(self, x: Array) -> _Printed:
         self.runs.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="run-", dir=self.runs))
         design = dict(zip(self.names, x.tolist(), strict=True))
         (folder / "design.json").write_text(json.dumps(design), encoding="utf-8")
+        self._execute(self._arguments(design), folder)
+        printed = _read_answer(folder, len(self.command.constraints))
+
+        self._recent[x.tobytes()] = printed
+        if len(self._recent) > _RUNS_REMEMBERED:
+            self._recent.popitem(last=False)
+        return printed
+
+    def _arguments(self, design: dict[str, float]) -> list[str]:
         values = design | {"study": self.study}
-        arguments = [
-            _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), argument)
-            for argument in self.command.arguments
-        ]
-        self._execute(arguments, folder)
-        numbers = _numbers(_last_line(folder / "stdout.txt"), 1 + len(self.constraints), folder)
-        if len(self._levels) > 2 * _RUNS_REMEMBERED:
-            self._levels = dict(list(self._levels.copy().items())[-_RUNS_REMEMBERED:])
-        self._levels[x.tobytes()] = numbers
-        return numbers
+
+        def filled(placeholder: re.Match[str]) -> str:
+            return str(values.get(placeholder[1], placeholder[0]))
+
+        return [_PLACEHOLDER.sub(filled, argument) for argument in self.command.arguments]
 
     def _execute(self, arguments: list[str], folder: Path) -> None:
+        seconds = self.command.timeout_seconds
         with (folder / "stdout.txt").open("wb") as output, (folder / "stderr.txt").open("wb") as errors:
-            # Its own session, so that a time-out ends the processes that it started too.
-            process = subprocess.Popen(
-                arguments, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, start_new_session=True
-            )
-        self._running.add(process)
-        try:
-            status = process.wait(self.command.timeout_seconds)
-        except subprocess.TimeoutExpired:
-            raise CommandFailed(f"timed out after {self.command.timeout_seconds:g} s, in {folder}") from None
-        finally:
-            _kill(process)
-            self._running.discard(process)
+            status = run_program(arguments, folder, output, errors, seconds, self._family)
+        if status is None:
+            raise CommandFailed(f"timed out after {seconds:g} s, in {folder}")
         if status:
             ending = f"exit status {status}" if status > 0 else f"killed by signal {-status}"
             raise CommandFailed(f"{ending}, in {folder}: {_last_line(folder / 'stderr.txt')[:300]}")
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    if process.poll() is None:
-        with suppress(ProcessLookupError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+def _read_answer(folder: Path, constraints: int) -> _Printed:
+    line = _last_line(folder / "stdout.txt")
+    words = line.lower().replace("d", "e").split()  # Fortran writes 1.5D-3.
+    if len(words) == 1 + constraints:
+        with suppress(ValueError):
+            value, *levels = map(float, words)
+            return _Printed(value, levels)
+    wanted = f"{1 + constraints} numbers with spaces between" if constraints else "one number"
+    raise CommandFailed(f"the last line of output must be {wanted}, not {line[:100]!r}, in {folder}")
 
 
 def _last_line(path: Path) -> str:
@@ -129,12 +163,3 @@ def _last_line(path: Path) -> str:
         file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
         lines = file.read().decode("utf-8-sig", errors="replace").strip().splitlines()
     return lines[-1].strip() if lines else ""
-
-
-def _numbers(line: str, count: int, folder: Path) -> list[float]:
-    with suppress(ValueError):
-        numbers = [float(word) for word in line.lower().replace("d", "e").split()]  # Fortran writes 1.5D-3.
-        if len(numbers) == count:
-            return numbers
-    wanted = "one number" if count == 1 else f"{count} numbers with spaces between"
-    raise CommandFailed(f"the last line of output must be {wanted}, not {line[:100]!r}, in {folder}")

@@ -7,27 +7,49 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.problems.problem import Array, Constraint, Problem
+from designs.problems.function import FunctionProblem
+from designs.problems.parts import Constraint
+from designs.problems.problem import Groups
+from designs.problems.space import Array, Bounds
 from designs.search.outcomes import failure, judged
-from designs.search.study import Point, Strategy
-from designs.studies.minimizing import StoreLike, open_loop
+from designs.search.study import Strategy, Trial
+from designs.studies.loop import StoreLike, open_loop
+from designs.studies.methods import SearchSettings
 from designs.studies.result import Result
 
 _SAME_DESIGN = 1e-4  # Of a variable's range: a design may come back rounded, from a text file.
 
 
 class Optimizer:
-    """`minimize` turned inside out, with the same options and the same result.
+    """`minimize` turned inside out: it proposes designs, and you evaluate them.
 
-    `constraints` are names; their values are told with the objective's. `fingerprint` names the model in a
-    store. Use it in a `with` block, or call `close`, to release the store before the study is done.
+    Use it in a `with` block, or call `close`, to release the store before the study is done.
+
+    Parameters
+    ----------
+    bounds : sequence of (low, high)
+        The range of each variable.
+    constraints : sequence of str
+        The constraints' names. Their values are told with the objective's.
+    fingerprint : str
+        Names the model in a store, which refuses another. Stored values cannot be checked here, since only
+        you can evaluate a design.
+    groups, names, method, budget, seed, batch_size, store
+        As in `minimize`, which gives the same result.
+
+    Raises
+    ------
+    StoreError
+        If the store is another study's, in use, damaged or not writable.
+    ValueError
+        If an argument is out of range.
     """
 
     def __init__(
         self,
-        bounds: ArrayLike,
+        bounds: Bounds,
         *,
-        groups: Iterable[Iterable[int]] | None = None,
+        groups: Groups | None = None,
         names: Iterable[str] | None = None,
         constraints: Iterable[str] = (),
         fingerprint: str = "ask and tell",
@@ -37,11 +59,13 @@ class Optimizer:
         batch_size: int = 1,
         store: StoreLike | None = None,
     ) -> None:
-        self._problem = _Told(bounds, groups, names, [Constraint(name, _unknown) for name in constraints])
-        self._problem.label = fingerprint
-        with ExitStack() as stack:
-            self._loop = open_loop(stack, self._problem, method, budget, seed, batch_size, store)
-            self._resources = stack.pop_all()
+        told = [Constraint(name, _only_the_caller_knows) for name in _constraint_names(constraints)]
+        self._problem = FunctionProblem(
+            _only_the_caller_knows, bounds, groups=groups, names=names, constraints=told, fingerprint=fingerprint
+        )
+        settings = SearchSettings.checked(self._problem, method, budget, seed, batch_size)
+        self._resources = ExitStack()
+        self._loop = self._resources.enter_context(open_loop(self._problem, settings, store))
 
     def __enter__(self) -> Self:
         return self
@@ -50,69 +74,104 @@ class Optimizer:
         self.close()
 
     def close(self) -> None:
+        """Release the store. Everything that was told is in it."""
         self._resources.close()
 
     @property
     def done(self) -> bool:
+        """Whether the study is over, so that no design awaits a value."""
         return not self._awaited()
 
     def ask(self) -> Array:
-        """The designs that await a value, one a row. New ones come only when all of these are told."""
-        return np.array(list(self._awaited().values())).reshape(-1, len(self._problem.bounds))
+        """The designs that await a value, of shape (designs, variables). New ones come when all of these are told."""
+        designs = list(self._awaited().values())
+        return np.array(designs).reshape(-1, len(self._problem.space))
 
     def tell(self, X: ArrayLike, values: ArrayLike, constraints: ArrayLike = (), error: str | None = None) -> None:
-        """Report one design or several, in any order. A NaN value is a failure, and `error` its reason."""
+        """Report one design or several, in any order.
+
+        Parameters
+        ----------
+        X : array of shape (designs, variables) or (variables,)
+            Designs that `ask` gave. They may be rounded to a ten-thousandth of each range.
+        values : array of shape (designs,), or float
+            Their objectives. NaN is a failure.
+        constraints : array of shape (designs, constraints)
+            The constraints' values, at most zero where met. Leave them out if every design failed.
+        error : str, optional
+            The reason to record for the failures.
+
+        Raises
+        ------
+        ValueError
+            If the shapes disagree, or a design was not asked for. Nothing is recorded then.
+        """
         problem = self._problem
         designs = np.atleast_2d(np.asarray(X, dtype=float))
-        objective = np.asarray(values, dtype=float).ravel()
-        levels = np.asarray(constraints, dtype=float)
-        shape = len(designs), len(problem.constraints)
-        if designs.shape != (len(objective), len(problem.bounds)):
+        objectives = _numbers(values).ravel()
+        if designs.shape != (len(objectives), len(problem.space)):
             raise ValueError(
-                f"tell needs one value for each design of {len(problem.bounds)} variables; "
-                f"got {len(objective)} values and designs of shape {designs.shape}"
+                f"tell needs one value for each design of {len(problem.space)} variables; "
+                f"got {len(objectives)} values and designs of shape {designs.shape}"
             )
-        if not levels.size and not np.isfinite(objective).any():
-            levels = np.full(shape, np.nan)
-        if levels.size != shape[0] * shape[1] or (levels.ndim > 1 and levels.shape != shape):
-            raise ValueError(f"the constraint values must have shape {shape}, not {levels.shape}")
-        awaited, answers = self._awaited(), []
-        for x, value, row in zip(designs, objective.tolist(), levels.reshape(shape), strict=True):
-            position = self._position(x, awaited)
+        levels = self._levels(constraints, objectives)
+
+        awaited = self._awaited()
+        outcomes = {}
+        for x, value, row in zip(designs, objectives.tolist(), levels, strict=True):
+            position = self._position_of(x, awaited)
             asked = awaited.pop(position)
             outcome = judged(problem, asked, value, row)
-            answers.append((position, failure(problem, asked, error) if error and outcome.error else outcome))
-        self._loop.tell(answers)
+            outcomes[position] = failure(problem, asked, error) if error and outcome.error else outcome
+        self._loop.tell(outcomes)
 
     def result(self) -> Result:
-        """The best design so far. It is marked `interrupted` until the study is done."""
-        self._awaited()
+        """The best design so far, marked `interrupted` until the study is done. It raises as `minimize` does."""
+        self._awaited()  # The strategy may have its last word still to say.
         return self._loop.result()
 
     def _awaited(self) -> dict[int, Array]:
         tasks = self._loop.ask()
         if not tasks:
             self.close()
-        return {position: task.x for position, task in tasks.items() if isinstance(task, Point)}
+        designs = {position: task.x for position, task in tasks.items() if isinstance(task, Trial)}
+        if len(designs) < len(tasks):
+            raise ValueError("this method runs local searches, which ask and tell cannot; use minimize")
+        return designs
 
-    def _position(self, x: Array, awaited: dict[int, Array]) -> int:
+    def _levels(self, constraints: ArrayLike, objectives: Array) -> Array:
+        """The constraints' values, of shape (designs, constraints)."""
+        shape = (len(objectives), len(self._problem.constraints))
+        if np.asarray(constraints).dtype.kind == "b":  # True would count as 1, and so as broken.
+            raise ValueError("the constraint values must be numbers, at most zero if met, not True or False")
+        levels = _numbers(constraints)
+        if not levels.size and not np.isfinite(objectives).any():
+            return np.full(shape, np.nan)
+        is_flat = levels.ndim <= 1 and levels.size == np.prod(shape)
+        if not (is_flat or levels.shape == shape):
+            raise ValueError(f"the constraint values must have shape {shape}, not {levels.shape}")
+        return levels.reshape(shape)
+
+    def _position_of(self, x: Array, awaited: dict[int, Array]) -> int:
         if awaited:
-            distances = (abs(np.array(list(awaited.values())) - x) / np.ptp(self._problem.bounds, axis=1)).max(1)
+            offsets = (np.array(list(awaited.values())) - x) / self._problem.space.span
+            distances = np.abs(offsets).max(axis=1)
             if distances.min() <= _SAME_DESIGN:
                 return list(awaited)[distances.argmin()]
         raise ValueError(f"the design {x.tolist()} was not asked for, or has been told already")
 
 
-class _Told(Problem):
-    label: str
-
-    @property
-    def fingerprint(self) -> str:
-        return self.label
-
-    def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
-        return _unknown(X)
+def _constraint_names(constraints: Iterable[str]) -> list[str]:
+    names = [constraints] if isinstance(constraints, str) else list(constraints)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError(f"with ask and tell, constraints are given by their names, not {names}")
+    return names
 
 
-def _unknown(x: Array) -> Array:
+def _numbers(told: ArrayLike) -> Array:
+    """As floats, with NaN where they are masked."""
+    return np.ma.asarray(told, dtype=float).filled(np.nan)
+
+
+def _only_the_caller_knows(x: Array) -> Array:
     raise ValueError("with ask and tell, only the caller can evaluate a design")

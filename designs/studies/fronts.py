@@ -1,24 +1,29 @@
 """The trade-off between two objectives, by limiting the second and minimising the first."""
 
-from collections.abc import Callable
-from copy import copy
+import math
 from dataclasses import dataclass, field, replace
 from functools import partial
-from numbers import Integral
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
+from designs.problems.calls import Function, one_number
 from designs.problems.function import FunctionProblem
+from designs.problems.parts import Constraint, Constraints
 from designs.problems.parts import Objective as Objective
-from designs.problems.problem import Array, Constraint, Problem
+from designs.problems.problem import VALUE, Groups, Pool, Problem, require_problem
+from designs.problems.space import Array, Bounds
 from designs.search.default.surrogate import FEWEST_EVALUATIONS
 from designs.search.study import Strategy
-from designs.studies.minimizing import minimize, strategy_named
+from designs.studies.database import StoreError
+from designs.studies.methods import MAX_BUDGET, strategy_of
+from designs.studies.minimizing import ProgressCallback, minimize
 from designs.studies.result import Progress, Result
+from designs.studies.store import Store
+from truss.errors import whole_number
+from truss.files import FilePath
 
 MAX_POINTS = 1000
 _CHEAP_EVALUATIONS = 500  # For finding the least of a cheap second objective.
@@ -29,7 +34,22 @@ _ELBOW_ROOM = 1e-3  # The tightest limit leaves this share of the range, so that
 class Front:
     """Feasible designs, none beaten in both objectives, by rising second objective.
 
-    `values` has a column for each of `names`, and `results` holds the search that found each design.
+    Attributes
+    ----------
+    x : ndarray of shape (designs, variables)
+        The designs.
+    values : ndarray of shape (designs, 2)
+        Their first and second objectives.
+    names : (str, str)
+        The names of those two columns.
+    variables : tuple of str
+        The names of the columns of `x`.
+    nfev : int
+        The budget spent by all the searches.
+    results : tuple of Result
+        The search that found each design.
+    interrupted : bool
+        True after Ctrl-C.
     """
 
     x: Array
@@ -41,98 +61,224 @@ class Front:
     interrupted: bool = False
 
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(np.c_[self.values, self.x], columns=[*self.names, *self.variables])
+        """One row for each design: its two objectives, then its variables."""
+        return pd.DataFrame(np.hstack([self.values, self.x]), columns=[*self.names, *self.variables])
+
+
+class SharedSettings(TypedDict, total=False):
+    """The arguments of `minimize` that every search of a front gets as they are."""
+
+    fingerprint: str | None
+    seed: int
+    batch_size: int
+    executor: Pool | None
 
 
 def pareto_front(
     problem: Problem,
-    second: Objective | Callable[[Array], Any],
+    second: Objective | Function,
     points: int = 8,
     *,
+    bounds: Bounds | None = None,
+    groups: Groups | None = None,
+    constraints: Constraints = (),
     budget: int | None = None,
     method: str | Strategy = "auto",
-    store: str | PathLike[str] | None = None,
-    progress: Callable[[Progress], None] | None = None,
-    **settings: Any,
+    store: FilePath | None = None,
+    progress: ProgressCallback | None = None,
+    **settings: Unpack[SharedSettings],
 ) -> Front:
-    """Up to `points` designs, evenly spread in `second`. The front need not be convex.
+    """Find designs that trade the problem's objective against a second one. The front need not be convex.
 
-    `budget` covers all the searches, and is by default twice that of one. `store` is a folder, with a file
-    for each search. The other settings are those of `minimize`.
+    One search minimises each objective alone. The others minimise the first under evenly spaced limits on
+    the second.
+
+    Parameters
+    ----------
+    problem : Problem
+        The first objective, with the bounds and constraints.
+    second : Objective or callable
+        The second objective.
+    points : int
+        The most designs to return, from 2 to 1,000.
+    budget : int, optional
+        Evaluations for all the searches together. The default is twice that of one search.
+    store : path, optional
+        A folder, which gets a store for each search. The same call resumes the front.
+    bounds, groups, constraints, method, progress, fingerprint, seed, batch_size, executor
+        As in `minimize`. A `fingerprint` here covers the second objective too.
+
+    Returns
+    -------
+    Front
+
+    Raises
+    ------
+    ValueError
+        If the budget is too small for so many points, and whatever `minimize` raises.
     """
-    if not isinstance(problem, Problem):
-        raise ValueError("expected a Problem: wrap a function in FunctionProblem(function, bounds)")
-    if not (isinstance(points, Integral) and 2 <= points <= MAX_POINTS):
-        raise ValueError(f"points must be a whole number from 2 to {MAX_POINTS}, not {points!r}")
-    second = second if isinstance(second, Objective) else Objective("second", second)
-    strategy = method if isinstance(method, Strategy) else strategy_named(method)
-    free = second.cheap and all(constraint.cheap for constraint in problem.constraints)
-    searches = points + (not free)
-    least = searches * max(strategy.minimum_budget(problem), 0 if free else FEWEST_EVALUATIONS)
-    total = max(2 * strategy.default_budget(problem), least) if budget is None else budget
-    if not total >= least:
-        raise ValueError(f"a budget of {budget} is too small for a front of {points} points, which needs {least}")
-    share, spent = total // searches, 0
-    if store is not None:
-        Path(store).mkdir(parents=True, exist_ok=True)
+    require_problem(problem)
+    points = whole_number("points", points, 2, MAX_POINTS)
+    if bounds is not None or groups is not None or constraints:
+        problem = problem.amended(bounds, groups, constraints)
+    if not isinstance(second, Objective):
+        second = Objective("second", second)
+    folder = None if store is None else Path(store)
+    return _Searches(problem, second, points, budget, method, folder, progress, settings).run()
 
-    def report(name: str, step: Progress) -> None:
-        if progress:
-            progress(replace(step, stage=f"{name}: {step.stage}", spent=spent + step.spent, budget=total))
 
-    def search(name: str, target: Problem, **changes: Any) -> Result:
-        path = None if store is None else Path(store, f"{name.replace(' ', '-')}.db")
-        own = {"method": method, "budget": share, "store": path, "progress": partial(report, name)}
-        return minimize(target, **(settings | own | changes))
+class _Searches:
+    """The searches of one front, which share its budget equally."""
 
-    last = search("point 1", problem)
-    results, spent = [last], last.nfev
-    if not last.interrupted:
-        alone: dict[str, Any] = {"budget": min(share, _CHEAP_EVALUATIONS) if second.cheap else share}
-        if free:
-            alone = {"budget": _CHEAP_EVALUATIONS, "progress": None}
-        last = search("second alone", _second_alone(problem, second, last.x), method="auto", **alone)
-        spent += 0 if free else last.nfev
-        low, span = last.fun, float(second.function(results[0].x.copy())) - last.fun
-        for step in np.linspace(_ELBOW_ROOM, 1, points)[: points - 1 if span > 0 else 0]:
+    def __init__(
+        self,
+        problem: Problem,
+        second: Objective,
+        points: int,
+        budget: int | None,
+        method: str | Strategy,
+        folder: Path | None,
+        progress: ProgressCallback | None,
+        settings: SharedSettings,
+    ) -> None:
+        self._problem = problem
+        self._second = second
+        self._points = points
+        self._method = method
+        self._folder = folder
+        self._progress = progress
+        self._settings = settings
+        self._spent = 0
+        self._is_second_free = second.cheap and all(constraint.cheap for constraint in problem.constraints)
+        searches = points if self._is_second_free else points + 1
+        self._budget = self._checked_budget(budget, searches)
+        self._share = self._budget // searches
+
+    def run(self) -> Front:
+        self._require_stored_share()
+        first_alone = self._search("point 1", self._problem, self._method, self._share)
+        results = [first_alone]
+        if first_alone.interrupted:
+            return self._front(results, interrupted=True)
+
+        last = self._search_second_alone(first_alone.x)
+        low = last.fun
+        span = self._second_at(first_alone.x) - low
+        steps = np.linspace(_ELBOW_ROOM, 1, self._points)[:-1] if span > 0 else []
+        for step in steps:
             if last.interrupted:
                 break
             # The last answer meets this looser limit, so every search starts with a feasible design.
-            limited = copy(problem)
-            limited.start = last.x
-            last = search(f"point {len(results) + 1}", limited, constraints=[_limit(second, low + step * span, span)])
+            limit = _limit_on(self._second, low + step * span, span)
+            limited = self._problem.amended(constraints=[limit], start=last.x)
+            last = self._search(f"point {len(results) + 1}", limited, self._method, self._share)
             results.append(last)
-            spent += last.nfev
-    return _front(problem, second, results, spent, last.interrupted)
+        return self._front(results, last.interrupted)
+
+    def _checked_budget(self, budget: int | None, searches: int) -> int:
+        strategy = strategy_of(self._method)
+        least_of_one = strategy.minimum_budget(self._problem)
+        if not self._is_second_free:
+            least_of_one = max(least_of_one, FEWEST_EVALUATIONS)
+        least = searches * least_of_one
+        if budget is None:
+            return max(2 * strategy.default_budget(self._problem), least)
+        budget = whole_number("budget", budget, 1, MAX_BUDGET)
+        if budget < least:
+            raise ValueError(
+                f"a budget of {budget} is too small for a front of {self._points} points, which needs {least}"
+            )
+        return budget
+
+    def _require_stored_share(self) -> None:
+        """Longer first searches would move the limits, and the later stores could never be resumed."""
+        path = self._store_of("point 2")
+        if path is None or not path.exists():
+            return
+        with Store(path) as store:
+            share = max(store.budgets(), default=self._share)
+        if share != self._share:
+            raise StoreError(
+                f"{self._folder} holds a front whose searches have a budget of {share} each, not {self._share}. "
+                "Use the same budget and points to resume it, or another folder"
+            )
+
+    def _store_of(self, name: str) -> Path | None:
+        return None if self._folder is None else self._folder / f"{name.replace(' ', '-')}.db"
+
+    def _search(self, name: str, problem: Problem, method: str | Strategy, budget: int, free: bool = False) -> Result:
+        progress = None if free else partial(self._report, name)
+        store = self._store_of(name)
+        result = minimize(problem, method=method, budget=budget, store=store, progress=progress, **self._settings)
+        if not free:
+            self._spent += result.nfev
+        return result
+
+    def _search_second_alone(self, start: Array) -> Result:
+        problem = self._problem
+        alone = FunctionProblem(
+            self._second.function,
+            problem.space,
+            groups=problem.groups,
+            names=problem.names,
+            constraints=problem.constraints,
+            gradient=self._second.gradient,
+            start=start,
+        )
+        # Its constraints are the problem's, and so is what a store may assume about them.
+        alone.revision = problem.revision
+        alone.trusted = problem.trusted - {VALUE}
+        if self._is_second_free:
+            budget = _CHEAP_EVALUATIONS
+        elif self._second.cheap:
+            budget = min(self._share, _CHEAP_EVALUATIONS)
+        else:
+            budget = self._share
+        return self._search("second alone", alone, "auto", budget, free=self._is_second_free)
+
+    def _report(self, name: str, step: Progress) -> None:
+        if self._progress:
+            stage = f"{name}: {step.stage}"
+            self._progress(replace(step, stage=stage, spent=self._spent + step.spent, budget=self._budget))
+
+    def _second_at(self, x: Array) -> float:
+        value = one_number(self._second.function(x), f"objective {self._second.name!r}")
+        if not math.isfinite(value):
+            raise ValueError(f"objective {self._second.name!r} is {value} at {x.tolist()}, a design of the front")
+        return value
+
+    def _front(self, results: list[Result], interrupted: bool) -> Front:
+        values = np.array([[result.fun, self._second_at(result.x)] for result in results])
+        kept = _unbeaten(values)
+        found = tuple(results[index] for index in kept)
+        return Front(
+            x=np.array([result.x for result in found]),
+            values=values[kept],
+            names=(VALUE, self._second.name),
+            variables=self._problem.names,
+            nfev=self._spent,
+            results=found,
+            interrupted=interrupted,
+        )
 
 
-def _second_alone(problem: Problem, second: Objective, start: Array) -> Problem:
-    return FunctionProblem(
-        second.function,
-        problem.bounds,
-        groups=problem.groups,
-        names=problem.names,
-        constraints=problem.constraints,
-        gradient=second.gradient,
-        start=start,
-    )
-
-
-def _limit(second: Objective, limit: float, span: float) -> Constraint:
-    gradient = second.gradient and partial(_excess, second.gradient, 0.0, span)
-    excess = partial(_excess, second.function, limit, span)
+def _limit_on(second: Objective, limit: float, span: float) -> Constraint:
+    """That the second objective is at most `limit`, in units of its `span` over the front."""
+    excess = partial(_scaled, second.function, limit, span)
+    gradient = None if second.gradient is None else partial(_scaled, second.gradient, 0.0, span)
     return Constraint(f"{second.name} above this point's", excess, gradient, second.cheap)
 
 
-def _excess(function: Callable[[Array], Any], limit: float, span: float, x: Array) -> Any:
-    return (np.asarray(function(x)) - limit) / span
+def _scaled(function: Function, origin: float, span: float, x: Array) -> Array:
+    return (np.asarray(function(x)) - origin) / span
 
 
-def _front(problem: Problem, second: Objective, results: list[Result], spent: int, interrupted: bool) -> Front:
-    values = np.array([[result.fun, float(second.function(result.x.copy()))] for result in results])
-    order = np.lexsort(values.T)
-    lowest_before = np.minimum.accumulate(np.r_[np.inf, values[order[:-1], 0]])
-    kept = order[values[order, 0] < lowest_before]
-    found = tuple(results[i] for i in kept)
-    designs = np.array([result.x for result in found])
-    return Front(designs, values[kept], ("value", second.name), problem.names, spent, found, interrupted)
+def _unbeaten(values: Array) -> list[int]:
+    """The rows that no other beats in both columns, by rising second column."""
+    kept = []
+    lowest_first = math.inf
+    for index in np.lexsort(values.T).tolist():
+        if values[index, 0] < lowest_first:
+            kept.append(index)
+            lowest_first = values[index, 0]
+    return kept

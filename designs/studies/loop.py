@@ -5,145 +5,167 @@ the store answers its tasks until it runs out.
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import numpy as np
 
-from designs.problems.problem import Problem
+from designs.problems.problem import Pool, Problem
 from designs.search.local import Journal, LocalSearch
 from designs.search.outcomes import Outcome, Outcomes
-from designs.search.study import Steps, Strategy, Study, Task
+from designs.search.study import Steps, Study, Task
 from designs.studies.executors import thread_pools
-from designs.studies.result import Progress, Result, summarise, whole
-from designs.studies.store import FAILURES_BEFORE_GIVING_UP, Store, StoreError
+from designs.studies.methods import SearchSettings
+from designs.studies.result import Progress, Result, result_of, whole
+from designs.studies.resuming import FAILURES_BEFORE_GIVING_UP, admit
+from designs.studies.store import Entry, Store
+from truss.files import FilePath
+
+StoreLike = Store | FilePath
 
 
 class Loop:
-    """Hands out a strategy's tasks in `pending`, by position, and passes on their outcomes in that order."""
+    """Hands out a strategy's tasks by their positions, and passes on their outcomes in that order."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        method: str,
-        strategy: Strategy,
-        budget: int,
-        seed: int,
-        batch_size: int,
-        store: Store | None,
-    ) -> None:
-        self.problem, self._method, self._strategy = problem, method, strategy
-        self._budget, self._seed, self._batch_size, self._store = budget, seed, batch_size, store
-        self._begin(self._claim(store) if store else 0)
+    def __init__(self, problem: Problem, settings: SearchSettings, store: Store | None) -> None:
+        self._problem = problem
+        self._settings = settings
+        self._store = store
+        self._begin_last_phase()
 
     def ask(self) -> dict[int, Task]:
         """The tasks that await an outcome; none once the study is over."""
-        while not self.pending and not self.finished:
+        while not self._pending and not self.finished:
             self._advance()
-        return dict(self.pending)
+        return dict(self._pending)
 
-    def tell(self, answers: Iterable[tuple[int, Outcome | Journal]], slow: bool = True) -> None:
-        """Take outcomes, or the journals of paused searches. `slow` ones are committed at once."""
-        for position, answer in answers:
-            task = self.pending[position]
-            if isinstance(answer, Outcome):
-                self._told[position] = outcome = replace(answer, stage=self.study.stage_name)
-                del self.pending[position]
-                if self._store:
-                    self._store.add(self._phase, position, _digest(task), outcome)
-            elif self._store:
-                self._store.save_journal(_digest(task), answer)
+    def tell(self, outcomes: Mapping[int, Outcome], urgent: bool = True) -> None:
+        """Take outcomes by their tasks' positions. `urgent` ones are committed at once."""
+        for position, outcome in outcomes.items():
+            task = self._pending.pop(position)
+            staged = replace(outcome, stage=self._study.stage_name)
+            self._waiting[position] = staged
+            if self._store:
+                self._store.add(Entry(self._phase, position, _digest(task), staged))
         if self._store:
-            self._store.commit(urgent=slow)
+            self._store.commit(urgent)
         self._record_in_order()
 
-    def journal(self, task: Task) -> Journal:
-        return self._store.journal(_digest(task)) if self._store and isinstance(task, LocalSearch) else []
+    def pause(self, journals: Mapping[int, Journal]) -> None:
+        """Note how far some local searches have come. The next `tell` commits that."""
+        if self._store:
+            for position, journal in journals.items():
+                self._store.save_journal(_digest(self._pending[position]), journal)
+
+    def journal_of(self, search: LocalSearch) -> Journal:
+        """How far this search had come in an earlier sitting."""
+        return self._store.journal(_digest(search)) if self._store else []
 
     def progress(self) -> Progress:
-        study = self.study
+        """Where the study stands."""
+        study = self._study
         best = study.best.value if study.best else None
-        return Progress(study.stage_name, whole(study.spent), study.budget, best)
+        return Progress(study.stage_name, whole(study.spent), self._settings.budget, best)
 
     def result(self) -> Result:
         """The best so far, counting outcomes that wait for their turn and stored ones not yet replayed."""
-        waiting = {position: outcome for position, (_, outcome) in self._stored.items()} | self._told
-        later = [waiting[position] for position in sorted(waiting)]
-        return summarise(self.study.with_outcomes(later), interrupted=not self.finished)
+        unrecorded = {position: entry.outcome for position, entry in self._unreplayed.items()} | self._waiting
+        later = [unrecorded[position] for position in sorted(unrecorded)]
+        evaluated = [*self._earlier, *self._recorded, *later]
+        return result_of(self._problem, evaluated, self._study.with_outcomes(later), interrupted=not self.finished)
 
-    def _claim(self, store: Store) -> int:
-        """Check that the store is this study's, and find the phase to run."""
-        store.claim(
-            {
-                "variables": list(self.problem.names),
-                "bounds": self.problem.bounds.tolist(),
-                "groups": self.problem.groups,
-                "constraints": [constraint.name for constraint in self.problem.constraints],
-                "fidelities": [[level.name, level.cost] for level in self.problem.fidelities],
-                "fingerprint": self.problem.identity,
-                "method": self._method,
-                "seed": self._seed,
-                "batch size": self._batch_size,
-            }
-        )
-        budgets = store.budgets()
-        if budgets and self._budget < budgets[-1]:
-            raise StoreError(
-                f"{store.path} belongs to a study with a budget of {budgets[-1]}; "
-                f"it can be resumed or extended, but not cut to {self._budget}"
-            )
-        if not budgets or self._budget > budgets[-1]:
-            store.add_phase(self._budget)
-        return len(store.budgets()) - 1
-
-    def _begin(self, phase: int) -> None:
-        earlier = self._store.outcomes_before(phase) if self._store else []
-        rng = np.random.default_rng([self._seed, phase])
-        self.study = Study(self.problem, self._budget, rng, self._batch_size, earlier)
-        self.pending: dict[int, Task] = {}
+    def _begin_last_phase(self) -> None:
+        entries = self._store.entries() if self._store else []
+        self._phase = len(self._store.budgets()) - 1 if self._store else 0
         self.finished = False
-        self._phase, self._offset = phase, len(earlier)
-        self._stored = self._store.tasks_of(phase) if self._store else {}
-        self._told: dict[int, Outcome] = {}
-        self._batch_start: int | None = None
-        self._steps = self._run(self.study)
 
-    def _run(self, study: Study) -> Steps:
-        with study.stage(self._method.partition("(")[0]):
-            yield from self._strategy.run(study)
+        # The loop keeps its own record, since a strategy can reach the study's.
+        self._earlier = [entry.outcome for entry in entries if entry.phase < self._phase]
+        self._recorded: list[Outcome] = []
+        # By position: what the store holds of this phase, what has no outcome yet, and what waits for its turn.
+        self._unreplayed = {entry.position: entry for entry in entries if entry.phase == self._phase}
+        self._pending: dict[int, Task] = {}
+        self._waiting: dict[int, Outcome] = {}
+        self._batch_start: int | None = None
+
+        settings = self._settings
+        rng = np.random.default_rng([settings.seed, self._phase])
+        self._study = Study(self._problem, settings.budget, rng, settings.batch_size, self._earlier)
+        self._steps = self._run_strategy(self._study)
+
+    def _run_strategy(self, study: Study) -> Steps:
+        name = self._settings.method.partition("(")[0]
+        with study.stage(name):
+            yield from self._settings.strategy.run(study)
         yield from study.conclude()
 
     def _advance(self) -> None:
-        history, start = self.study.history, self._batch_start
-        self._batch_start = len(history)
-        tasks: Sequence[Task] = ()
+        """Have the strategy propose its next tasks, and answer those that the store holds."""
+        self._pending = dict(enumerate(self._next_tasks(), start=len(self._recorded)))
+        if self._store and self._has_strayed():
+            # Another release or processor proposes other designs. Keep every outcome and go on from them.
+            self._store.add_phase(self._settings.budget)
+            self._begin_last_phase()
+            return
+        for position in self._pending.keys() & self._unreplayed.keys():
+            self._waiting[position] = self._unreplayed.pop(position).outcome
+            del self._pending[position]
+        self._record_in_order()
+
+    def _next_tasks(self) -> Sequence[Task]:
+        last_start = self._batch_start
+        self._batch_start = len(self._recorded)
         # One BLAS thread makes the proposals the same whatever the number of cores.
         with thread_pools().limit(limits=1):
             try:
-                tasks = next(self._steps) if start is None else self._steps.send(Outcomes(history[start:]))
+                if last_start is None:
+                    return next(self._steps)
+                return self._steps.send(Outcomes(self._recorded[last_start:]))
             except StopIteration:
                 self.finished = True
-        self.pending = dict(enumerate(tasks, len(history) - self._offset))
-        replayed = [position for position in self.pending if position in self._stored]
-        strayed = any(self._stored[position][0] != _digest(self.pending[position]) for position in replayed)
-        if self._store and (strayed or (self.finished and self._stored)):
-            # Another release or processor proposes other designs. Keep every outcome and go on from them.
-            self._store.add_phase(self._budget)
-            self._begin(self._phase + 1)
-            return
-        for position in replayed:
-            self._told[position] = self._stored.pop(position)[1]
-            del self.pending[position]
-        self._record_in_order()
+                return ()
+
+    def _has_strayed(self) -> bool:
+        if self.finished:
+            return bool(self._unreplayed)
+        replayed = self._pending.keys() & self._unreplayed.keys()
+        return any(self._unreplayed[position].task != _digest(self._pending[position]) for position in replayed)
 
     def _record_in_order(self) -> None:
-        history = self.study.history
-        while outcome := self._told.pop(len(history) - self._offset, None):
-            self.study.record([outcome])
-            if len(history) == FAILURES_BEFORE_GIVING_UP and all(each.error for each in history):
-                self.pending, self.finished = {}, True
+        while len(self._recorded) in self._waiting:
+            outcome = self._waiting.pop(len(self._recorded))
+            self._recorded.append(outcome)
+            self._study.record([outcome])
+            if self._is_hopeless():
+                self._pending = {}
+                self.finished = True
+
+    def _is_hopeless(self) -> bool:
+        if len(self._earlier) + len(self._recorded) != FAILURES_BEFORE_GIVING_UP:
+            return False
+        return all(outcome.error for outcome in (*self._earlier, *self._recorded))
+
+
+@contextmanager
+def open_loop(
+    problem: Problem, settings: SearchSettings, store: StoreLike | None, executor: Pool | None = None
+) -> Iterator[Loop]:
+    """A loop that goes on from `store`, if that proves to be this study's. A store given by its path closes with it."""
+    with ExitStack() as stack:
+        if store is not None:
+            if isinstance(store, Store):
+                stack.callback(store.commit)
+            else:
+                store = stack.enter_context(Store(store))
+            admit(store, problem, settings, executor)
+        yield Loop(problem, settings, store)
 
 
 def _digest(task: Task) -> str:
-    x, kind = (task.start, task.allowance) if isinstance(task, LocalSearch) else (task.x, task.fidelity)
-    return hashlib.blake2b(x.astype("<f8").tobytes() + repr(kind).encode(), digest_size=8).hexdigest()
+    """Tells tasks apart in a store."""
+    if isinstance(task, LocalSearch):
+        data = task.start.astype("<f8").tobytes() + repr(task.allowance).encode()
+    else:
+        data = task.x.astype("<f8").tobytes() + repr(task.fidelity).encode()
+    return hashlib.blake2b(data, digest_size=8).hexdigest()

@@ -1,121 +1,129 @@
-"""`minimize`, and the table of its methods."""
+"""`minimize`: the loop, driven by workers."""
 
-import difflib
-import os
-import pkgutil
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from designs.problems.calls import Function
-from designs.problems.function import FunctionProblem
+from designs.problems.function import CheaperModels, FunctionProblem, ObjectiveFunction
 from designs.problems.parts import Constraints
-from designs.problems.problem import Problem
+from designs.problems.problem import Groups, Pool, Problem
+from designs.problems.space import Bounds
 from designs.search.study import Strategy
-from designs.strategies import STRATEGIES
 from designs.studies.executors import thread_pools
-from designs.studies.loop import Loop
+from designs.studies.loop import Loop, StoreLike, open_loop
+from designs.studies.methods import SearchSettings
 from designs.studies.result import NoAnswer, Progress, RecheckFailed, Result
-from designs.studies.store import Store
 from designs.studies.workers import Workers
 
-METHODS: dict[str, str | Strategy] = {
-    "auto": "designs.search.default.auto:AutoSearch",
-    "surrogate": "designs.search.default.surrogate:SurrogateSearch",
-    "intervening": "designs.search.default.intervening:InterveningSearch",
-    "gradient": "designs.search.default.gradient:GradientSearch",
-    **STRATEGIES,
-}
-MAX_BUDGET = 10**8
-MAX_BATCH_SIZE = 10**4
+ProgressCallback = Callable[[Progress], None]
+
 _LONE_EVALUATIONS_NOTICED = 5
 _IDLE_WORKERS = (
     "designs are being evaluated one at a time while the other workers wait; to use them all, "
     "start a study with batch_size (--batch-size) set to the number of workers"
 )
 
-StoreLike = Store | str | os.PathLike[str]
-
 
 def minimize(
-    problem: Problem | Function,
-    bounds: ArrayLike | None = None,
+    problem: Problem | ObjectiveFunction,
+    bounds: Bounds | None = None,
     *,
-    groups: Iterable[Iterable[int]] | None = None,
+    groups: Groups | None = None,
     names: Iterable[str] | None = None,
     constraints: Constraints | None = None,
     gradient: Function | bool | None = None,
-    fidelities: Mapping[str, tuple[Function, float]] | None = None,
+    fidelities: CheaperModels | None = None,
     fingerprint: str | None = None,
     method: str | Strategy = "auto",
     budget: int | None = None,
     seed: int = 0,
     batch_size: int = 1,
     store: StoreLike | None = None,
-    executor: Any = None,
-    progress: Callable[[Progress], None] | None = None,
+    executor: Pool | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Result:
     """Find the lowest feasible design of a problem, or of a function within bounds.
 
     Parameters
     ----------
-    bounds, groups, names, constraints, gradient, fidelities, fingerprint
-        Describe a plain function, as in `FunctionProblem`. A `Problem` brings its own, but may be given
-        other bounds or groups, and more constraints.
-    method
-        A name in `METHODS`, or a `Strategy`.
-    budget
-        True evaluations, never exceeded. A value with its gradient counts as one.
-    batch_size
+    problem : Problem or callable
+        A function takes a design, of shape (variables,), and returns one number.
+    bounds : sequence of (low, high)
+        The range of each variable. A function needs them; a `Problem` has its own, which these replace.
+    groups : sequence of sequences of int, optional
+        The indices of variables that act together. They replace those of a `Problem`.
+    constraints : sequence or mapping of callables or Constraint, optional
+        Functions that are at most zero for a feasible design. They are added to those of a `Problem`.
+    names, gradient, fidelities : optional
+        Describe a function, as in `FunctionProblem`. A `Problem` brings its own.
+    fingerprint : str, optional
+        Names this version of a model that is noisy or very costly. A store of the same fingerprint is then
+        trusted; otherwise a few stored designs are evaluated again on resuming, outside the budget.
+    method : str or Strategy
+        "auto", "surrogate", "intervening", "gradient", a name in `designs.strategies.STRATEGIES`, or a `Strategy`.
+    budget : int, optional
+        True evaluations, never exceeded. A value with its gradient counts as one. The default suits the method.
+    seed : int
+        The same seed gives the same study.
+    batch_size : int
         Designs proposed at a time. Set it to the number of workers; the result depends on it, not on them.
-    store
+    store : path, optional
         An SQLite file of the evaluations. The same call resumes the study; a larger budget extends it.
-    executor
-        A `concurrent.futures` executor or a Dask client.
-    progress
-        Called with a `Progress` as evaluations arrive.
+    executor : Executor or Dask client, optional
+        Where to evaluate.
+    progress : callable, optional
+        Called as evaluations arrive, with an object that has `stage`, `spent`, `budget` and `best`.
 
-    Ctrl-C returns the best design so far, marked `interrupted`. `NoFeasibleDesign` or `EvaluationsFailed`
-    is raised if there is no design to return.
+    Returns
+    -------
+    Result
+        After Ctrl-C, the best design so far, marked `interrupted`.
+
+    Raises
+    ------
+    NoFeasibleDesign, EvaluationsFailed
+        If there is no design to return.
+    RecheckFailed
+        If the best design does not pass the problem's own checks.
+    StoreError
+        If the store is another study's, in use, damaged or not writable.
+    ValueError
+        If an argument is out of range. No store is made then.
     """
-    description = {
-        "bounds": bounds,
-        "groups": groups,
-        "names": names,
-        "constraints": constraints,
-        "gradient": gradient,
-        "fidelities": fidelities,
-        "fingerprint": fingerprint,
-    }
-    problem = _as_problem(problem, {key: value for key, value in description.items() if value is not None})
+    if constraints is None:
+        constraints = ()
+    if isinstance(problem, Problem):
+        _refuse_for_a_problem(fidelities=fidelities, gradient=gradient, names=names)
+        # Only a problem that is changed is copied, so that a subclass may keep counts in its own attributes.
+        if bounds is not None or groups is not None or constraints:
+            problem = problem.amended(bounds, groups, constraints)
+    elif bounds is None:
+        raise ValueError("a function needs bounds: one (low, high) pair for each variable")
+    else:
+        problem = FunctionProblem(
+            problem,
+            bounds,
+            groups=groups,
+            names=names,
+            constraints=constraints,
+            gradient=gradient,
+            fidelities=fidelities,
+        )
+    if fingerprint is not None:
+        problem = problem.with_fingerprint(fingerprint)
+    settings = SearchSettings.checked(problem, method, budget, seed, batch_size)
+
     with ExitStack() as stack:
-        workers = stack.enter_context(Workers(problem, executor))
-        loop = open_loop(stack, problem, method, budget, seed, batch_size, store)
+        workers = Workers(problem, executor)
         if problem.vectorised or problem.has_gradient:  # Local searches' rounding depends on BLAS's threads.
             stack.enter_context(thread_pools().limit(limits=1))
-        lone = 0
+        loop = stack.enter_context(open_loop(problem, settings, store, executor))
         try:
-            while tasks := loop.ask():
-                for answers, slow in workers.run(tasks, loop.journal):
-                    loop.tell(answers, slow)
-                    if slow and batch_size == len(tasks) == 1 < workers.width:
-                        lone += 1
-                        if lone == _LONE_EVALUATIONS_NOTICED:
-                            warnings.warn(_IDLE_WORKERS, stacklevel=2)
-                    if progress:
-                        progress(loop.progress())
-                    if loop.finished:
-                        break
-            result = loop.result()
-            result = replace(result, checks=problem.check(result.x.copy(), executor))
-            if objection := problem.objection(result.checks):
-                raise RecheckFailed(objection, result)
-            return result
+            with workers:
+                _drive(loop, workers, settings.batch_size, progress)
+            return _checked(problem, loop.result(), executor)
         except KeyboardInterrupt as interrupt:
             try:
                 return replace(loop.result(), interrupted=True)
@@ -123,55 +131,33 @@ def minimize(
                 raise interrupt from None
 
 
-def open_loop(
-    stack: ExitStack,
-    problem: Problem,
-    method: str | Strategy,
-    budget: int | None,
-    seed: int,
-    batch_size: int,
-    store: StoreLike | None,
-) -> Loop:
-    """Check the settings, and only then open the store, which closes with `stack`."""
-    strategy = method if isinstance(method, Strategy) else strategy_named(method)
-    name = method if isinstance(method, str) else repr(method)
-    least = strategy.minimum_budget(problem)
-    budget = _whole("budget", strategy.default_budget(problem) if budget is None else budget, 1, MAX_BUDGET)
-    if budget < least:
-        raise ValueError(f"a budget of {budget} is too small for method {name!r}, which needs {least} here")
-    seed = _whole("seed", seed, 0, 2**64 - 1)
-    batch_size = _whole("batch_size", batch_size, 1, MAX_BATCH_SIZE)
-    if store is not None and not isinstance(store, Store):
-        store = stack.enter_context(Store(store))
-    if store is not None:
-        stack.callback(store.commit)
-    return Loop(problem, name, strategy, budget, seed, batch_size, store)
+def _refuse_for_a_problem(**arguments: object) -> None:
+    given = [name for name, value in arguments.items() if value is not None]
+    if given:
+        raise ValueError(f"a Problem brings its own {' and '.join(given)}")
 
 
-def strategy_named(name: str) -> Strategy:
-    if name not in METHODS:
-        nearest = difflib.get_close_matches(str(name), METHODS, n=1)
-        hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
-        raise ValueError(f"unknown method {name!r}{hint}; the methods are {', '.join(METHODS)}")
-    method = METHODS[name]
-    return pkgutil.resolve_name(method)() if isinstance(method, str) else method
+def _drive(loop: Loop, workers: Workers, batch_size: int, progress: ProgressCallback | None) -> None:
+    """Pass tasks and outcomes between the loop and the workers, until the study is over."""
+    lone_evaluations = 0
+    while tasks := loop.ask():
+        for report in workers.run(tasks, loop.journal_of):
+            loop.pause(report.journals)
+            loop.tell(report.outcomes, urgent=report.is_slow)
+            others_are_idle = batch_size == 1 and len(tasks) == 1 and workers.width > 1
+            if others_are_idle and report.is_slow:
+                lone_evaluations += 1
+                if lone_evaluations == _LONE_EVALUATIONS_NOTICED:
+                    warnings.warn(_IDLE_WORKERS, stacklevel=3)
+            if progress:
+                progress(loop.progress())
+            if loop.finished:
+                return
 
 
-def _as_problem(problem: Problem | Function, description: dict[str, Any]) -> Problem:
-    if isinstance(problem, Problem):
-        return _amended(problem, description) if description else problem
-    if "bounds" not in description:
-        raise ValueError("a function needs bounds: one (low, high) pair for each variable")
-    return FunctionProblem(problem, **description)
-
-
-def _amended(problem: Problem, changes: dict[str, Any]) -> Problem:
-    if fixed := sorted(changes.keys() - {"bounds", "groups", "constraints"}):
-        raise ValueError(f"a Problem brings its own {' and '.join(fixed)}")
-    return problem.amended(**changes)
-
-
-def _whole(name: str, value: Any, least: int, most: int) -> int:
-    if not (isinstance(value, int | float | np.number) and least <= value <= most and value == int(value)):
-        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-    return int(value)
+def _checked(problem: Problem, result: Result, executor: Pool | None) -> Result:
+    checked = replace(result, checks=problem.check(result.x.copy(), executor))
+    objection = problem.objection(checked.checks)
+    if objection:
+        raise RecheckFailed(objection, checked)
+    return checked

@@ -3,15 +3,99 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from designs.problems.checks import Checks
-from designs.problems.problem import Array
-from designs.search.outcomes import Outcome, Outcomes
+from designs.problems.problem import VALUE, Problem
+from designs.problems.space import Array
+from designs.search.outcomes import Outcome, Outcomes, itemised
 from designs.search.study import Study
+
+if TYPE_CHECKING:
+    from surrogates import Formula
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a study stands: its `stage`, how much of its `budget` is `spent`, and the `best` feasible value so far."""
+
+    stage: str
+    spent: int
+    budget: int
+    best: float | None
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What one stage of a search cost and gained.
+
+    Attributes
+    ----------
+    name : str
+    evaluations : int
+        The budget that it spent.
+    best : float or None
+        The study's best feasible value after it, if there was one.
+    gain : float or None
+        How much lower that is than before it, if there was a value before it.
+    seconds : float
+        The time that it took in this sitting.
+    """
+
+    name: str
+    evaluations: int
+    best: float | None
+    gain: float | None
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The best feasible design of a study.
+
+    Attributes
+    ----------
+    x : ndarray of shape (variables,)
+        The design, within the bounds.
+    fun : float
+        Its objective: a true evaluation, never a prediction.
+    nfev : int
+        The budget spent. A cheaper fidelity counts for its cost, and the sum is rounded up.
+    constraints : mapping of str to float
+        The level of each constraint at `x`, at most zero.
+    stages : tuple of Stage
+        What each stage of the search cost and gained.
+    history : DataFrame
+        A row for each evaluation or local search: `stage`, `fidelity`, `cost`, `value`, `feasible`, `error`,
+        the variables and the constraints.
+    formula : surrogates.Formula or None
+        The evolved formula, if the method made one.
+    details : mapping
+        What else the method reports.
+    checks : mapping
+        The problem's checks of the answer, made outside the budget. A frame has `spread` and `accuracy`.
+    interrupted : bool
+        True if the study was stopped before its end. `checks` is then empty.
+    """
+
+    x: Array
+    fun: float
+    nfev: int
+    constraints: Mapping[str, float]
+    stages: tuple[Stage, ...]
+    history: pd.DataFrame = field(repr=False)
+    formula: "Formula | None" = field(default=None, repr=False)
+    details: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    checks: Checks = field(default_factory=lambda: Checks())
+    interrupted: bool = False
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The rows of `history` that failed, with their reasons in `error`."""
+        return self.history[self.history["error"].notna()]
 
 
 class NoAnswer(ValueError):
@@ -23,50 +107,11 @@ class NoAnswer(ValueError):
 
 
 class NoFeasibleDesign(NoAnswer):
-    """No evaluated design met every constraint."""
+    """No evaluated design met every constraint. `history` holds them all."""
 
 
 class EvaluationsFailed(NoAnswer):
-    """Every evaluation failed."""
-
-
-@dataclass(frozen=True)
-class Progress:
-    stage: str
-    spent: int
-    budget: int
-    best: float | None
-
-
-@dataclass(frozen=True)
-class Stage:
-    """`best` is the study's best after this stage, and `gain` how much lower it is than before, if known."""
-
-    name: str
-    evaluations: int
-    best: float | None
-    gain: float | None
-    seconds: float
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """The best feasible design. `fun` is a true evaluation, and `nfev` the part of the budget spent."""
-
-    x: Array
-    fun: float
-    nfev: int
-    constraints: Mapping[str, float]
-    stages: tuple[Stage, ...]
-    history: pd.DataFrame = field(repr=False)
-    formula: Any = field(default=None, repr=False)
-    details: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    checks: Checks = field(default_factory=lambda: Checks())
-    interrupted: bool = False
-
-    @property
-    def failures(self) -> pd.DataFrame:
-        return self.history[self.history["error"].notna()]
+    """Every evaluation failed. `history` holds their reasons."""
 
 
 class RecheckFailed(NoAnswer):
@@ -76,36 +121,46 @@ class RecheckFailed(NoAnswer):
         super().__init__(message, result.history)
         self.result = result
 
+    def __reduce__(self) -> tuple[type, tuple[str, Result]]:
+        return type(self), (str(self), self.result)  # So that it can come back from another process.
+
 
 def whole(cost: float) -> int:
+    """A cost rounded up to whole evaluations, ignoring the rounding in a sum of fractions."""
     return math.ceil(round(cost, 6))
 
 
-def history_table(rows: Sequence[Outcome], names: Sequence[str], constraints: Sequence[str]) -> pd.DataFrame:
-    outcomes = Outcomes(rows)
+def history_table(evaluated: Sequence[Outcome], names: Sequence[str], constraints: Sequence[str]) -> pd.DataFrame:
+    """The table of `Result.history`, for variables and constraints of these names."""
+    rows = Outcomes(itemised(evaluated))
+    designs = rows.x.reshape(len(rows), len(names))
+    levels = rows.constraints.reshape(len(rows), len(constraints))
     columns = {
-        "stage": [outcome.stage for outcome in rows],
-        "fidelity": [outcome.fidelity or "full" for outcome in rows],
-        "cost": [outcome.cost for outcome in rows],
-        "value": outcomes.values,
-        "feasible": outcomes.feasible,
-        "error": pd.array([outcome.error for outcome in rows], dtype="string"),
-        **dict(zip(names, outcomes.x.reshape(len(rows), len(names)).T, strict=True)),
-        **dict(zip(constraints, outcomes.constraints.reshape(len(rows), len(constraints)).T, strict=True)),
+        "stage": [row.stage for row in rows],
+        "fidelity": [row.fidelity or "full" for row in rows],
+        "cost": [row.cost for row in rows],
+        VALUE: rows.values,
+        "feasible": rows.feasible,
+        "error": pd.array([row.error for row in rows], dtype="string"),
+        **dict(zip(names, designs.T, strict=True)),
+        **dict(zip(constraints, levels.T, strict=True)),
     }
     return pd.DataFrame(columns)
 
 
-def summarise(study: Study, interrupted: bool = False) -> Result:
-    constraints = [constraint.name for constraint in study.problem.constraints]
-    history = history_table(study.history, study.problem.names, constraints)
-    if study.best is None:
-        raise _no_answer(study, history)
+def result_of(problem: Problem, evaluated: Sequence[Outcome], study: Study, interrupted: bool) -> Result:
+    """The result of a study whose true evaluations were `evaluated`. Raises `NoAnswer` if none can be returned."""
+    history = history_table(evaluated, problem.names, problem.constraint_names)
+    spent = whole(sum(outcome.cost for outcome in evaluated))
+    best = study.best
+    if best is None:
+        raise _no_answer(problem, evaluated, spent, history)
+    _require_true_answer(problem, best, evaluated)
     return Result(
-        x=np.array(study.best.x),
-        fun=study.best.value,
-        nfev=whole(study.spent),
-        constraints=dict(zip(constraints, study.best.constraints.tolist(), strict=True)),
+        x=np.array(best.x),
+        fun=best.value,
+        nfev=spent,
+        constraints=dict(zip(problem.constraint_names, best.constraints.tolist(), strict=True)),
         stages=_stages(history, study.seconds),
         history=history,
         formula=study.formula,
@@ -114,22 +169,44 @@ def summarise(study: Study, interrupted: bool = False) -> Result:
     )
 
 
+def _require_true_answer(problem: Problem, best: Outcome, evaluated: Sequence[Outcome]) -> None:
+    """Anyone may write a strategy, so its answer is not taken on trust."""
+    if not any(outcome is best for outcome in evaluated):
+        fault = "was never evaluated"
+    elif best.fidelity is not None:
+        fault = "was only evaluated by a cheaper model"
+    elif not best.feasible:
+        fault = "is not feasible"
+    elif not problem.space.contains(best.x):
+        fault = "is outside the bounds"
+    else:
+        return
+    raise RuntimeError(f"the method gave an answer that {fault}: {best.x.tolist()}")
+
+
 def _stages(history: pd.DataFrame, seconds: Mapping[str, float]) -> tuple[Stage, ...]:
     """One entry for each name. A stage that recurs is credited with the gains of all its turns."""
     eligible = history["feasible"] & (history["fidelity"] == "full")
-    best = history["value"].where(eligible).cummin().ffill()
-    table = history[["stage", "cost"]].assign(best=best, gain=best.shift() - best)
-    stages: list[Stage] = []
+    best_so_far = history[VALUE].where(eligible).cummin().ffill()
+    table = history[["stage", "cost"]].assign(best=best_so_far, gain=best_so_far.shift() - best_so_far)
+    stages = []
     for name, rows in table.groupby("stage", sort=False):
         last = float(rows["best"].iloc[-1])
-        gain = None if math.isnan(rows["gain"].iloc[0]) else float(rows["gain"].sum())
-        cost = whole(rows["cost"].sum())
-        stages.append(Stage(name, cost, None if math.isnan(last) else last, gain, seconds.get(name, 0.0)))
+        had_value_before = not math.isnan(rows["gain"].iloc[0])
+        stage = Stage(
+            name=name,
+            evaluations=whole(rows["cost"].sum()),
+            best=None if math.isnan(last) else last,
+            gain=float(rows["gain"].sum()) if had_value_before else None,
+            seconds=seconds.get(name, 0.0),
+        )
+        stages.append(stage)
     return tuple(stages)
 
 
-def _no_answer(study: Study, history: pd.DataFrame) -> NoAnswer:
-    outcomes = study.outcomes() or Outcomes(study.history)
+def _no_answer(problem: Problem, evaluated: Sequence[Outcome], spent: int, history: pd.DataFrame) -> NoAnswer:
+    full = [outcome for outcome in evaluated if outcome.fidelity is None]
+    outcomes = Outcomes(full or evaluated)
     if not outcomes:
         return NoAnswer("nothing has been evaluated yet", history)
     if outcomes.failed.all():
@@ -138,7 +215,7 @@ def _no_answer(study: Study, history: pd.DataFrame) -> NoAnswer:
     if outcomes.feasible.any():
         return NoAnswer("no design has been evaluated at full fidelity yet", history)
     nearest = outcomes[outcomes.order()[0]]
-    levels = zip(study.problem.constraints, nearest.constraints, strict=True)
-    broken = ", ".join(f"{constraint.name} by {level:.3g}" for constraint, level in levels if level > 0)
-    message = f"no feasible design was found in {whole(study.spent)} evaluations; the nearest breaks {broken}"
+    levels = zip(problem.constraint_names, nearest.constraints, strict=True)
+    broken = ", ".join(f"{name} by {level:.3g}" for name, level in levels if level > 0)
+    message = f"no feasible design was found in {spent} evaluations; the nearest breaks {broken}"
     return NoFeasibleDesign(message, history)

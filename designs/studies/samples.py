@@ -2,91 +2,220 @@
 
 import hashlib
 import io
+import math
 import os
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from designs.plans.latin import MAX_ANNEALED_POINTS, latin_hypercube
-from designs.problems.problem import Array, Problem
-from designs.search.study import Point
-from designs.studies.result import Progress
+from designs.problems.problem import VALUE, Pool, Problem, require_problem
+from designs.problems.space import Array, DesignSpace
+from designs.search.outcomes import Outcome
+from designs.search.study import Trial
+from designs.studies.database import StoreError
+from designs.studies.methods import MAX_SEED
+from designs.studies.minimizing import ProgressCallback
+from designs.studies.recheck import DESIGNS_FOR_SCALE, differences
+from designs.studies.result import EvaluationsFailed, Progress
+from designs.studies.resuming import FAILURES_BEFORE_GIVING_UP
 from designs.studies.workers import Workers
 from designs.tables import write_csv
+from truss.errors import whole_number
+from truss.files import FilePath, atomic_path
 
 BLOCK = 4096
 MAX_SAMPLES = 10**9
+_END_WITHOUT_ERROR = b",\r\n"
 
 
 def write_samples(
     problem: Problem,
     count: int,
-    path: str | os.PathLike[str],
+    path: FilePath,
     *,
     seed: int = 0,
-    executor: Any = None,
-    progress: Callable[[Progress], None] | None = None,
+    executor: Pool | None = None,
+    progress: ProgressCallback | None = None,
 ) -> int:
-    """Evaluate `count` designs, write them to `path`, and return how many failed.
+    """Evaluate designs that fill the bounds, and write them to a CSV file.
 
-    The plan is an optimal Latin hypercube or, past 3,000 designs, a scrambled Sobol' sequence. Rows gather
-    in a `.partial` file beside `path`, from which the same call resumes.
+    The plan is an optimal Latin hypercube or, past 3,000 designs, a scrambled Sobol' sequence. Rows gather in
+    a `.partial` file beside `path`. The same call resumes from that, once a few of its rows have proved to hold.
+
+    Parameters
+    ----------
+    problem : Problem
+        What to evaluate.
+    count : int
+        The number of designs, up to a thousand million.
+    path : path
+        A new file. Its columns are the variables, `value`, the constraints and `error`.
+    seed : int
+        Chooses the plan.
+    executor, progress : optional
+        As in `minimize`.
+
+    Returns
+    -------
+    int
+        How many of the evaluations failed.
+
+    Raises
+    ------
+    FileExistsError
+        If `path` exists. It is never replaced.
+    EvaluationsFailed
+        If the first 20 evaluations all fail.
+    StoreError
+        If the `.partial` file is in use, or holds values that the model no longer gives.
     """
-    if not 1 <= count <= MAX_SAMPLES:
-        raise ValueError(f"the number of samples must be from 1 to {MAX_SAMPLES:,}, not {count}")
+    require_problem(problem)
+    count = whole_number("the number of samples", count, 1, MAX_SAMPLES)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
     if not Path(path).parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
     if Path(path).exists():
         raise FileExistsError(f"{path} exists already, and may hold costly samples; choose another name")
-    identity = hashlib.sha256(repr((problem.fingerprint, problem.bounds.tolist(), count, seed)).encode())
-    partial = Path(f"{path}.{identity.hexdigest()[:8]}.partial")
-    header = [*problem.names, "value", *(constraint.name for constraint in problem.constraints), "error"]
+
+    rows = _PartialFile(problem, Path(f"{os.fspath(path)}.{_plan_digest(problem, count, seed)}.partial"))
+    with _locked(rows.path, path), Workers(problem, executor) as workers:
+        rows.resume(executor)
+        for outcomes in _in_order(workers, _plan(problem.space, count, seed), skip=rows.count):
+            rows.append(outcomes)
+            if rows.failures == rows.count >= FAILURES_BEFORE_GIVING_UP:
+                rows.path.unlink()
+                raise EvaluationsFailed(f"all {rows.count} evaluations so far have failed, with {outcomes[0].error}")
+            if progress:
+                progress(Progress("sampling", rows.count, count, None))
+        # A copy, so that the rows are still there if it cannot be put in place.
+        with atomic_path(path, replace=False) as draft:
+            shutil.copyfile(rows.path, draft)
+        rows.path.unlink()
+    return rows.failures
+
+
+class _PartialFile:
+    """The rows so far. It is open only while it is read or written, since Windows cannot delete an open file."""
+
+    def __init__(self, problem: Problem, path: Path) -> None:
+        self.path = path
+        self.count = 0
+        self.failures = 0
+        self._whole_bytes = 0
+        self._problem = problem
+        self._header = _csv_lines([[*problem.names, VALUE, *problem.constraint_names, "error"]])
+
+    def resume(self, executor: Pool | None) -> None:
+        """Keep the whole rows of an earlier sitting, if they are this model's. Otherwise raise a StoreError."""
+        worked = self._read() if self.path.exists() else []
+        changes = differences(self._problem, worked, executor)
+        if changes and not self._problem.self_contained:
+            raise self._refusal(changes[0].words)
+        if changes or not worked:  # They are another release's values, or a broken solver's failures.
+            self.path.write_bytes(self._header)
+            self.count = 0
+            self.failures = 0
+        else:
+            os.truncate(self.path, self._whole_bytes)
+
+    def append(self, outcomes: Sequence[Outcome]) -> None:
+        rows = []
+        for outcome in outcomes:
+            error = " ".join(outcome.error.split()) if outcome.error else None  # One line a row.
+            rows.append([*outcome.x.tolist(), outcome.value, *outcome.constraints.tolist(), error])
+        with self.path.open("ab") as file:
+            file.write(_csv_lines(rows))
+        self.count += len(outcomes)
+        self.failures += sum(bool(outcome.error) for outcome in outcomes)
+
+    def _read(self) -> list[Outcome]:
+        """Count the whole rows and their failures. Return the first few that worked, the lowest and the last."""
+        first: list[bytes] = []
+        lowest = (math.inf, b"")
+        last = b""
+        variables = len(self._problem.space)
+        with self.path.open("rb") as file:
+            header = file.read(len(self._header))
+            if not self._header.startswith(header):
+                raise self._refusal("its columns differ")
+            self._whole_bytes = len(header)
+            for line in file:
+                if not line.endswith(b"\n"):  # The sitting ended while this row was being written.
+                    break
+                self._whole_bytes += len(line)
+                self.count += 1
+                if not line.endswith(_END_WITHOUT_ERROR):
+                    self.failures += 1
+                    continue
+                if len(first) < DESIGNS_FOR_SCALE:
+                    first.append(line)
+                value = float(line.split(b",", variables + 1)[variables])
+                lowest = min(lowest, (value, line))
+                last = line
+        return [self._outcome(line) for line in (*first, lowest[1], last) if line]
+
+    def _outcome(self, line: bytes) -> Outcome:
+        numbers = np.array([float(cell) for cell in line.removesuffix(_END_WITHOUT_ERROR).split(b",")])
+        variables = len(self._problem.space)
+        return Outcome(numbers[:variables], float(numbers[variables]), numbers[variables + 1 :])
+
+    def _refusal(self, change: str) -> StoreError:
+        return StoreError(
+            f"{self.path} holds the samples of another model: {change}. If the model has changed, delete that file "
+            "or choose another name. If it is only noisy, state this fingerprint to resume without the check: "
+            f'fingerprint="{self._problem.identity}"'
+        )
+
+
+@contextmanager
+def _locked(partial: Path, path: FilePath) -> Iterator[None]:
+    lock = Path(f"{partial}.lock")
     try:
-        lock = FileLock(f"{partial}.lock", timeout=0).acquire()
+        held = FileLock(lock, timeout=0).acquire()
     except Timeout:
-        raise ValueError(f"{path} is being written by another running study") from None
-    with lock:
-        done, failures = _resume(partial, header)
-        with partial.open("a", encoding="utf-8", newline="") as file, Workers(problem, executor) as workers:
-            for outcomes in _in_order(workers, _plan(problem, count, seed), done):
-                errors = [" ".join(o.error.split()) if o.error else None for o in outcomes]
-                numbers = [[*o.x.tolist(), o.value, *o.constraints.tolist()] for o in outcomes]
-                file.write(_lines(None, [[*row, error] for row, error in zip(numbers, errors, strict=True)]))
-                file.flush()
-                done, failures = done + len(outcomes), failures + sum(map(bool, errors))
-                if failures == done >= 20:
-                    partial.unlink()
-                    raise ValueError(f"all {done} evaluations so far have failed, with {errors[0]}")
-                if progress:
-                    progress(Progress("sampling", done, count, None))
-            os.fsync(file.fileno())
-        partial.replace(path)
-    Path(f"{partial}.lock").unlink(missing_ok=True)
-    return failures
+        raise StoreError(f"{path} is being written by another running study") from None
+    try:
+        with held:
+            yield
+    finally:
+        if not partial.exists():
+            with suppress(OSError):  # It must not hide the error that ended the sampling.
+                lock.unlink()
 
 
-def _plan(problem: Problem, count: int, seed: int) -> Iterator[Array]:
-    from scipy.stats import qmc
+def _plan_digest(problem: Problem, count: int, seed: int) -> str:
+    """Names the `.partial` file, so that only the same plan of the same model goes on from it."""
+    plan = repr((problem.identity, problem.space.description(), count, seed)) + problem.revision
+    return hashlib.sha256(plan.encode()).hexdigest()[:8]
 
-    low, high = problem.bounds.T
+
+def _plan(space: DesignSpace, count: int, seed: int) -> Iterator[Array]:
+    """The designs, in blocks."""
     if count <= MAX_ANNEALED_POINTS:
-        yield low + (high - low) * latin_hypercube(count, len(low), seed=seed)
+        yield space.nearest(space.from_unit(latin_hypercube(count, len(space), seed=seed)))
         return
-    sequence = qmc.Sobol(len(low), seed=seed)
+
+    from scipy.stats import qmc  # Slow to import.
+
+    sequence = qmc.Sobol(len(space), seed=seed)
     for start in range(0, count, BLOCK):
-        yield low + (high - low) * sequence.random(BLOCK)[: count - start]
+        yield space.nearest(space.from_unit(sequence.random(BLOCK)[: count - start]))
 
 
-def _in_order(workers: Workers, blocks: Iterator[Array], skip: int) -> Iterator[list[Any]]:
-    """Outcomes in the plan's order, as soon as all before them are known."""
+def _in_order(workers: Workers, blocks: Iterator[Array], skip: int) -> Iterator[list[Outcome]]:
+    """The outcomes of all but the first `skip` designs, in the plan's order, as soon as all before them are known."""
     for block in blocks:
-        tasks, skip = dict(enumerate(map(Point, block[skip:]))), max(skip - len(block), 0)
-        waiting: dict[int, Any] = {}
+        tasks = {position: Trial(x) for position, x in enumerate(block[skip:])}
+        skip = max(skip - len(block), 0)
+        waiting: dict[int, Outcome] = {}
         due = 0
-        for answers, _ in workers.run(tasks):
-            waiting.update(answers)
+        for report in workers.run(tasks):
+            waiting.update(report.outcomes)
             ready = []
             while due in waiting:
                 ready.append(waiting.pop(due))
@@ -95,24 +224,7 @@ def _in_order(workers: Workers, blocks: Iterator[Array], skip: int) -> Iterator[
                 yield ready
 
 
-def _resume(partial: Path, header: list[str]) -> tuple[int, int]:
-    """Leave the header and whole rows in the file, and count those rows and their failures."""
-    head, rows, failures = _lines(header, []).encode(), 0, 0
-    with partial.open("a+b") as file:
-        file.seek(0)
-        if file.read(len(head)) != head:
-            file.truncate(0)
-            file.write(head)
-            return 0, 0
-        end = len(head)
-        for line in file:
-            if line.endswith(b"\n"):
-                rows, failures, end = rows + 1, failures + (not line.endswith(b",\r\n")), end + len(line)
-        file.truncate(end)
-    return rows, failures
-
-
-def _lines(header: list[str] | None, rows: list[list[Any]]) -> str:
+def _csv_lines(rows: Sequence[Sequence[str | float | None]]) -> bytes:
     text = io.StringIO(newline="")
-    write_csv(text, header or [], rows)
-    return text.getvalue() if header else text.getvalue().partition("\n")[2]
+    write_csv(text, rows[0], rows[1:])  # type: ignore[arg-type]  # A header is written like any other row.
+    return text.getvalue().encode()

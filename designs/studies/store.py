@@ -1,56 +1,62 @@
-"""A study's evaluations in SQLite. It holds numbers and text only, so that loading runs no code."""
+"""A study's evaluations in SQLite. It holds numbers and text only, so that loading runs no code.
+
+A study has a phase for each budget that it was given, and each evaluation a position in its phase.
+"""
 
 import json
 import math
-import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from designs.problems.space import Array
 from designs.search.local import Journal
 from designs.search.outcomes import Outcome
+from designs.studies.database import StoreError as StoreError
+from designs.studies.database import connect, explained, migrate, verify, version_of
 from designs.studies.result import history_table
+from truss.files import FilePath
 
-FORMAT_VERSION = 1
-FAILURES_BEFORE_GIVING_UP = 20
-_APPLICATION_ID = int.from_bytes(b"QFst")
+#: What identifies a study, as JSON holds it.
+StoredSettings = Mapping[str, Any]
+
 _SECONDS_BETWEEN_COMMITS = 1.0
-_TABLES = (
-    "settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "phases (phase INTEGER PRIMARY KEY, budget INTEGER NOT NULL)",
-    """evaluations (phase INTEGER, position INTEGER, task TEXT NOT NULL, stage TEXT NOT NULL, fidelity TEXT,
-        cost REAL NOT NULL, value REAL, error TEXT, x BLOB NOT NULL, constraints BLOB NOT NULL,
-        PRIMARY KEY (phase, position))""",
-    "journals (task TEXT PRIMARY KEY, journal TEXT NOT NULL)",
-)
-_COLUMNS = "x, value, constraints, error, cost, fidelity, stage"
+_DOUBLES = "<f8"
 
 
-class StoreError(ValueError):
-    """A store is damaged, in use, not writable, or another study's."""
+class Entry(NamedTuple):
+    """One stored evaluation. `task` is a digest of what the strategy asked for."""
+
+    phase: int
+    position: int
+    task: str
+    outcome: Outcome
 
 
 class Store:
-    """An open store, locked against other studies until it is closed."""
+    """An open store, locked against other studies until it is closed. It is only written when told to be."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: FilePath) -> None:
         self.path = Path(path)
-        file = self.path.resolve()
-        with _explained(self.path, "open"), ExitStack() as stack:
+        with explained(self.path, "open"), ExitStack() as stack:
+            file = self.path.resolve()  # So that every name of the file leads to one lock.
+            if file.is_dir():
+                raise StoreError(f"{self.path} is a folder; a store is a file, such as {self.path / 'study.db'}")
             file.parent.mkdir(parents=True, exist_ok=True)
             try:
                 stack.enter_context(FileLock(f"{file}.lock", timeout=0, thread_local=False))
             except Timeout:
                 raise StoreError(f"{self.path} is in use by another running study") from None
-            self._database = stack.enter_context(closing(_connect(file, "rwc")))
-            self._is_new = _verify(self._database, self.path)
+            self._database = stack.enter_context(closing(connect(file)))
+            verify(self._database, self.path)
+            stack.callback(self.commit)
             self._resources = stack.pop_all()
         self._committed_at = time.monotonic()
 
@@ -61,159 +67,193 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        with self._resources:
-            self.commit()
+        """Commit, and release the lock."""
+        self._resources.close()
 
-    def claim(self, settings: Mapping[str, Any]) -> None:
-        """Make a new store this study's, or confirm that an old one is."""
-        with self._writing() as database, database:
-            if self._is_new:
-                database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-                for table in _TABLES:
-                    database.execute(f"CREATE TABLE {table}")
-                rows = [(name, json.dumps(value)) for name, value in settings.items()]
-                database.executemany("INSERT INTO settings VALUES (?, ?)", rows)
-            if self._only_failed(settings.get("fingerprint")):
-                # Nothing but failures means a broken solver, which deserves another try once it is mended.
-                database.execute("DELETE FROM evaluations")
-                mended = json.dumps(settings["fingerprint"])
-                database.execute("UPDATE settings SET value = ? WHERE name = 'fingerprint'", (mended,))
-            self._require_same(_settings(database), settings)
-        self._is_new = False
+    @property
+    def is_new(self) -> bool:
+        """Whether no study has claimed it yet."""
+        return version_of(self._database) == 0
 
-    def _only_failed(self, fingerprint: str | None) -> bool:
-        """A study that was merely interrupted after a first few failures keeps them."""
-        query = "SELECT count(*), count(error), sum(cost) FROM evaluations"
-        count, failures, spent = self._database.execute(query).fetchone()
-        if not count or failures < count:
-            return False
-        ended = count >= FAILURES_BEFORE_GIVING_UP or spent + spent / count > self.budgets()[-1]
-        return ended or fingerprint != _settings(self._database)["fingerprint"]
+    def claim(self, settings: StoredSettings) -> None:
+        """Make a new store that of the study with these settings, or confirm that an old one is."""
+        if self.is_new:
+            with self._all_or_nothing() as database:
+                _write_settings(database, settings)
+        self.require(settings)
 
-    def _require_same(self, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    def require(self, settings: StoredSettings) -> None:
+        """Raise a StoreError that names the first of these settings that the store does not share."""
+        stored = self.settings()
         for name, value in settings.items():
             if stored.get(name) != value:
-                what = "model's fingerprint" if name == "fingerprint" else name
                 detail = "" if isinstance(value, list) else f" ({stored.get(name)!r}, not {value!r})"
                 raise StoreError(
-                    f"{self.path} belongs to another study: it differs in its {what}{detail}. "
+                    f"{self.path} belongs to another study: it differs in its {name}{detail}. "
                     "Use the same model and settings to resume it, or another path for a new study"
                 )
 
+    def settings(self) -> StoredSettings:
+        """Those that it was claimed with."""
+        with explained(self.path, "read"):
+            return _read_settings(self._database)
+
     def budgets(self) -> list[int]:
         """The total budget at each phase."""
-        return [budget for (budget,) in self._database.execute("SELECT budget FROM phases ORDER BY phase")]
+        if self.is_new:
+            return []
+        return [row["budget"] for row in self._database.execute("SELECT budget FROM phases ORDER BY phase")]
 
-    def add_phase(self, budget: int) -> None:
-        with self._writing() as database:
-            database.execute("INSERT INTO phases VALUES ((SELECT count(*) FROM phases), ?)", (budget,))
-        self.commit()
-
-    def outcomes_before(self, phase: int) -> list[Outcome]:
-        return _outcomes(self._database, phase)
-
-    def tasks_of(self, phase: int) -> dict[int, tuple[str, Outcome]]:
-        """Each stored position's task digest and outcome."""
-        query = f"SELECT position, task, {_COLUMNS} FROM evaluations WHERE phase = ?"
-        return {row[0]: (row[1], _outcome(*row[2:])) for row in self._database.execute(query, (phase,))}
-
-    def add(self, phase: int, position: int, task: str, outcome: Outcome) -> None:
-        x, constraints = (array.astype("<f8").tobytes() for array in (outcome.x, outcome.constraints))
-        row = (x, outcome.value, constraints, outcome.error, outcome.cost, outcome.fidelity, outcome.stage)
-        with self._writing() as database:
-            query = f"INSERT INTO evaluations (phase, position, task, {_COLUMNS}) VALUES (?{', ?' * 9})"
-            database.execute(query, (phase, position, task, *row))
-            database.execute("DELETE FROM journals WHERE task = ?", (task,))
+    def entries(self) -> list[Entry]:
+        """Every evaluation, by phase and position."""
+        with explained(self.path, "read"):
+            return _read_entries(self._database)
 
     def journal(self, task: str) -> Journal:
+        """How far the local search with this digest has come."""
         row = self._database.execute("SELECT journal FROM journals WHERE task = ?", (task,)).fetchone()
-        return json.loads(row[0]) if row else []
+        return json.loads(row["journal"]) if row else []
+
+    def add_phase(self, budget: int) -> None:
+        """Begin a phase in which the study's total may reach `budget`."""
+        with self._all_or_nothing() as database:
+            database.execute("INSERT INTO phases VALUES ((SELECT count(*) FROM phases), ?)", (budget,))
+
+    def add(self, entry: Entry) -> None:
+        """Add an evaluation, to be kept at the next commit."""
+        with self._writing() as database:
+            _write_entry(database, entry)
+            database.execute("DELETE FROM journals WHERE task = ?", (entry.task,))
 
     def save_journal(self, task: str, journal: Journal) -> None:
+        """Note how far a local search has come, to be kept at the next commit."""
         text = json.dumps(journal, default=lambda array: array.tolist())
         with self._writing() as database:
             database.execute("INSERT OR REPLACE INTO journals VALUES (?, ?)", (task, text))
 
+    def forget_journals(self) -> None:
+        """Make every paused search begin again."""
+        with self._all_or_nothing() as database:
+            database.execute("DELETE FROM journals")
+
+    def rewrite(self, settings: StoredSettings, entries: Sequence[Entry]) -> None:
+        """Replace these settings and all evaluations, and forget the journals, in one commit."""
+        with self._all_or_nothing() as database:
+            database.execute("DELETE FROM journals")
+            database.execute("DELETE FROM evaluations")
+            _write_settings(database, settings)
+            for entry in entries:
+                _write_entry(database, entry)
+
     def commit(self, urgent: bool = True) -> None:
+        """Keep what has been added. Unless it is `urgent`, that is done at most once a second."""
         if urgent or time.monotonic() > self._committed_at + _SECONDS_BETWEEN_COMMITS:
-            with _explained(self.path, "write"):
+            with explained(self.path, "write"):
                 self._database.commit()
             self._committed_at = time.monotonic()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with _explained(self.path, "write"):
+        with explained(self.path, "write"):
             if not self._database.in_transaction:
                 self._database.execute("BEGIN IMMEDIATE")
+                try:
+                    migrate(self._database)
+                except BaseException:  # Even Ctrl-C must not leave half a migration to be committed.
+                    self._database.rollback()
+                    raise
             yield self._database
 
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[sqlite3.Connection]:
+        self.commit()
+        with self._writing() as database, database:
+            yield database
 
-def load_history(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """The committed evaluations of a store, as in `Result.history`. The study may still be running."""
+
+def load_history(path: FilePath) -> pd.DataFrame:
+    """Read the committed evaluations of a store. Its study may still be running.
+
+    Parameters
+    ----------
+    path : path
+        The file that was given as `store`.
+
+    Returns
+    -------
+    DataFrame
+        One row for each evaluation, as in `Result.history`.
+
+    Raises
+    ------
+    FileNotFoundError
+        If there is no such file.
+    StoreError
+        If it is not a sound store of a format that this release reads.
+    """
     file = Path(path)
     if not file.is_file():
         raise FileNotFoundError(f"there is no store at {file}")
-    # "rw" lets SQLite roll back what a killed process left half written; it also opens read-only files.
-    with _explained(file, "read"), closing(_connect(file.resolve(), "rw")) as database:
-        if _verify(database, file):
+    with explained(file, "read"), closing(connect(file.resolve())) as database:
+        verify(database, file)
+        database.execute("BEGIN")  # The settings and the rows must be those of one commit.
+        if version_of(database) == 0:
             return history_table([], [], [])
-        settings = _settings(database)
-        return history_table(_outcomes(database, math.inf), settings["variables"], settings["constraints"])
+        settings = _read_settings(database)
+        outcomes = [entry.outcome for entry in _read_entries(database)]
+    return history_table(outcomes, settings.get("variables", []), settings.get("constraints", []))
 
 
-def _connect(file: Path, mode: str) -> sqlite3.Connection:
-    uri = f"{file.as_uri()}?mode={mode}"
-    database = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None, check_same_thread=False)
-    database.execute("PRAGMA trusted_schema = OFF")
-    return database
+def _read_settings(database: sqlite3.Connection) -> StoredSettings:
+    return {row["name"]: json.loads(row["value"]) for row in database.execute("SELECT name, value FROM settings")}
 
 
-def _verify(database: sqlite3.Connection, path: Path) -> bool:
-    """Refuses anything but a sound store or an empty file, and says whether it is empty."""
-    database.execute("BEGIN")  # Holds a running study's commits off while the size is compared.
-    pragmas = ("application_id", "user_version", "page_count", "page_size", "quick_check")
-    application, version, pages, page_size, check = (
-        database.execute(f"PRAGMA {name}").fetchone()[0] for name in pragmas
-    )
-    size = path.stat().st_size
-    database.rollback()
-    if size and application != _APPLICATION_ID:
-        raise StoreError(f"{path} is not a quietframe store")
-    if version > FORMAT_VERSION:
-        raise StoreError(
-            f"{path} has format version {version}, newer than this release's {FORMAT_VERSION}; "
-            "upgrade quietframe to open it"
+def _write_settings(database: sqlite3.Connection, settings: StoredSettings) -> None:
+    rows = [(name, json.dumps(value)) for name, value in settings.items()]
+    database.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
+
+
+def _read_entries(database: sqlite3.Connection) -> list[Entry]:
+    has_details = version_of(database) >= 2
+    entries = []
+    for row in database.execute("SELECT * FROM evaluations ORDER BY phase, position"):
+        outcome = Outcome(
+            x=_from_blob(row["x"]),
+            value=math.nan if row["value"] is None else row["value"],
+            constraints=_from_blob(row["constraints"]),
+            error=row["error"],
+            cost=row["cost"],
+            fidelity=row["fidelity"],
+            stage=row["stage"],
         )
-    if check != "ok" or size < pages * page_size:
-        raise StoreError(f"{path} is damaged or truncated; restore it from a copy, or use another path")
-    return size == 0
+        if has_details:
+            outcome = outcome.with_details(row["details"])
+        entries.append(Entry(row["phase"], row["position"], row["task"], outcome))
+    return entries
 
 
-@contextmanager
-def _explained(path: Path, action: str) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        cause = {
-            "SQLITE_CORRUPT": "it is damaged or truncated",
-            "SQLITE_NOTADB": "it is not a quietframe store",
-            "SQLITE_IOERR_WRITE": "the disk is full or failing",
-        }.get(getattr(error, "sqlite_errorname", ""), error)
-        raise StoreError(f"cannot {action} the store {path}: {cause}") from error
-    except OSError as error:
-        raise StoreError(f"cannot {action} the store {path}: {error.strerror}") from error
+def _write_entry(database: sqlite3.Connection, entry: Entry) -> None:
+    outcome = entry.outcome
+    row = {
+        "phase": entry.phase,
+        "position": entry.position,
+        "task": entry.task,
+        "stage": outcome.stage,
+        "fidelity": outcome.fidelity,
+        "cost": outcome.cost,
+        "value": outcome.value,
+        "error": outcome.error,
+        "x": _to_blob(outcome.x),
+        "constraints": _to_blob(outcome.constraints),
+        "details": outcome.details_json(),
+    }
+    marks = ", ".join("?" * len(row))
+    database.execute(f"INSERT INTO evaluations ({', '.join(row)}) VALUES ({marks})", tuple(row.values()))
 
 
-def _settings(database: sqlite3.Connection) -> dict[str, Any]:
-    return {name: json.loads(value) for name, value in database.execute("SELECT name, value FROM settings")}
+def _to_blob(numbers: Array) -> bytes:
+    return numbers.astype(_DOUBLES).tobytes()
 
 
-def _outcomes(database: sqlite3.Connection, before_phase: float) -> list[Outcome]:
-    query = f"SELECT {_COLUMNS} FROM evaluations WHERE phase < ? ORDER BY phase, position"
-    return [_outcome(*row) for row in database.execute(query, (before_phase,))]
-
-
-def _outcome(x: bytes, value: float | None, constraints: bytes, *rest: Any) -> Outcome:
-    design, levels = (np.frombuffer(data, "<f8").astype(float) for data in (x, constraints))
-    return Outcome(design, math.nan if value is None else value, levels, *rest)
+def _from_blob(blob: bytes) -> Array:
+    return np.frombuffer(blob, _DOUBLES).astype(float)

@@ -10,13 +10,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from distributed import Client, KilledWorker, LocalCluster
+from distributed import Client, LocalCluster
 from scipy.optimize import rosen, rosen_der
 
 import designs
 from designs import minimize
 from designs.studies.executors import open_executor
+from designs.studies.processes import WorkerCrashed
 
+from .solvers import assert_an_interrupt_ends_the_solvers
 from .toys import BOX, Climb, Multistart, assert_same, bowl, unlucky
 
 
@@ -128,7 +130,7 @@ def test_a_design_that_dask_blames_for_anothers_crash_is_cleared():
             if self.jobs > 3:
                 return super().submit(*arguments)
             lost = Future()
-            lost.set_exception(KilledWorker("job", None, 3))
+            lost.set_exception(WorkerCrashed())
             return lost
 
     with Blaming(1) as pool:
@@ -150,6 +152,18 @@ def test_an_objective_that_cannot_travel_is_named(processes):
 def test_bad_worker_options_are_refused(options):
     with pytest.raises(ValueError, match="workers"), open_executor(**options):
         pass
+
+
+def test_a_wide_pool_that_does_not_say_so_is_filled():
+    everyone = threading.Barrier(100, timeout=60)
+    problem = designs.FunctionProblem(lambda x: everyone.wait(), BOX)
+    with ThreadPoolExecutor(100) as pool:
+        assert not designs.evaluate_designs(problem, np.zeros((100, 3)), pool).failed.any()
+
+
+def test_an_interrupt_ends_a_solver_on_a_dask_worker(cluster, tmp_path):
+    with Client(cluster, set_as_default=False) as client:
+        assert_an_interrupt_ends_the_solvers(tmp_path, client)
 
 
 def test_the_example_of_an_external_solver_finds_den_hartogs_tuning(cluster, tmp_path):

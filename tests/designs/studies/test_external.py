@@ -1,25 +1,13 @@
 import json
-import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
 
 import designs
 
+from .solvers import problem
 from .toys import Climb
-
-
-def problem(folder, code, *arguments, timeout=60, **keys):
-    (folder / "solver.py").write_text(code)
-    command = designs.Command(
-        arguments=[sys.executable, "-S", "{study}/solver.py", *arguments],
-        timeout_seconds=timeout,
-        variables={"a": [-1, 1], "b": [0, 2]},
-        **keys,
-    )
-    return designs.CommandProblem(command, runs=folder / "runs", study=folder)
 
 
 def outcome(problem):
@@ -59,34 +47,6 @@ def test_failures_carry_their_reason(tmp_path, code, reason):
     assert reason in outcome(problem(tmp_path, code)).error
 
 
-def test_a_time_out_ends_the_solvers_children_too(tmp_path):
-    code = "import os, time\nif os.fork(): time.sleep(60)\nwhile True: os.write(1, b'.'); time.sleep(0.01)"
-    assert "timed out after 0.5 s" in outcome(problem(tmp_path, code, timeout=0.5)).error
-    [output] = tmp_path.glob("runs/*/stdout.txt")
-    time.sleep(0.05)
-    size = output.stat().st_size
-    time.sleep(0.1)
-    assert output.stat().st_size == size
-
-
-def test_an_interrupt_ends_the_solvers_that_are_running(tmp_path):
-    def interrupt(progress):
-        time.sleep(0.2)
-        raise KeyboardInterrupt
-
-    code = """import os, time
-try:
-    os.mkdir('../first')
-except OSError:
-    time.sleep(30)
-    os.mkdir('../late')
-print(1)"""
-    with ThreadPoolExecutor(2) as pool:
-        result = designs.minimize(problem(tmp_path, code), method=Climb(), executor=pool, progress=interrupt)
-    assert (result.interrupted, result.nfev) == (True, 1)
-    assert not (tmp_path / "runs/late").exists()
-
-
 def test_a_missing_program_stops_the_study_and_is_named(tmp_path):
     command = designs.Command(arguments=["{study}/absent"], timeout_seconds=1, variables={"a": [0, 1]})
     with pytest.raises(designs.EvaluationsFailed, match="absent"):
@@ -97,6 +57,20 @@ def test_an_edited_solver_is_another_model(tmp_path):
     first = problem(tmp_path, "print(1)").fingerprint
     assert problem(tmp_path, "print(1)", timeout=5).fingerprint == first
     assert problem(tmp_path, "print(2)").fingerprint != first
+
+
+def test_a_changed_data_file_is_noticed_unless_a_fingerprint_is_stated(tmp_path):
+    code = "import sys; print(float(open('../../load.txt').read()) * float(sys.argv[1]))"
+    run = partial(designs.minimize, method=Climb(), budget=3)
+    (tmp_path / "load.txt").write_text("1")
+    run(problem(tmp_path, code, "{a}"), store=tmp_path / "checked.db")
+    stated = run(problem(tmp_path, code, "{a}", fingerprint="load 1"), store=tmp_path / "stated.db")
+
+    (tmp_path / "load.txt").write_text("2")
+    assert run(problem(tmp_path, code, "{a}", fingerprint="load 1"), store=tmp_path / "stated.db").fun == stated.fun
+    assert len(list(tmp_path.glob("runs/*"))) == 6
+    with pytest.raises(designs.StoreError, match="the objective of a stored design was"):
+        run(problem(tmp_path, code, "{a}"), store=tmp_path / "checked.db")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+import pickle
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from scipy.optimize import rosen, rosen_der
 
 import designs
 from designs import minimize
-from truss.files import atomic_path, write_text
+from designs.search.study import Trial
 
 from .toys import BOX, Climb, Counted, Multistart, assert_same, bowl, unlucky
 
@@ -108,6 +109,58 @@ def test_a_local_search_reports_the_true_value_and_not_the_frozen_one():
     assert result.checks == {"again": result.fun}
 
 
+class Doubtful(Batched):
+    def objection(self, checks):
+        return f"it gives {checks['again']:.0f} when solved again"
+
+
+def test_an_answer_that_fails_its_recheck_is_raised_with_its_checks():
+    with pytest.raises(designs.RecheckFailed, match="gives 0 when") as raised:
+        minimize(designs.RobustProblem(Doubtful(), 0.0, samples=2), method=Multistart(), budget=60)
+    error = pickle.loads(pickle.dumps(raised.value))
+    assert error.result.checks["again"] == pytest.approx(error.result.fun)
+    assert error.history.equals(error.result.history)
+
+
+def test_an_error_in_a_check_is_not_swallowed(monkeypatch):
+    monkeypatch.setattr(Batched, "check", lambda self, x, executor: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        minimize(Batched(), method=Climb(), budget=8)
+
+
+def claims_a_prediction(study):
+    [outcome] = yield from study.evaluate([-1, 0, 0])
+    study.record([replace(outcome, value=-1.0)])
+
+
+def claims_an_infeasible_design(study):
+    [study.best] = yield from study.evaluate([1, 0, 0])
+
+
+def claims_a_coarse_value(study):
+    [coarse] = yield from study.evaluate([-1, 0, 0], "coarse")
+    study.best = coarse
+
+
+def goes_round_the_bounds(study):
+    yield [Trial(np.array([-3.0, 0, 0]))]
+
+
+@pytest.mark.parametrize(
+    ("run", "fault"),
+    [
+        (claims_a_prediction, "never evaluated"),
+        (claims_an_infeasible_design, "not feasible"),
+        (claims_a_coarse_value, "cheaper model"),
+        (goes_round_the_bounds, "outside the bounds"),
+    ],
+)
+def test_a_strategys_answer_is_checked(run, fault):
+    strategy = type("Faulty", (designs.Strategy,), {"run": staticmethod(run)})()
+    with pytest.raises(RuntimeError, match=fault):
+        minimize(bowl, BOX, constraints=[lambda x: x[0]], fidelities={"coarse": (bowl, 0.1)}, method=strategy)
+
+
 @dataclass
 class CoarseOnly(designs.Strategy):
     def run(self, study):
@@ -153,6 +206,9 @@ def test_a_function_that_changes_its_argument_spoils_nothing():
         ({"budget": 50.5}, "budget must be"),
         ({"budget": 10}, "too small for method 'ga', which needs 21"),
         ({"batch_size": 0}, "batch_size must be"),
+        ({"budget": 10**9}, "from 1 to 100,000,000"),
+        ({"bounds": [(0, 1)] * 100_001}, "100,000 variables"),
+        ({"fingerprint": 3}, "fingerprint must be text"),
         ({"seed": -1}, "seed must be"),
         ({"method": "surogate"}, "did you mean 'surrogate'"),
         ({"executor": 4}, "executor must be"),
@@ -185,15 +241,3 @@ def test_tell_refuses_what_was_not_asked_and_records_failures():
     optimizer.tell(X[:2], [np.nan, 1], error="mesh failed")
     assert len(optimizer.ask()) == 6
     assert list(optimizer.result().failures["error"]) == ["mesh failed"]
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    def fail_halfway():
-        with atomic_path(path) as temporary:
-            temporary.write_text("ne")
-            raise OSError(28, "No space left on device")
-
-    write_text(path := tmp_path / "best.toml", "old")
-    with pytest.raises(OSError, match=r"No space.*best\.toml"):
-        fail_halfway()
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

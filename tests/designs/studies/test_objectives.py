@@ -1,114 +1,86 @@
 """Objectives as people write them."""
 
-import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import scipy.sparse
 
-import truss
-from designs import EvaluationsFailed, minimize
-from designs.studies.fingerprint import fingerprint_of
+import designs
+from designs import Constraint, EvaluationsFailed, minimize
 
-from .toys import BOX, Climb, Counted, bowl
-
-TARGET = 0
+from .toys import BOX, Climb, Counted, assert_same, bowl
 
 
-def shifted(x):
-    return bowl(x - TARGET)
+def careless(function):
+    """The same function, but it spoils its argument and always returns the same array."""
+    buffer = None
+
+    def spoiling(x):
+        nonlocal buffer
+        numbers = np.array(function(x), dtype=float)
+        buffer = numbers if buffer is None else buffer
+        buffer[...] = numbers
+        x *= 2
+        return buffer
+
+    return spoiling
 
 
-def closure(target):
-    def objective(x):
-        total = 0
-        for value in x:
-            total += value - target
-        return total
+def test_a_constraint_that_scales_its_argument_moves_nothing():
+    def width(x):
+        x *= 2
+        return x[0] - 0.8
 
-    return objective
+    def distance(x):
+        return (x[0] - 1) ** 2 + (x[1] - 0.3) ** 2
 
-
-class Model:
-    def __init__(self, target):
-        self.target, self.calls = target, 0
-
-    def __call__(self, x):
-        self.calls += 1
-        return self.solve(x)
-
-    def solve(self, x):
-        return bowl(x - self.target) if x.ndim == 1 else self.solve(x[0])
+    options = {"gradient": lambda x: 2 * (x - [1, 0.3]), "method": "gradient", "budget": 100}
+    assert minimize(distance, [(0, 1)] * 2, constraints=[width], **options).x == pytest.approx([0.4, 0.3], abs=1e-4)
 
 
-def reading(data):
-    return lambda x: bowl(x, data)
+@pytest.mark.parametrize("cheap", [True, False])
+@pytest.mark.parametrize(("method", "budget"), [("gradient", 60), ("surrogate", 20), ("islands-one-way", 120)])
+def test_no_function_shares_an_array_with_the_search(method, budget, cheap):
+    def run(wrap):
+        limit = Constraint("left", wrap(lambda x: x[:2] - 0.2), wrap(lambda x: np.eye(3)[:2]), cheap)
+        return minimize(
+            wrap(bowl),
+            BOX,
+            gradient=wrap(lambda x: 2 * x - 1),
+            constraints=[limit],
+            fidelities={"coarse": (wrap(lambda x: bowl(x) + 0.1), 0.5)},
+            method=method,
+            budget=budget,
+        )
+
+    assert_same(run(careless), run(lambda function: function))
+
+
+def test_a_second_objective_shares_no_array_with_the_search():
+    def run(wrap):
+        problem = designs.FunctionProblem(bowl, BOX, gradient=lambda x: 2 * x - 1)
+        second = designs.Objective("size", wrap(lambda x: x @ x), wrap(lambda x: 2 * x))
+        return designs.pareto_front(problem, second, points=2, budget=60, method="gradient").table()
+
+    assert run(careless).equals(run(lambda function: function))
 
 
 @pytest.mark.parametrize(
-    "make",
+    ("gradient", "error", "message"),
     [
-        closure,
-        Model,
-        lambda n: closure(float(n)),
-        lambda n: Model(n).solve,
-        lambda n: partial(pow, n),
-        lambda n: partial(lambda target, x: x - target, n),
-        lambda n: lambda x, target=n: x - target,
-        lambda n: eval(f"lambda x: x - {n}"),
-        lambda n: reading([n]),
-        lambda n: reading(truss.boom_energy(bays=n + 1)),
-        lambda n: reading(truss.boom_energy(bays=2, rtol=1e-4 * n)),
-        lambda n: reading({"case": str(n)}),
-        lambda n: reading(np.array([n])),
-        lambda n: reading(SimpleNamespace(bays=n)),
-        lambda n: reading(n * scipy.sparse.eye(2)),
+        (lambda x: undefined, NameError, "undefined"),  # noqa: F821
+        (lambda x: x[:2], ValueError, "one number for each of 3 variables"),
+        (lambda x: None, ValueError, "the gradient must return real numbers"),
+        ("2-point", ValueError, "the gradient must be a function"),
     ],
 )
-def test_another_parameter_is_another_objective(make):
-    assert fingerprint_of(make(1)) == fingerprint_of(make(1)) != fingerprint_of(make(2))
-
-
-def test_a_global_of_a_called_function_counts(monkeypatch):
-    before = fingerprint_of(lambda x: 2 * shifted(x))
-    assert fingerprint_of(lambda x: 2 * shifted(x)) == before
-    monkeypatch.setitem(globals(), "TARGET", 1)
-    assert fingerprint_of(lambda x: 2 * shifted(x)) != before
-
-
-def test_counters_logs_caches_and_switches_do_not_count(tmp_path, monkeypatch):
-    def make(stop, delay, log):
-        calls, state, cache, count, model = [], {"n": 0}, {}, 0, Model(1)
-        sums, rng, frame = np.zeros(3), np.random.default_rng(), truss.boom(bays=2)
-
-        def objective(x):
-            nonlocal count
-            count += 1
-            state["n"] += 1
-            sums[:] += x
-            calls.append(x)
-            if len(calls) == stop:
-                raise KeyboardInterrupt
-            if os.environ.get("CRASH") == str(count):
-                os._exit(1)
-            time.sleep(delay)
-            with open(log, "a") as file:
-                file.write(f"{count}\n")
-            cache[x.tobytes()] = model(x) + rng.normal() + len(frame.joints)
-            return cache[x.tobytes()]
-
-        return objective
-
-    used = make(5, 0.001, str(tmp_path / "first"))
-    used(np.ones(3))
-    before = fingerprint_of(used)
-    monkeypatch.setenv("CRASH", "7")
-    assert before == fingerprint_of(make(None, 0.0, str(tmp_path / "second")))
+def test_a_broken_gradient_is_an_error_at_once(gradient, error, message):
+    function = Counted()
+    with pytest.raises(error, match=message):
+        minimize(function, BOX, gradient=gradient, method="gradient", budget=100)
+    assert len(function.designs) <= 3
 
 
 def test_a_masked_value_is_a_failure_and_a_fraction_is_a_number():
@@ -119,6 +91,11 @@ def test_a_masked_value_is_a_failure_and_a_fraction_is_a_number():
 def test_a_constraint_that_is_true_or_false_is_refused():
     with pytest.raises(EvaluationsFailed, match="must return a number"):
         minimize(bowl, BOX, constraints=[lambda x: x[0] < 0], method=Climb(), budget=8)
+
+
+def test_a_masked_part_of_a_constraint_is_not_taken_as_met():
+    with pytest.raises(EvaluationsFailed, match="is nan"):
+        minimize(bowl, BOX, constraints=[lambda x: np.ma.array([-1, -1], mask=[0, 1])], method=Climb(), budget=8)
 
 
 def test_idle_workers_are_pointed_out(recwarn):

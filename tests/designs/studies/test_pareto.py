@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -42,7 +44,7 @@ def test_a_cheap_objective_under_cheap_constraints_takes_nothing_from_the_budget
     assert designs.pareto_front(problem, second, 2, budget=30).nfev == len(calls) == 30
 
 
-def test_a_stored_front_is_not_evaluated_again(tmp_path):
+def test_a_stored_front_is_only_rechecked(tmp_path):
     calls = []
     problem = concave(calls, gradient=lambda x: [-2 * x[0], 2 * (x[1] - 0.4)])
     second = designs.Objective("width", lambda x: x[0], lambda x: [1, 0])
@@ -51,7 +53,32 @@ def test_a_stored_front_is_not_evaluated_again(tmp_path):
     calls.clear()
     np.testing.assert_array_equal(designs.pareto_front(problem, second, **settings).values, first.values)
     assert len(first.x) == 3
-    assert not calls
+    assert 3 <= len(calls) <= 3 * 3
+
+
+@pytest.mark.parametrize("changed", ["first", "second", "constraint"])
+def test_a_front_whose_functions_have_changed_is_refused_untouched(tmp_path, changed):
+    shifts = {"first": 0, "second": 0, "constraint": 0}
+    problem = designs.FunctionProblem(
+        lambda x: 1 - x[0] + shifts["first"], [(0, 1)], constraints=[lambda x: x[0] - 2 + shifts["constraint"]]
+    )
+    run = partial(designs.pareto_front, problem, lambda x: x[0] + shifts["second"], 2, budget=30, store=tmp_path)
+    run()
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.db")}
+    shifts[changed] = 0.1
+    with pytest.raises(designs.StoreError, match="of a stored design was"):
+        run()
+    shifts[changed] = 0
+    with pytest.raises(designs.StoreError, match="10 each, not 20"):
+        run(budget=60)
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.db")} == before
+
+
+def test_constraints_given_to_a_front_hold_for_every_design():
+    problem = designs.FunctionProblem(lambda x: -x[0] - x[1], [(0, 1)] * 2)
+    front = designs.pareto_front(problem, lambda x: x[0], 3, budget=60, constraints=[lambda x: x[1] - 0.5])
+    assert len(front.x) == 3
+    assert front.x[:, 1].max() <= 0.5
 
 
 def test_objectives_that_agree_give_one_design():

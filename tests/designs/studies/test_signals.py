@@ -61,7 +61,7 @@ def test_killed_at_random_moments_a_study_loses_and_redoes_nothing(tmp_path):
 
 def test_a_second_process_is_refused_but_orphaned_workers_hold_no_lock(tmp_path):
     with running(tmp_path, "pool") as process:
-        process.send_signal(signal.SIGSTOP)
+        os.killpg(process.pid, signal.SIGSTOP)  # So that its workers cannot exit with it.
         with pytest.raises(StoreError, match="in use"):
             victim.run(tmp_path)
         process.kill()

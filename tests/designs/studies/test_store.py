@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from contextlib import closing
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 import pytest
@@ -16,12 +16,13 @@ from scipy.optimize import rosen, rosen_der
 
 from designs import EvaluationsFailed, StoreError, load_history, minimize
 from designs.search import local
-from designs.studies.fingerprint import fingerprint_of
+from designs.studies import database
 from designs.studies.store import Store
 
-from .toys import BOX, Climb, Counted, Multistart, assert_same, bowl, unlucky
+from .toys import BOX, Climb, Counted, Multistart, assert_same, bowl
 
-study = partial(minimize, bounds=BOX, method=Climb(), budget=30, batch_size=4)
+# With a fingerprint no stored design is evaluated again, so every call is a new evaluation.
+study = partial(minimize, bounds=BOX, method=Climb(), budget=30, batch_size=4, fingerprint="bowl")
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_a_slow_evaluation_is_committed_before_the_next_begins(tmp_path):
 
 
 def test_a_slow_local_search_resumes_from_its_middle(tmp_path, monkeypatch):
-    run = partial(minimize, bounds=BOX, gradient=rosen_der, method=Multistart(), budget=50)
+    run = partial(minimize, bounds=BOX, gradient=rosen_der, method=Multistart(), budget=50, fingerprint="rosen")
     expected = run(rosen)
     monkeypatch.setattr(local, "SECONDS_BETWEEN_PAUSES", 0)
     first, second = Counted(rosen, interrupt_at=37), Counted(rosen)
@@ -60,7 +61,7 @@ def test_a_slow_local_search_resumes_from_its_middle(tmp_path, monkeypatch):
 
 def test_a_larger_budget_adds_a_phase(path):
     before, function = study(bowl, store=path), Counted()
-    result = study(function, budget=50, store=path, fingerprint=fingerprint_of(bowl))
+    result = study(function, budget=50, store=path)
     assert (len(function.designs), result.nfev) == (20, 50)
     assert result.fun <= before.fun
     pd.testing.assert_frame_equal(result.history[:30], before.history)
@@ -79,7 +80,8 @@ def test_a_replay_that_strays_keeps_every_evaluation(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        ({"problem": rosen}, "fingerprint"),
+        ({"fingerprint": "rosen"}, "fingerprint"),
+        ({"fingerprint": None}, "fingerprint"),
         ({"bounds": [(-2, 3)] * 3}, "bounds"),
         ({"constraints": [sum]}, "constraints"),
         ({"seed": 1}, "seed"),
@@ -133,7 +135,7 @@ def execute(path, statement):
         (lambda path: os.truncate(path, 1), "not a quietframe store"),
         (lambda path: path.write_text("x,y\n1,2\n" * 100), "not a quietframe store"),
         (lambda path: execute(path, "PRAGMA application_id = 0"), "not a quietframe store"),
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "format version 2"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "format version 3"),
     ],
 )
 def test_a_damaged_foreign_or_newer_file_is_refused_untouched(path, damage, message):
@@ -181,24 +183,41 @@ def test_a_store_in_use_is_refused(path):
         assert study(bowl, store=store).nfev == 30
 
 
-def first_release_study(store, budget=45):
-    """The call that wrote store-version-1.db."""
-    return minimize(
-        lambda x: float("nan") if unlucky(x) else bowl(x),
-        BOX,
-        constraints={"left": lambda x: x[0]},
-        fingerprint="bowl",
-        method="ga",
-        budget=budget,
-        store=store,
-    )
+@pytest.mark.parametrize("name", ["a #1.db", "what?.db", "100%41.db", "file:a.db", "größe/a b.db"])
+def test_any_name_is_only_a_name(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    result = study(bowl, store=name)
+    assert (tmp_path / name).stat().st_size
+    pd.testing.assert_frame_equal(load_history(name), result.history)
 
 
-def test_a_store_of_the_first_release_opens_resumes_and_extends(tmp_path):
-    path = shutil.copy(Path(__file__).with_name("store-version-1.db"), tmp_path)
-    history = load_history(path)
-    succeeded = history[history["error"].isna()]
-    assert 0 < len(succeeded) < len(history) == 45
-    assert list(succeeded["value"]) == pytest.approx(list(map(bowl, succeeded[["x0", "x1", "x2"]].to_numpy())))
-    assert first_release_study(path).fun == history["value"][history["feasible"]].min()
-    pd.testing.assert_frame_equal(first_release_study(path, budget=60).history[:45], history)
+def test_sqlite_is_given_a_network_path_as_it_is(monkeypatch):
+    opened = []
+    connect = sqlite3.connect
+
+    def record(file, uri=False, **options):
+        opened.append((os.fspath(file), uri))
+        return connect(":memory:")
+
+    monkeypatch.setattr(sqlite3, "connect", record)
+    database.connect(PureWindowsPath("//server/share/#1/study.db")).close()
+    assert opened == [(r"\\server\share\#1\study.db", False)]
+
+
+def test_a_folder_is_no_store(tmp_path):
+    with pytest.raises(StoreError, match="is a folder"):
+        study(bowl, store=tmp_path)
+
+
+def test_the_parts_of_a_constraint_and_a_searchs_failure_are_stored(tmp_path):
+    def walled(x):
+        return rosen(x) if x[0] < 0.5 else float("nan")
+
+    with Store(tmp_path / "study.db") as store:
+        options = {"gradient": rosen_der, "constraints": [lambda x: x[1:] - 5], "method": Multistart(), "budget": 150}
+        result = minimize(walled, BOX, store=store, **options)
+        outcomes = [entry.outcome for entry in store.entries()]
+    assert any(outcome.setback for outcome in outcomes)
+    worked = [outcome for outcome in outcomes if not outcome.error]
+    assert [outcome.parts[0].tolist() for outcome in worked] == [(outcome.x[1:] - 5).tolist() for outcome in worked]
+    pd.testing.assert_frame_equal(load_history(tmp_path / "study.db"), result.history)

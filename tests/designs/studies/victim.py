@@ -22,7 +22,8 @@ def logged(log, x):
 def run(folder, **options):
     function = partial(logged, Path(folder, "calls.txt"))
     store = Path(folder, "study.db")
-    return designs.minimize(function, BOX, method=Climb(), budget=200, batch_size=3, store=store, **options)
+    options |= {"method": Climb(), "budget": 200, "batch_size": 3, "fingerprint": "bowl"}
+    return designs.minimize(function, BOX, store=store, **options)
 
 
 if __name__ == "__main__":
