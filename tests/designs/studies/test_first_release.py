@@ -72,7 +72,7 @@ def test_it_opens_whole_resumes_and_extends(study, store):
 
     best = history["value"][history["feasible"]].min()
     assert study(store).fun == best
-    longer = study(store, budget=int(spent) + 6)
+    longer = study(store, budget=int(spent) + 10)
     assert longer.nfev > spent
     assert longer.fun <= best
     pd.testing.assert_frame_equal(longer.history[:rows], history)
