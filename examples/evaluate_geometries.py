@@ -6,7 +6,9 @@ import truss
 
 
 def main(count=1000):
-    frame, energy = truss.boom(), truss.boom_energy()
+    """Print some energies. Returns the regular boom's, and those of `count` random ones in decibels above it."""
+    frame = truss.boom()
+    energy = truss.boom_energy()
     regular = energy()
     print(f"regular boom: {regular:.4g} J")
 
@@ -15,6 +17,7 @@ def main(count=1000):
     moved, gradient = energy.value_and_gradient(xy)
     print(f"joint 11 moved: {moved:.4g} J, with a slope of {gradient[11]} J/m")
 
+    # The two joints at each end stay where they are.
     batch = np.tile(frame.xy, (count, 1, 1))
     batch[:, 2:20] += np.random.default_rng(0).uniform(-0.25, 0.25, (count, 18, 2))
     levels = 10 * np.log10(energy(batch) / regular)

@@ -1,4 +1,4 @@
-"""The one check on frequencies that a caller asks for. The back ends take only what has passed it."""
+"""Checks the frequencies that a user asks for, before any back end sees them."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,8 +9,11 @@ MAX_FREQUENCIES = 5_000_000
 
 
 def as_frequencies(frequencies_hz: ArrayLike) -> NDArray:
-    """One frequency or a list, as a flat array. Raises `ModelError` unless all are finite and not negative."""
-    frequencies = np.atleast_1d(np.asarray(frequencies_hz, float))
+    """One frequency or a list of them, as a new array (frequencies,). Raises `ModelError` for anything else."""
+    try:
+        frequencies = np.array(frequencies_hz, float, ndmin=1)
+    except (TypeError, ValueError):
+        raise ModelError(f"frequencies_hz must be a number or a list of numbers, not {frequencies_hz!r}") from None
     if frequencies.ndim > 1:
         raise ModelError(f"frequencies_hz must be a list, not an array of shape {frequencies.shape}")
     if len(frequencies) > MAX_FREQUENCIES:

@@ -75,7 +75,7 @@ class LoadPaths:
             return None
         if not moving:
             return f"the loads of case {case!r} act only on freedoms that supports hold"
-        return f"what is measured is held still, or is not connected to the loads of case {case!r}"
+        return f"what is measured is held or released, or is not connected to the loads of case {case!r}"
 
     def net_pushes(self, case: str) -> list[Push]:
         """What is left of a case's loads once those at one place are added."""
@@ -195,11 +195,22 @@ class LoadPaths:
             waiting += reached
         return moving
 
+    def _is_released(self, gauge: Gauge) -> bool:
+        """Whether it reads a force that a member's end is free of, and that no load puts there."""
+        place = gauge.place
+        if gauge.kind != "force" or place.at not in (0, 1):
+            return False
+        loads = (*self.frame.forces, *self.frame.unbalances)
+        if any((load.member, load.at) == (place.member, place.at) for load in loads):
+            return False
+        released = self.frame.members[str(place.member)].released(self.frame.dimension)[int(place.at)]
+        return any(DOF_INDEX[name] == gauge.dof for name in released)
+
     def _responds(self, gauge: Gauge, moving: set[JointFreedom | Body], loaded: set[JointFreedom | Body]) -> bool:
         if gauge.kind == "motion":
             return self._locate(gauge.place, gauge.dof) in moving
         if gauge.place.joint is None:
-            return gauge.place.member in moving
+            return gauge.place.member in moving and not self._is_released(gauge)
         freedom = self._freedom(gauge.place.joint, gauge.dof)
         if freedom in self._held and (freedom in loaded or not moving.isdisjoint(self._bodies_at[freedom])):
             return True

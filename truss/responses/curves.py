@@ -1,65 +1,63 @@
-"""What plots and exported files need from a response, whichever solver made it."""
-
-from typing import Any, Protocol
+"""A response as curves along the members, for plots and exported files."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from truss.backends.classical.waves import wavenumbers
 from truss.errors import ModelError
 from truss.model.frame import Frame
+from truss.responses.response import Response
 
-POINTS_A_RADIAN = 4
-FEWEST_POINTS, MOST_POINTS = 17, 401
-
-
-class Result(Protocol):
-    """A harmonic response, a static one, or a set of modes."""
-
-    @property
-    def frame(self) -> Frame: ...
-    @property
-    def frequencies_hz(self) -> Any: ...
-    @property
-    def joint_displacements(self) -> NDArray: ...
-    def displacement(self, *, member: str, at: ArrayLike) -> NDArray: ...
-    def energy(self, member: str) -> NDArray: ...
-    def power_flow(self, member: str, at: ArrayLike) -> NDArray: ...
+POINTS_PER_RADIAN = 4
+FEWEST_POINTS = 17
+MOST_POINTS = 401
 
 
-def is_static(result: Result) -> bool:
-    return result.joint_displacements.ndim == 2
-
-
-def is_harmonic(result: Result) -> bool:
-    return np.iscomplexobj(result.joint_displacements)
-
-
-def hertz(result: Result) -> NDArray:
-    """The frequencies, with a single zero for a static response."""
-    return np.zeros(1) if is_static(result) else np.asarray(result.frequencies_hz)
-
-
-def checked_index(result: Result, index: int) -> int:
-    count = len(hertz(result))
+def checked_index(response: Response, index: int) -> int:
+    """The index of a frequency or mode, counted from the start. A static response has one."""
+    count = len(response.frequencies_hz)
     if not -count <= index < count:
         raise ModelError(f"index {index} is beyond the {count} frequencies or modes of this result")
     return index % count
 
 
-def curves(result: Result, index: int | None = None) -> tuple[NDArray, NDArray]:
+def curves(response: Response, index: int | None = None) -> tuple[NDArray, NDArray]:
     """Points along every member, enough for its waves, and their motions at one frequency or at all of them.
 
     The shapes are (members, points, dimension) and (frequencies, members, points, dofs).
     """
-    frame, frequencies = result.frame, hertz(result)
-    chosen = np.arange(len(frequencies)) if index is None else np.array([checked_index(result, index)])
-    omega = 2 * np.pi * frequencies[chosen].max(initial=0)
-    sections = {member.section for member in frame.members.values()}
-    waves = {name: wavenumbers(frame.sections[name].properties, omega, frame.dimension).bending for name in sections}
-    radians = np.max(frame.lengths * [waves[member.section] for member in frame.members.values()], initial=0)
-    at = np.linspace(0, 1, int(np.clip(POINTS_A_RADIAN * radians, FEWEST_POINTS, MOST_POINTS)))
+    frame = response.frame
+    count = len(response.frequencies_hz)
+    chosen = np.arange(count) if index is None else np.array([checked_index(response, index)])
+    at = _fractions(frame, response.frequencies_hz[chosen].max(initial=0))
     points = np.column_stack([1 - at, at]) @ frame.xy[frame.connectivity]
-    shape = (len(frequencies), len(at), len(frame.dofs))
-    motions = [result.displacement(member=name, at=at).reshape(shape)[chosen] for name in frame.members]
-    return points, np.reshape(motions, (len(points), len(chosen), *shape[1:])).swapaxes(0, 1)
+
+    along = (len(at), len(frame.dofs))
+    by_member = [response.displacement(member=name, at=at).reshape(count, *along)[chosen] for name in frame.members]
+    motions = np.reshape(by_member, (len(frame.members), len(chosen), *along))
+    return points, motions.swapaxes(0, 1)
+
+
+def _fractions(frame: Frame, frequency_hz: float) -> NDArray:
+    """Even fractions of a member, enough to draw the most bending waves that any member has."""
+    omega = 2 * np.pi * frequency_hz
+    used = [member.section for member in frame.members.values()]
+    waves = {name: wavenumbers(frame.sections[name].properties, omega, frame.dimension).bending for name in set(used)}
+    radians = np.max(frame.lengths * [waves[name] for name in used], initial=0)
+    return np.linspace(0, 1, int(np.clip(POINTS_PER_RADIAN * radians, FEWEST_POINTS, MOST_POINTS)))
+
+
+# Until nothing uses them.
+Result = Response
+
+
+def is_static(result: Response) -> bool:
+    return result.kind == "static"
+
+
+def is_harmonic(result: Response) -> bool:
+    return result.kind == "harmonic"
+
+
+def hertz(result: Response) -> NDArray:
+    return result.frequencies_hz

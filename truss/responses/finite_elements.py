@@ -9,6 +9,7 @@ from truss.backends.classical.finite_elements import MeshModel
 from truss.backends.classical.modal import modal_fields
 from truss.backends.classical.numbering import Unknown
 from truss.backends.frequencies import as_frequencies
+from truss.errors import ModelError
 from truss.model.frame import Frame
 from truss.responses.response import Modes, Response, StaticSolution
 
@@ -77,8 +78,9 @@ class FiniteElements:
     @default_arithmetic
     def harmonic_response(self, frequencies_hz: ArrayLike, case: str | None = None) -> Response:
         """`truss.harmonic_response` on this mesh: solved directly or, under a `modal_ratio`, by the mesh's modes."""
-        [name] = self.frame.vibration_cases(case)
-        return Response(self.frame, self._model.harmonic_fields(as_frequencies(frequencies_hz), name), name)
+        frequencies = as_frequencies(frequencies_hz)
+        name = _one_case(self.frame, case)
+        return Response(self.frame, self._model.harmonic_fields(frequencies, name), name)
 
     @default_arithmetic
     def static_response(self, case: str | None = None) -> StaticSolution:
@@ -104,5 +106,13 @@ def modal_response(frame: Frame, frequencies_hz: ArrayLike, case: str | None = N
     ModelError
         If the sum does not settle, as at a resonance with no damping.
     """
-    [name] = frame.vibration_cases(case)
-    return Response(frame, modal_fields(frame, as_frequencies(frequencies_hz), name, rtol), name)
+    frequencies = as_frequencies(frequencies_hz)
+    name = _one_case(frame, case)
+    return Response(frame, modal_fields(frame, frequencies, name, rtol), name)
+
+
+def _one_case(frame: Frame, case: str | None) -> str:
+    cases = frame.vibration_cases(case)
+    if len(cases) > 1:
+        raise ModelError(f"name one load case, not {case!r}")
+    return cases[0]

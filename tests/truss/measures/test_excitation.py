@@ -65,6 +65,16 @@ def test_points_that_cannot_respond():
             truss.BandResponse(frame, quantity, point, BAND)
 
 
+def test_the_moment_at_a_pin():
+    frame = cantilever({"j0": "clamped", "j2": "clamped"}, forces=[{"joint": "j1", "fy": 1}])
+    pinned = frame.replace(members={**frame.members, "m1": frame.members["m1"].replace(release_end="pinned")})
+    moment = {"member": "m1", "at": 1, "dof": "mz"}
+    with pytest.raises(truss.ModelError, match="held or released"):
+        truss.StaticResponse(pinned, "force", moment)
+    turned = pinned.replace(forces=[{"member": "m1", "at": 1, "mz": 2}])
+    assert truss.StaticResponse(turned, "force", moment)() == pytest.approx(2)
+
+
 def test_a_spectral_density_beside_the_band():
     frame = cantilever(forces=[TIP], spectral_densities=[{"frequencies_hz": [100, 200], "density": [1, 1]}])
     with pytest.raises(truss.ModelError, match="lies outside band_hz"):
