@@ -147,7 +147,7 @@ class PowerOf(ComposedMeasure):
         super().__init__([measure])
         if not (isinstance(exponent, Real) and np.isfinite(exponent) and exponent):
             raise ModelError(f"exponent must be a finite number other than 0, not {exponent!r}")
-        self.exponent = float(exponent)
+        self.exponent: float = float(exponent)
 
     def _raised(self, base: float) -> float:
         if (base < 0 and self.exponent % 1) or (base == 0 and self.exponent < 0):

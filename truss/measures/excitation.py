@@ -200,7 +200,7 @@ class LoadPaths:
         place = gauge.place
         if gauge.kind != "force" or place.at not in (0, 1):
             return False
-        loads = (*self.frame.forces, *self.frame.unbalances)
+        loads: list[Place] = [*self.frame.forces, *self.frame.unbalances]
         if any((load.member, load.at) == (place.member, place.at) for load in loads):
             return False
         released = self.frame.members[str(place.member)].released(self.frame.dimension)[int(place.at)]

@@ -179,7 +179,7 @@ class Response:
         except (TypeError, ValueError):
             fractions = np.array(np.nan)
         if not ((fractions >= 0) & (fractions <= 1)).all():
-            raise ModelError(f"at is a fraction of member {member!r}, from 0 to 1, not {at}")
+            raise ModelError(f"at is a fraction of member {member!r}, from 0 to 1, not {at!s}")
         return fractions
 
 

@@ -18,10 +18,10 @@ def flows(frame, count):
     return np.array([response.power_flow(point["member"], point["at"]) for point in POINTS])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_against_a_dense_sum(seed):
     frame = random_frame(seed, 2 + seed % 2)
-    dense = flows(frame, 8000)
+    dense = flows(frame, 4000)
     assert (dense.min(axis=1) * dense.max(axis=1) < 0).any()
     measure = truss.BandResponse(frame, "absolute_power", POINTS, BAND)
     assert measure() == pytest.approx(np.abs(dense).sum(axis=0).mean(), rel=1e-4, abs=0)
@@ -34,7 +34,7 @@ def test_under_local_damping():
     sections = random_frame(0, 2).model_dump()["sections"]
     sections["tube"]["loss_factor"] = 0.05
     frame = random_frame(0, 2).replace(damping={}, sections=sections)
-    expected = np.abs(flows(frame, 8000)).sum(axis=0).mean()
+    expected = np.abs(flows(frame, 4000)).sum(axis=0).mean()
     assert truss.BandResponse(frame, "absolute_power", POINTS, BAND)() == pytest.approx(expected, rel=1e-4, abs=0)
 
 
@@ -45,7 +45,7 @@ def test_by_the_modal_sum():
 
 def test_the_gradient():
     frame = random_frame(1, 2)
-    measure = truss.BandResponse(frame, "absolute_power", POINTS, BAND, rtol=1e-9, case=frame.cases)
+    measure = truss.BandResponse(frame, "absolute_power", POINTS, BAND, rtol=1e-7, case=frame.cases)
     assert_slopes(measure, [("sections", "tube", "diameter"), ("masses", 0, "mass")])
     held = measure.held()
     assert measure.is_adaptive

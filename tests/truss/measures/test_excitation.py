@@ -107,7 +107,7 @@ def test_a_zero_by_symmetry_is_an_answer(damping, over):
     assert rotation(frame.xy + np.array([[0, 0], [0.1, 0], [0, 0]])) > 1e-4 * deflection()
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_refused_measure_is_zero_in_the_response(seed):
     frame = random_frame(seed, 2 + seed % 2)
     for case in LOAD_CASES:

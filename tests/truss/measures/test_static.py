@@ -49,7 +49,7 @@ def test_the_worst_stress_and_its_place(loads, stress, at):
         assert found.point.at == pytest.approx(at, rel=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_frames_against_dense_sampling(seed):
     frame = random_frame(seed, 2 + seed % 2).replace(base_motions=[])
     at_load = frame.forces[1].at

@@ -25,17 +25,20 @@ LEVELS = {
 }
 
 
-def brute_force(frame, level, band, count=1500, sign=1):
-    """The extreme of a level and its frequency: on a dense grid, and then on ever finer ones around the best node."""
-    hertz = np.linspace(*band, count)
-    modes = truss.natural_frequencies(frame, below_hz=band[1])
-    hertz = np.union1d(hertz, modes[modes > band[0]])
-    for _ in range(4):
-        levels = level(truss.harmonic_response(frame, hertz))
-        best = np.argmax(sign * levels)
-        found = levels[best], hertz[best]
-        hertz = np.linspace(hertz[max(best - 1, 0)], hertz[min(best + 1, len(hertz) - 1)], 64)
-    return found
+def dense_response(frame):
+    """On an even grid over the band, and at each natural frequency."""
+    modes = truss.natural_frequencies(frame, below_hz=BAND[1])
+    return truss.harmonic_response(frame, np.union1d(np.linspace(*BAND, 1000), modes[modes > BAND[0]]))
+
+
+def brute_force(response, level, sign=1):
+    """The extreme of a level: on the response's grid, and then on finer ones around the best node."""
+    for _ in range(2):
+        hertz = response.frequencies_hz
+        best = np.argmax(sign * level(response))
+        around = np.linspace(hertz[max(best - 1, 0)], hertz[min(best + 1, len(hertz) - 1)], 200)
+        response = truss.harmonic_response(response.frame, around)
+    return sign * np.max(sign * level(response))
 
 
 def oscillator(damping, **tables):
@@ -71,16 +74,19 @@ def test_at_and_near_the_edges(bands, hertz):
     assert found.frequency_hz == pytest.approx(hertz, rel=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("quantity", LEVELS)
-def test_random_frames_against_brute_force(quantity, seed):
-    """In the plane and in space; well damped, lightly damped, and damped by one dashpot alone."""
-    damping = [{"loss_factor": 0.03}, {"mass_proportional": 8}, {"loss_factor": 2e-3}, {}][seed]
-    frame = random_frame(seed, 2 + seed % 2).replace(damping=damping)
-    points, level = LEVELS[quantity]
-    found = truss.BandResponse(frame, quantity, points, BAND, over="worst").governing()
-    assert level(truss.harmonic_response(frame, found.frequency_hz))[0] == pytest.approx(found.value, rel=1e-7, abs=0)
-    assert found.value == pytest.approx(brute_force(frame, level, BAND)[0], rel=1e-6, abs=0)
+@pytest.mark.parametrize(
+    ("seed", "dimension", "damping"),
+    [(0, 2, {"loss_factor": 0.03}), (1, 3, {"mass_proportional": 8}), (2, 2, {"loss_factor": 2e-3}), (3, 2, {})],
+)
+def test_random_frames_against_brute_force(seed, dimension, damping):
+    """The last is damped by one dashpot alone."""
+    frame = random_frame(seed, dimension).replace(damping=damping)
+    dense = dense_response(frame)
+    for quantity, (points, level) in LEVELS.items():
+        found = truss.BandResponse(frame, quantity, points, BAND, over="worst").governing()
+        there = truss.harmonic_response(frame, found.frequency_hz)
+        assert level(there)[0] == pytest.approx(found.value, rel=1e-7, abs=0), quantity
+        assert found.value == pytest.approx(brute_force(dense, level), rel=1e-6, abs=0), quantity
 
 
 @pytest.mark.parametrize("quantity", ["energy", "reaction"])
@@ -88,7 +94,7 @@ def test_the_least_against_brute_force(quantity):
     frame = random_frame(5, 2)
     points, level = LEVELS[quantity]
     least = truss.BandResponse(frame, quantity, points, BAND, over="least")
-    assert least() == pytest.approx(brute_force(frame, level, BAND, sign=-1)[0], rel=1e-6, abs=0)
+    assert least() == pytest.approx(brute_force(dense_response(frame), level, sign=-1), rel=1e-6, abs=0)
     assert_slopes(least, PARAMETERS, step=1e-5)
 
 

@@ -17,7 +17,7 @@ def sign_changes(spectra: Callable[[NDArray], NDArray], grid_hz: NDArray) -> lis
     starts: list[float] = []
     slopes: list[float] = []
     columns: list[int] = []
-    for column in np.flatnonzero(sizes > NEGLIGIBLE * sizes.max()):
+    for column in np.flatnonzero(sizes > NEGLIGIBLE * sizes.max()).tolist():
         spline = CubicSpline(grid_hz, samples[:, column] / sizes[column])
         for zero in spline.roots(extrapolate=False):
             slope = float(spline(zero, 1)) * sizes[column]
