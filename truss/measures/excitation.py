@@ -32,7 +32,7 @@ class JointFreedom(NamedTuple):
 Body = str | int
 
 
-class Push(NamedTuple):
+class LoadPart(NamedTuple):
     """One component of a load. Those with equal fields act at one place in one way, and so may cancel."""
 
     target: JointFreedom | Body
@@ -64,11 +64,11 @@ class LoadPaths:
 
     def obstacle(self, case: str, readings: Readings) -> str | None:
         """Why a load case leaves all the readings at zero; or None if it need not."""
-        pushes = self.net_pushes(case)
-        if not pushes:
+        loads = self.net_loads(case)
+        if not loads:
             return _no_loads(case, static=self.static)
-        moving = self._moving(pushes)
-        loaded = {push.target for push in pushes}
+        moving = self._moving(loads)
+        loaded = {part.target for part in loads}
         if any(member in moving for member in readings.members):
             return None
         if any(self._responds(gauge, moving, loaded) for gauge in readings.gauges):
@@ -77,17 +77,17 @@ class LoadPaths:
             return f"the loads of case {case!r} act only on freedoms that supports hold"
         return f"what is measured is held or released, or is not connected to the loads of case {case!r}"
 
-    def net_pushes(self, case: str) -> list[Push]:
+    def net_loads(self, case: str) -> list[LoadPart]:
         """What is left of a case's loads once those at one place are added."""
-        amplitudes: dict[Push, list[complex]] = defaultdict(list)
+        amplitudes: dict[LoadPart, list[complex]] = defaultdict(list)
         for source in (self._point_loads, self._spread_loads, self._ground_motions):
-            for push, amplitude in source(case):
-                amplitudes[push].append(amplitude)
+            for part, amplitude in source(case):
+                amplitudes[part].append(amplitude)
         net = []
-        for push, parts in amplitudes.items():
-            total = sum(parts).real if self.static else sum(parts)
-            if abs(total) > CANCELLED * sum(map(abs, parts)):
-                net.append(push)
+        for part, added in amplitudes.items():
+            total = sum(added).real if self.static else sum(added)
+            if abs(total) > CANCELLED * sum(map(abs, added)):
+                net.append(part)
         return net
 
     def _freedom(self, joint: str, dof: int) -> JointFreedom:
@@ -131,30 +131,30 @@ class LoadPaths:
                 return self._freedom(member.joints[end], dof)
         return str(place.member)
 
-    def _point_loads(self, case: str) -> Iterator[tuple[Push, complex]]:
-        def push(place: Place, dof: int, kind: str) -> Push:
+    def _point_loads(self, case: str) -> Iterator[tuple[LoadPart, complex]]:
+        def part_at(place: Place, dof: int, kind: str) -> LoadPart:
             target = self._locate(place, dof)
-            return Push(target, kind if isinstance(target, JointFreedom) else (kind, place.at, dof))
+            return LoadPart(target, kind if isinstance(target, JointFreedom) else (kind, place.at, dof))
 
         for force in self.frame.forces:
             if force.case == case:
                 for dof in self._dofs:
-                    yield push(force, dof, "force"), force.components[dof] * force.phasor
+                    yield part_at(force, dof, "force"), force.components[dof] * force.phasor
         for rotor in self.frame.unbalances:
             if rotor.case == case and not self.static:
                 for dof, amplitude in rotor.amplitudes.items():
-                    yield push(rotor, dof, "unbalance"), amplitude
+                    yield part_at(rotor, dof, "unbalance"), amplitude
 
-    def _spread_loads(self, case: str) -> Iterator[tuple[Push, complex]]:
+    def _spread_loads(self, case: str) -> Iterator[tuple[LoadPart, complex]]:
         for load in self.frame.distributed_loads:
             if load.case == case:
                 for dof in self._dofs:
-                    yield Push(load.member, ("distributed", dof)), load.components[dof] * load.phasor
+                    yield LoadPart(load.member, ("distributed", dof)), load.components[dof] * load.phasor
         for gravity in self.frame.gravity:
             if gravity.case == case:
                 for axis, acceleration in enumerate(gravity.acceleration):
                     for target in self._weighed(axis):
-                        yield Push(target, ("weight", axis)), acceleration * gravity.phasor
+                        yield LoadPart(target, ("weight", axis)), acceleration * gravity.phasor
 
     def _weighed(self, axis: int) -> set[JointFreedom | Body]:
         heavy = {name for name, section in self.frame.sections.items() if section.properties.mass}
@@ -164,7 +164,7 @@ class LoadPaths:
                 targets.update(self._lump_freedoms(lump))
         return targets
 
-    def _ground_motions(self, case: str) -> Iterator[tuple[Push, complex]]:
+    def _ground_motions(self, case: str) -> Iterator[tuple[LoadPart, complex]]:
         linked = [lump.ends[0].joint for lump in self._lumps if lump.grounded]
         for base in self.frame.base_motions:
             if base.case != case:
@@ -181,15 +181,15 @@ class LoadPaths:
                     f"no support or link to the ground takes the base motion of case {case!r} in {base.dof}"
                 )
             for target in targets:
-                yield Push(target, (dof, power), moves_the_ground=True), amplitude
+                yield LoadPart(target, (dof, power), moves_the_ground=True), amplitude
 
-    def _moving(self, pushes: Iterable[Push]) -> set[JointFreedom | Body]:
-        """The freedoms and bodies that the pushes reach."""
-        waiting = [push.target for push in pushes if push.moves_the_ground or push.target not in self._held]
+    def _moving(self, loads: Iterable[LoadPart]) -> set[JointFreedom | Body]:
+        """The freedoms and bodies that the loads reach."""
+        waiting = [part.target for part in loads if part.moves_the_ground or part.target not in self._held]
         moving = set(waiting)
         while waiting:
-            part = waiting.pop()
-            beside = self._bodies_at[part] if isinstance(part, JointFreedom) else self._freedoms_of[part]
+            moved = waiting.pop()
+            beside = self._bodies_at[moved] if isinstance(moved, JointFreedom) else self._freedoms_of[moved]
             reached = set(beside) - moving - self._held
             moving |= reached
             waiting += reached
@@ -231,7 +231,7 @@ def check_excited(frame: Frame, cases: Sequence[str], readings: Readings, *, sta
 
 def check_loaded(frame: Frame, case: str, *, static: bool = False) -> None:
     """Raise `ModelError` if a case's loads are all zero, or cancel."""
-    if not LoadPaths(frame, static=static).net_pushes(case):
+    if not LoadPaths(frame, static=static).net_loads(case):
         raise ModelError(_no_loads(case, static=static))
 
 

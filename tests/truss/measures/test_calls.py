@@ -33,9 +33,10 @@ def test_ctrl_c_stops_a_batch(threads):
 
 
 @pytest.mark.parametrize("over", ["mean", "worst"])
-def test_too_much_work_is_refused_when_the_measure_is_made(over):
+@pytest.mark.parametrize("damping", [{"loss_factor": 0.02}, {"modal_ratio": 0.01}])
+def test_too_much_work_is_refused_when_the_measure_is_made(damping, over):
     with pytest.raises(truss.ModelError, match="limit"):
-        truss.BandEnergy(truss.boom(), "J20-J21", (150, 1e7), over=over)
+        truss.BandEnergy(truss.boom(bays=3).replace(damping=damping), "J6-J7", (150, 1e7), over=over)
 
 
 def test_numpy_may_be_told_to_raise():

@@ -14,5 +14,5 @@ def test_noise_is_given_a_rule():
 
 
 def test_a_pole_is_refused():
-    with pytest.raises(truss.ModelError, match="unbounded near 3.14159 Hz"):
+    with pytest.raises(truss.ModelError, match=r"unbounded near 3\.14159 Hz"):
         adaptive_rule(lambda hertz: 1 / ((hertz - np.pi) ** 2 + 1e-300), [(1, 5)], rtol=1e-4)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from truss.backends.classical.division import Division
 from truss.backends.classical.finite_elements import MeshModel
-from truss.backends.classical.modal import modal_solvers, refine
+from truss.backends.classical.modal import check_modal_work, modal_solvers, refine
 from truss.backends.classical.solvers import MeshSolver
 from truss.errors import ModelError
 from truss.measures.bands.evaluator import BandEvaluator
@@ -28,6 +28,8 @@ class ClassicalBand(BandEvaluator):
     def __init__(self, request: BandRequest, elements: Division | None) -> None:
         super().__init__(request)
         self.elements = elements
+        if elements is None:
+            check_modal_work(request.frame, request.top_hz)
 
     @property
     def has_gradient(self) -> bool:

@@ -18,8 +18,6 @@ from truss.measures.quadrature import Rule, band_rule
 from truss.measures.quantities.base import Combination
 from truss.model.frame import Frame
 
-FEWEST_ADAPTIVE_NODES = 100  # For the limit on the work, where the rule's size is not known beforehand.
-
 
 class ExactBand(BandEvaluator):
     """A mean on a rule that all designs share is one call of the kernels. The rest goes through `ExactSpectrum`."""
@@ -76,9 +74,7 @@ class ExactBand(BandEvaluator):
         return spectrum.peak_sensitivities(self.finding(xy, values).peaks[0])
 
     def _check_work(self) -> None:
-        request = self.request
-        nodes = int(request.node_count) if request.has_fixed_rule else FEWEST_ADAPTIVE_NODES
-        self.reader.solver.check_work(self.frame, request.top_hz, nodes)
+        self.reader.solver.check_work(self.frame, self.request.top_hz, self.request.fewest_frequencies)
 
     @cached_property
     def _shared_rule(self) -> Rule | None:

@@ -21,6 +21,7 @@ Over = Literal["mean", "worst", "least"]
 
 TIGHTEST_RTOL = 1e-12
 GRID_RTOL = 1e-4  # A rule for this tolerance has 3.6 nodes in each half-power bandwidth, which shows every peak.
+FEWEST_ADAPTIVE_NODES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,11 @@ class BandRequest:
     def has_fixed_rule(self) -> bool:
         """Whether `bandwidth` gives the rule. If not, the rule is adapted to each design's peaks."""
         return self.bands[0][0] > 0 and not (self._has_local_damping and self.node_count > FEW_NODES)
+
+    @property
+    def fewest_frequencies(self) -> int:
+        """At about how many frequencies each design must at least be solved."""
+        return int(self.node_count) if self.has_fixed_rule else FEWEST_ADAPTIVE_NODES
 
     @property
     def has_kinks(self) -> bool:

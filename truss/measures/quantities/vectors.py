@@ -110,7 +110,7 @@ class Acceleration(Motion):
         return response.acceleration(point.joint, member=point.member, at=point.at)
 
 
-class Action(VectorQuantity):
+class ForceQuantity(VectorQuantity):
     """Forces and moments."""
 
     has_static_form = True
@@ -124,7 +124,7 @@ class Action(VectorQuantity):
         return force_names(frame.dimension)
 
 
-class Reaction(Action):
+class Reaction(ForceQuantity):
     """What the ground exerts on a joint, in global axes."""
 
     name = "reaction"
@@ -142,7 +142,7 @@ class Reaction(Action):
         return response.reaction(str(point.joint))
 
 
-class MemberForce(Action):
+class MemberForce(ForceQuantity):
     """The forces inside a member, in its own axes."""
 
     name = "force"
