@@ -110,6 +110,7 @@ class Response:
         section = self.frame.members[member].section
         return self._presented(forces @ fibre_factors(section, self.frame.sections[section], self.frame.dimension).T)
 
+    @default_arithmetic
     def stress(self, member: str, at: ArrayLike) -> NDArray:
         """The amplitude of normal stress at the worst fibre: (frequencies, *at.shape). Shear is not included."""
         return np.abs(self.fibre_stresses(member, at)).max(axis=-1)

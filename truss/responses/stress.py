@@ -19,6 +19,7 @@ from truss.responses.points import Point
 
 #: By the frame's dimension, the member forces that cause normal stress.
 STRESS_FORCES = {2: ("fx", "mz"), 3: ("fx", "my", "mz")}
+SAME_PLACE = 1e-12  # Loads closer than this fraction of their member differ in place only by rounding.
 
 
 def force_names(dimension: int) -> list[str]:
@@ -80,6 +81,8 @@ def stressed_spans(frame: Frame, case: str, members: Iterable[str]) -> list[Span
     for member, fractions in cuts.items():
         count = 3 if is_weighed or member in spread else 2
         for start, end in pairwise(sorted(fractions)):
+            if end - start < SAME_PLACE:
+                continue
             # A station at a point load would read the far side of it, so the near side is extrapolated.
             nodes = np.linspace(0, 1, count, endpoint=end == 1)
             spans.append(Span(member, start, end, tuple(nodes.tolist())))

@@ -49,6 +49,14 @@ def test_the_worst_stress_and_its_place(loads, stress, at):
         assert found.point.at == pytest.approx(at, rel=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("forces", "moment"),
+    [([force(0.3, mz=100), force(0.1 + 0.2, mz=100)], 140), ([force(1e-6, mz=100)], 100 * (1 - 1e-6))],
+)
+def test_loads_very_near_each_other_or_an_end(forces, moment):
+    assert truss.StaticResponse(beam(forces=forces), "stress")() == pytest.approx(moment / MODULUS, rel=1e-8)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_random_frames_against_dense_sampling(seed):
     frame = random_frame(seed, 2 + seed % 2).replace(base_motions=[])
