@@ -69,13 +69,7 @@ class NumericFormula:
 
         Raises a ValueError for a missing column, a wrong shape, or a value that is not finite.
         """
-        labels = set(getattr(X, "columns", ()))  # Any kind of data frame, without importing its library.
-        missing = [name for name in self.names if name not in labels]
-        if not missing:
-            X = X[list(self.names)]  # type: ignore[index, call-overload]
-        elif len(missing) < len(self.names):
-            raise ValueError(f"X lacks the columns {missing}.")
-        rows = np.asarray(X, float)
+        rows = np.asarray(X if isinstance(X, np.ndarray) else self._picked_by_name(X), float)
         if rows.ndim != 2 or rows.shape[1] != len(self.names):
             raise ValueError(f"X must have the shape (rows, {len(self.names)}), not {rows.shape}.")
         if not np.isfinite(rows).all():
@@ -165,6 +159,16 @@ class NumericFormula:
         if self.power > 0 and (1 / self.power).is_integer():  # Then any sum can be turned back into y.
             return True
         return any(self._can_undo_power(slices) for slices in _SLICES)
+
+    def _picked_by_name(self, X: ArrayLike) -> ArrayLike:
+        """The inputs' columns of a data frame that names them. Anything else is left as it is."""
+        labels = set(getattr(X, "columns", ()))  # Any kind of data frame, without importing its library.
+        missing = [name for name in self.names if name not in labels]
+        if not missing:
+            return X[list(self.names)]  # type: ignore[index, call-overload]
+        if len(missing) < len(self.names):
+            raise ValueError(f"X lacks the columns {missing}.")
+        return X
 
     def _can_undo_power(self, slices: int) -> bool:
         low, high = self._limits(slices)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 # Sums may be reordered for SIMD, but infinity and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
@@ -25,4 +26,4 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def part_of_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """For a step that only kernels call. It is compiled into them, so the call costs nothing."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_OPTIONS)(function)

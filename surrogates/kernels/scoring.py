@@ -151,7 +151,7 @@ def _assign(target: np.ndarray, source: np.ndarray) -> None:
 
 
 @part_of_kernel
-def _linearise(program: np.ndarray, weight: float, screen: Screen, space: ScoringSpace) -> int:
+def _linearise(program: np.ndarray, weight: float, screen: Screen, space: ScoringSpace) -> np.int64:
     """Fill `space.linearised` for the program just evaluated. Returns the unknowns: its weight and its constants."""
     linearised = space.linearised
     for r in range(linearised.shape[1]):

@@ -14,6 +14,10 @@ from surrogates.options import check_choice, check_number
 SMALLEST_NUGGET = 1e-13
 _JITTER = SMALLEST_NUGGET / 10  # On every diagonal, so that a nugget of 0 can usually be factorised.
 
+_INTERPOLATION_ERROR = 1e-6  # The most that counts as passing through a point, over the response's range.
+_HALF_LENGTH = np.log(4)  # In log(theta).
+_MOST_HALVINGS = 50
+
 # The weights of the prior's three preferences.
 _ALIKE = 2
 _SHORT = 0.7
@@ -37,6 +41,7 @@ class Hyperparameters:
     log_theta: np.ndarray
     nugget: float  # The noise's variance over the process's.
     free_nugget: bool = True  # Whether tuning may change it.
+    interpolates: bool = False  # Whether the length scales must be short enough to pass through every point.
     cost: float = np.inf  # Minus the log of likelihood times prior, when they were last scored.
 
     def stretched(self, U: np.ndarray) -> np.ndarray:
@@ -92,7 +97,7 @@ def condition(hyperparameters: Hyperparameters, data: ProcessData) -> Conditione
 
 def condition_to_predict(hyperparameters: Hyperparameters, data: ProcessData) -> Conditioned:
     """As `condition`, but with repeated points merged, so that their weighted mean is what counts."""
-    every_row = condition(hyperparameters, data)
+    every_row = condition(shortened_to_interpolate(hyperparameters, data), data)
     distinct = data.merged()
     if distinct is data:
         return every_row
@@ -100,6 +105,33 @@ def condition_to_predict(hyperparameters: Hyperparameters, data: ProcessData) ->
     # The scatter among repeats says nothing about the mean, but much about the variance.
     merged.process.variance = every_row.process.variance
     return merged
+
+
+def shortened_to_interpolate(hyperparameters: Hyperparameters, data: ProcessData) -> Hyperparameters:
+    """If they must interpolate and do not, the likeliest that do as the length scales are halved again and again.
+
+    On rough data the likelihood finds a loophole in a nugget of 0: with long enough scales and a huge variance,
+    rounding error itself serves as noise, and the process smooths.
+    """
+    if not hyperparameters.interpolates or _passes_through(hyperparameters, data):
+        return hyperparameters
+    best = None
+    for halvings in range(1, _MOST_HALVINGS):
+        log_theta = hyperparameters.log_theta + halvings * _HALF_LENGTH
+        trial = replace(hyperparameters, log_theta=log_theta, nugget=0.0).scored(data)
+        if best is not None and trial.cost >= best.cost:
+            break
+        if _passes_through(trial, data):
+            best = trial
+    return best or hyperparameters
+
+
+def _passes_through(hyperparameters: Hyperparameters, data: ProcessData) -> bool:
+    distinct = data.merged()
+    process = condition(hyperparameters, distinct).process
+    miss = abs(process.mean(process.Z, distinct.trend) - distinct.Y).max()
+    reach = np.ptp(distinct.Y)
+    return reach == 0 or miss <= _INTERPOLATION_ERROR * reach
 
 
 def fixed_nugget(nugget: float | str) -> float | None:

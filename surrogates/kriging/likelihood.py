@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from surrogates.kriging.data import ProcessData
-from surrogates.kriging.hyperparameters import SMALLEST_NUGGET, Hyperparameters
+from surrogates.kriging.hyperparameters import SMALLEST_NUGGET, Hyperparameters, shortened_to_interpolate
 
 # Where a search may start: sums of theta over the inputs, and a nugget for clean and for noisy data.
 _FIRST_THETA_SUMS = (0.3, 2, 10, 50, 300)
@@ -54,7 +54,10 @@ def best_hyperparameters(
     # Noise and short length scales explain the same data, so the likelihood often has a peak for each.
     peaks = []
     for first_nugget in _FIRST_NUGGETS if nugget is None else [nugget]:
-        starts = [Hyperparameters(kernels[0], scale, first_nugget, free_nugget=nugget is None) for scale in scales]
+        starts = [
+            Hyperparameters(kernels[0], scale, first_nugget, free_nugget=nugget is None, interpolates=nugget == 0)
+            for scale in scales
+        ]
         peaks.append(tune(likeliest(start.scored(data) for start in starts), data))
     return likeliest(for_each_kernel(likeliest(peaks), data, kernels))
 
@@ -72,7 +75,8 @@ def best_with_theta(
 
 def for_each_kernel(tuned: Hyperparameters, data: ProcessData, kernels: Sequence[str]) -> list[Hyperparameters]:
     """Hyperparameters tuned for each kernel, starting from those tuned for one."""
-    return [tuned if kernel == tuned.kernel else tune(replace(tuned, kernel=kernel), data) for kernel in kernels]
+    choices = [tuned if kernel == tuned.kernel else tune(replace(tuned, kernel=kernel), data) for kernel in kernels]
+    return [shortened_to_interpolate(choice, data) for choice in choices]
 
 
 def tune(start: Hyperparameters, data: ProcessData, steps: int = 100) -> Hyperparameters:

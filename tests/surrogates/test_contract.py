@@ -10,13 +10,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import surrogates
 from surrogates import Kriging, Polynomial
+from surrogates.capabilities import PredictsStd, Refittable
 
 # Each regressor is found by itself. These settings only cut the effort of its search.
 EFFORT = {
     "Bagging": {"members": 3},
     "BestOf": {"candidates": {"linear": Polynomial(1), "radial": surrogates.RadialBasis()}, "folds": 3},
     "Boosting": {"members": 3},
-    "InterveningKriging": {"operators": ["+"], "kernel": "cauchy", "nugget": 1e-4, "sweeps": 0},
+    "InterveningKriging": {"kernel": "cauchy", "nugget": 1e-4, "population_size": 12, "generations": 2, "sweeps": 1},
     "InterveningVariables": {
         "population_size": 20,
         "generations": 2,
@@ -65,6 +66,30 @@ def test_a_refit_and_a_pickle_predict_the_same_and_leave_global_state_alone(mode
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
 
 
+def test_numpys_error_settings_change_nothing(model):
+    rough = np.sin(9 * X[TRAIN, 0]) * 1e-3 ** X[TRAIN, 1]
+    points = np.vstack([X, [[90, 70]]])
+    expected = clone(model).fit(X[TRAIN], rough).predict(points)
+    with np.errstate(all="raise"):
+        np.testing.assert_array_equal(model.fit(X[TRAIN], rough).predict(points), expected)
+        assert set(np.geterr().values()) == {"raise"}
+
+
+def test_it_does_what_it_declares(model):
+    predicted = model.fit(X[TRAIN], Y[TRAIN]).predict(X)
+    if isinstance(model, PredictsStd):
+        assert PredictsStd in type(model).__mro__
+        mean, std = model.predict(X, return_std=True)
+        np.testing.assert_allclose(mean, predicted)
+        assert std.shape == mean.shape
+        assert (std >= 0).all()
+    else:
+        with pytest.raises(TypeError, match="return_std"):
+            model.predict(X, return_std=True)
+    if isinstance(model, Refittable):
+        assert model.refit(X[TEST], -Y[TEST]).score(X[TRAIN], -Y[TRAIN]) > 0.97
+
+
 def test_a_constant_input_has_no_effect(model):
     model.fit(np.c_[X[TRAIN], np.full(40, 0.1)], Y[TRAIN])
     np.testing.assert_allclose(*(model.predict(np.c_[X, np.full(len(X), value)]) for value in (0.1, 7.0)))
@@ -86,6 +111,12 @@ def test_a_value_that_is_not_finite_is_named(model):
         model.fit(table, Y)
     with pytest.raises(ValueError, match="NaN in row 2"):
         model.fit(X[:4], [0, 1, np.nan, 3])
+
+
+@pytest.mark.parametrize(("weight", "cause"), [(-1, "negative in row 2"), (np.nan, "NaN in row 2")])
+def test_a_bad_weight_is_named(model, weight, cause):
+    with pytest.raises(ValueError, match=cause):
+        model.fit(X[:4], Y[:4], sample_weight=[1, 1, weight, 1])
 
 
 def test_reordered_columns_are_refused(model):

@@ -77,6 +77,14 @@ def test_a_pole_of_the_undone_transform_is_found():
     assert not formula([a.power(2), a], [1, -3], 2.2, power=-1.0).is_finite()
 
 
+def test_an_underflow_is_no_error_whatever_numpys_settings():
+    model = formula([a], [-400], power=0.0)
+    with np.errstate(all="raise"):
+        value, gradient = model.value_and_gradient([[2, 1, 1]])
+        assert value[0] == gradient[0, 0] == model.predict([[2, 1, 1]])[0] == model.numpy_function()(2, 1, 1) == 0
+        assert model.propagate([stats.uniform(1.9, 0.1), 1, 1], samples=8).mean == 0
+
+
 def test_rows_outside_the_training_box_are_marked():
     assert MIXED.outside([[1, 2, 1.5], [1, 2.01, 1.5]]).tolist() == [False, True]
 
@@ -122,6 +130,16 @@ class TestSavedForm:
         p, q, r = POINTS.T
         expected = np.exp(4 + 2 * p**1.5 + 3 * np.exp(-2 * q) / r - np.cos(3 * np.log(r)))
         np.testing.assert_allclose(Formula.load(FIXTURE).predict(POINTS), expected)
+
+    def test_a_formula_evolved_and_saved_by_0_1_0_opens_whole(self, tmp_path):
+        original = FIXTURE.with_name("formula-0.1.0.json")
+        loaded = Formula.load(original)
+        assert (loaded.names, loaded.target) == (("span (m)", "depth", "λ"), "sag (mm)")
+        X = [[2.377, 2.721, 4.864], [3.249, 2.035, 1.967], [4.552, 1.903, 1.498]]
+        predicted_then = [3.3544048175885437, 10.330540111130263, 22.533928582992825]
+        np.testing.assert_allclose(loaded.predict(X), predicted_then, rtol=1e-13)
+        loaded.save(tmp_path / "again.json")
+        assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(original.read_bytes())
 
     @pytest.mark.parametrize("model", [MIXED.renamed(["é", "b c", "λ"], "dB"), formula([], [], 2.5)])
     def test_it_comes_back_as_it_went(self, model, tmp_path):

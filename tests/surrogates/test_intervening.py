@@ -169,6 +169,12 @@ def test_the_front_trades_size_for_accuracy():
         ({"bounds": [(0, 1), (2, np.nan)]}, "column 1"),
         ({"response": "log"}, "needs a positive y"),
         ({"fitness": "aic"}, "fitness"),
+        ({"operators": ("+", "sqr")}, "Did you mean 'sqrt'"),
+        ({"operators": "+-"}, "list of names"),
+        ({"response": 5}, "response must be a number from -4 to 4"),
+        ({"ridge": np.nan}, "ridge"),
+        ({"sweeps": 1.5}, "sweeps must be a whole number"),
+        ({"interactions": "no"}, "True or False"),
         ({"population_size": 10**9}, "population_size"),
     ],
 )

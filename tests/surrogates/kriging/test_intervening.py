@@ -59,8 +59,30 @@ def test_noise_gets_no_transforms():
 
 def test_error_bars_are_in_the_units_of_the_response():
     noisy = deflection(X) * np.exp(0.02 * np.random.default_rng(1).normal(size=40))
-    mean, std = InterveningKriging(random_state=0).fit(X, noisy).predict(NEW, return_std=True)
+    model = InterveningKriging(random_state=0).fit(X, noisy)
+    mean, std = model.predict(NEW, return_std=True)
     assert 0.4 < np.sqrt(np.mean(((mean - deflection(NEW)) / std) ** 2)) < 2.5
+    assert model.noise_std_ == pytest.approx(0.02 * np.sqrt(np.mean(deflection(X) ** 2)), rel=0.3)
+
+
+@pytest.mark.parametrize("rows", [9, 12, 40])  # With few, plain kriging keeps a say.
+def test_the_covariance_is_one_and_has_the_error_bars_on_its_diagonal(rows):
+    y = np.exp(X[:rows, 0] / 2) + np.sin(X[:rows, 1]) * X[:rows, 2]
+    model = InterveningKriging(sweeps=1, random_state=0).fit(X[:rows], y)
+    mean, std = model.predict(NEW[:50], return_std=True)
+    same_mean, covariance = model.predict(NEW[:50], return_cov=True)
+    np.testing.assert_array_equal(same_mean, mean)
+    np.testing.assert_allclose(covariance.diagonal(), std**2, rtol=1e-4)
+    assert np.linalg.eigvalsh(covariance).min() > -1e-6 * covariance.max()
+
+
+def test_with_nothing_to_evolve_the_covariance_is_that_of_plain_kriging():
+    y = np.sin(X[:6]).sum(axis=1)  # Too few rows for a search.
+    model = InterveningKriging(kernel="matern32", nugget=0.1).fit(X[:6], y)
+    theta = np.exp(model._predictors[0].warping.hyperparameters.log_theta) * np.ptp(X[:6], axis=0) ** 2
+    plain = Kriging("matern32", nugget=0.1, theta=theta / (12 * X[:6].var(axis=0)), tune=False).fit(X[:6], y)
+    np.testing.assert_allclose(*(m.predict(NEW[:9], return_cov=True)[1] for m in (model, plain)), atol=1e-9)
+    assert model.noise_std_ == pytest.approx(plain.noise_std_)
 
 
 def test_predictions_stay_finite_and_grow_unsure_far_outside():

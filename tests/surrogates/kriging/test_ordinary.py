@@ -41,6 +41,21 @@ def test_chosen_settings_can_be_reused_without_a_search():
     np.testing.assert_allclose(again.fit(X, wave(X) + 0.1 * NOISE).predict(NEW), model.predict(NEW), atol=1e-8)
 
 
+def test_a_refit_holds_the_length_scales_until_it_is_told_to_tune():
+    model = Kriging().refit(X[:30], wave(X[:30]))
+    first = model.theta_
+    mirrored = wave(X[:, ::-1])
+    np.testing.assert_allclose(model.refit(X, mirrored).theta_, first)
+    assert first[0] > first[1]
+    assert model.refit(X, mirrored, tune=True).theta_.argmax() == 1
+    assert model.get_params() == Kriging().get_params()
+
+
+def test_a_refit_never_tunes_a_theta_that_the_user_fixed():
+    model = Kriging(theta=3, tune=False).fit(X, wave(X))
+    np.testing.assert_allclose(model.refit(X, wave(X), tune=True).theta_, 3)
+
+
 def test_more_rows_than_are_used_for_tuning_all_count():
     many = np.random.default_rng(1).random((700, 2))
     model = Kriging("matern32", nugget=0).fit(many, abs(wave(many)))
