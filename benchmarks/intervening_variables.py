@@ -16,16 +16,19 @@ from designs import latin_hypercube, paper_problem
 from surrogates import InterveningVariables, Polynomial, PowerVariables, error_measures
 
 NO_WAVES = ("+", "-", "*", "/", "exp")
+ON_THE_BOOM = ("f4", "f5")
 SEEDS = range(15)
 
 
 def timed_fit(model, X, y):
+    """Fit the model, and return the CPU seconds that it took."""
     start = time.process_time()
     model.fit(X, y)
     return time.process_time() - start
 
 
 def report(name, values, seconds):
+    """Print the median and range of some errors, and the median time."""
     low, middle, high = np.percentile(values, [0, 50, 100])
     print(f"{name:14s} median {middle:.3g}, from {low:.3g} to {high:.3g}; {np.median(seconds):.2f} s a fit")
 
@@ -33,24 +36,32 @@ def report(name, values, seconds):
 def study(name, make, **settings):
     """The test MSE; for the boom, over that of linear regression."""
     problem = paper_problem(name)
-    fresh, values, seconds = problem.test_points(), [], []
+    fresh = problem.test_points()
     truth = problem(fresh)
+    values = []
+    seconds = []
     for seed in SEEDS:
-        X, model = problem.training_points(seed), make(random_state=seed, **settings)
+        X = problem.training_points(seed)
         y = problem(X)
+        model = make(random_state=seed, **settings)
         seconds.append(timed_fit(model, X, y))
-        linear = error_measures(truth, PowerVariables(1).fit(X, y).predict(fresh)).mse
-        values.append(error_measures(truth, model.predict(fresh)).mse / (linear if name in ("f4", "f5") else 1))
+        error = error_measures(truth, model.predict(fresh)).mse
+        if name in ON_THE_BOOM:
+            linear = PowerVariables(1).fit(X, y)
+            error /= error_measures(truth, linear.predict(fresh)).mse
+        values.append(error)
     report(name, values, seconds)
 
 
 def paper():
+    """The paper's algorithm on its three functions."""
     study("f1", InterveningVariables.paper, operators=NO_WAVES, population_size=10_000)
     study("f2", InterveningVariables.paper, operators=NO_WAVES)
     study("f3", InterveningVariables.paper, fitness="loo")
 
 
 def defaults():
+    """The default settings on the paper's five problems."""
     for name in ("f1", "f2"):
         study(name, InterveningVariables, operators=NO_WAVES)
     for name in ("f3", "f4", "f5"):
@@ -64,10 +75,13 @@ def others():
     for name, (function, *limits) in ENGINEERING.items():
         low, high = np.array(limits, float)
         fresh = np.random.default_rng(0).uniform(low, high, (5000, len(low)))
-        values, quadratic, seconds = [], [], []
+        values = []
+        quadratic = []
+        seconds = []
         for seed in range(3):
             X = low + (high - low) * latin_hypercube(10 * len(low), len(low), seed=seed)
-            model, y = InterveningVariables(random_state=seed), function(*X.T)
+            y = function(*X.T)
+            model = InterveningVariables(random_state=seed)
             seconds.append(timed_fit(model, X, y))
             values.append(1 - model.score(fresh, function(*fresh.T)))
             quadratic.append(1 - Polynomial(2).fit(X, y).score(fresh, function(*fresh.T)))
@@ -110,7 +124,7 @@ def throughput():
 def scaling():
     """Three sweeps from one start, on a noisy sum of waves with a chain of products."""
 
-    def seconds(rows, inputs):
+    def seconds_and_candidates(rows, inputs):
         times = []
         for seed in range(3):
             rng = np.random.default_rng(seed)
@@ -126,12 +140,15 @@ def scaling():
         ((400, 4), (400, 40)),
         ((1000, 10), (1000, 100)),
     ]:
-        before, after = seconds(*small), seconds(*large)
-        slower, more = after / before
-        print(f"{small} to {large}, from {before[0]:.2f} s: time × {slower:.1f}, candidates × {more:.1f}")
+        seconds, candidates = seconds_and_candidates(*small)
+        slower, more = seconds_and_candidates(*large) / (seconds, candidates)
+        print(f"{small} to {large}, from {seconds:.2f} s: time × {slower:.1f}, candidates × {more:.1f}")
+
+
+PARTS = {"paper": paper, "defaults": defaults, "others": others, "throughput": throughput, "scaling": scaling}
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
         InterveningVariables(sweeps=1).fit(np.arange(9.0)[:, None], np.cos(np.arange(9)))  # Loads the kernels.
-        {f.__name__: f for f in (paper, defaults, others, throughput, scaling)}[sys.argv[1]]()
+        PARTS[sys.argv[1]]()

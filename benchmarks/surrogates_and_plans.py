@@ -24,7 +24,10 @@ HAS_SMT = find_spec("smt") is not None
 
 
 class SmtKriging:
+    """SMT's kriging, with scikit-learn's calls."""
+
     def fit(self, X, y):
+        """Train it with its default settings."""
         from smt.surrogate_models import KRG
 
         self.model = KRG(print_global=False)
@@ -33,10 +36,12 @@ class SmtKriging:
         return self
 
     def predict(self, X):
+        """The predictions (rows,)."""
         return self.model.predict_values(X)[:, 0]
 
 
 def timed(function, *arguments):
+    """The function's result, and the CPU seconds that it took."""
     start = time.process_time()
     return function(*arguments), time.process_time() - start
 
@@ -44,15 +49,20 @@ def timed(function, *arguments):
 def compare(name, plans, test, against_linear=False):
     """Test MSE over the test variance, or over linear regression's MSE, and the time to fit."""
     models = {"InterveningKriging": surrogates.InterveningKriging(random_state=0), "Kriging": surrogates.Kriging()}
-    models |= {"SMT": SmtKriging()} if HAS_SMT else {}
+    if HAS_SMT:
+        models["SMT"] = SmtKriging()
+    points, truth = test
 
     def error(model):
-        return np.mean((model.predict(test[0]) - test[1]) ** 2)
+        return np.mean((model.predict(points) - truth) ** 2)
 
-    units = [error(surrogates.Polynomial(1).fit(*plan)) if against_linear else test[1].var() for plan in plans]
+    units = [error(surrogates.Polynomial(1).fit(*plan)) if against_linear else truth.var() for plan in plans]
     for label, model in models.items():
-        runs = [(timed(model.fit, *plan)[1], error(model) / unit) for plan, unit in zip(plans, units, strict=True)]
-        seconds, errors = np.transpose(runs)
+        seconds = np.empty(len(plans))
+        errors = np.empty(len(plans))
+        for index, plan in enumerate(plans):
+            fitted, seconds[index] = timed(model.fit, *plan)
+            errors[index] = error(fitted) / units[index]
         print(
             f"{name:14} {label:19} {np.median(errors):9.3g} ({errors.min():.2g} to {errors.max():.2g})"
             f" {np.median(seconds):6.2f} s",
@@ -61,6 +71,8 @@ def compare(name, plans, test, against_linear=False):
 
 
 def compare_on(name, function, low, high, rows, noise=0.0):
+    """Compare the models on a function of inputs between `low` and `high`, with noise of that deviation."""
+
     def scaled(unit):
         X = low + unit * np.subtract(high, low)
         return X, function(*X.T)
@@ -72,7 +84,7 @@ def compare_on(name, function, low, high, rows, noise=0.0):
 
 
 def on_truss():
-    # With only 16 rows, f4's median swings from one set of nine plans to the next.
+    """The paper's boom. With only 16 rows, f4's median swings from one set of nine plans to the next."""
     for name, count in (("f4", 9), ("f4", 45), ("f5", 9)):
         problem = designs.paper_problem(name)
         points = [*map(problem.training_points, range(count)), problem.test_points()]
@@ -81,6 +93,7 @@ def on_truss():
 
 
 def on_engineering():
+    """The usual test functions, with ten rows for each input."""
     for name, (function, low, high) in ENGINEERING.items():
         compare_on(name, function, low, high, rows=10 * len(low))
 
@@ -89,7 +102,8 @@ def on_others():
     """Functions that played no part in choosing the defaults."""
 
     def welded_stress(h, length, t):
-        direct, radius = 6000 / (2**0.5 * h * length), np.hypot(length, h + t) / 2
+        direct = 6000 / (2**0.5 * h * length)
+        radius = np.hypot(length, h + t) / 2
         twist = 6000 * (14 + length / 2) * radius / (2**0.5 * h * length * (length**2 / 12 + (h + t) ** 2 / 4))
         return np.sqrt(direct**2 + twist**2 + direct * twist * length / radius)
 
@@ -114,18 +128,24 @@ def on_others():
 
 def on_spectrum():
     """f5's designs, at every hertz of the band."""
-    energy, frequencies = truss.boom_energy(), np.linspace(150, 250, 101)
+    energy = truss.boom_energy()
+    frequencies = np.linspace(150, 250, 101)
 
     def levels(X):
+        """The spectra and their band averages, in dB."""
         xy = np.tile(energy.frame.xy, (len(X), 1, 1))
         xy[:, [8, 9, 12, 13], 1] += 0.3 * (X - 0.5)
         return 10 * np.log10([energy.spectrum(frequencies, one) for one in xy]), 10 * np.log10(energy(xy))
 
     test = np.random.default_rng(0).random((1000, 4))
-    (true, band), ours, theirs, band_errors, seconds = levels(test), [], [], [], []
+    true, band = levels(test)
+    ours = []
+    theirs = []
+    band_errors = []
+    seconds = []
     for seed in SEEDS:
         X = designs.latin_hypercube(120, 4, seed)
-        y = levels(X)[0]
+        y, _ = levels(X)
         model, spent = timed(surrogates.SpectrumSurrogate(frequencies).fit, X, y)
         ours.append(np.mean((model.predict(test) - true) ** 2, axis=0))
         theirs.append(np.mean((RBFInterpolator(X, y)(test) - true) ** 2, axis=0))
@@ -140,19 +160,30 @@ def on_spectrum():
 
 
 def on_plans():
+    """How far apart the closest two points of a Latin hypercube lie."""
+
     def ese(n, k, seed):
         from smt.sampling_methods import LHS
 
         return LHS(xlimits=np.tile([0.0, 1.0], (k, 1)), criterion="ese", seed=seed)(n)
 
+    planners = [designs.latin_hypercube, ese] if HAS_SMT else [designs.latin_hypercube]
     for n, k in ((16, 2), (120, 4), (360, 36)):
-        for plan in (designs.latin_hypercube, ese)[: 1 + HAS_SMT]:
+        for plan in planners:
             runs = [timed(plan, n, k, seed) for seed in SEEDS]
             distance, seconds = np.median([(pdist(X).min(), spent) for X, spent in runs], axis=0)
             print(f"{n} x {k} {plan.__name__:16} smallest distance {distance:.3f} in {seconds:.4f} s")
 
 
+PARTS = {
+    "truss": on_truss,
+    "engineering": on_engineering,
+    "others": on_others,
+    "spectrum": on_spectrum,
+    "plans": on_plans,
+}
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["truss", "engineering", "others", "spectrum", "plans"]:
+    for part in sys.argv[1:] or PARTS:
         with threadpool_limits(1):
-            globals()[f"on_{part}"]()
+            PARTS[part]()

@@ -7,6 +7,7 @@ import surrogates
 
 
 def main(samples=360, budget=1000):
+    """Return the best level in dB among the samples, and the result of the search in a loop."""
     problem = designs.boom_problem()
     low, high = problem.bounds.T
     X = low + (high - low) * designs.latin_hypercube(samples, len(low), seed=0)
