@@ -6,6 +6,7 @@ FOLDER holds t03131a.inp (github.com/nasa/NASTRAN-95), and beam_modes.dat with c
 (github.com/SteveDoyle2/pyNastran).
 """
 
+import itertools
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,45 +18,53 @@ from tests.truss.exchange.test_nastran_writing import expressible
 from tests.truss.random_frames import random_frame
 from tests.truss.verification.published import nastran95_platform
 
-BEAM_MODES_F06 = np.repeat([456.6603, 2674.588, 3554.923, 4507.487, 6626.104, 11111.59], [2, 2, 1, 1, 2, 2])
-SEEDS, TOP_HZ = 15, 250
+# The frequencies in beam_modes.f06. Each bending mode comes twice.
+BEAM_MODES_HZ = np.repeat([456.6603, 2674.588, 3554.923, 4507.487, 6626.104, 11111.59], [2, 2, 1, 1, 2, 2])
+SEEDS = 15
+TOP_HZ = 250
 
 
-def worst(computed, expected):
-    return np.abs(computed / expected - 1).max()
+def worst_error(frame, expected_hz):
+    """The largest relative error in a frame's lowest frequencies."""
+    return np.abs(truss.natural_frequencies(frame, len(expected_hz)) / expected_hz - 1).max()
 
 
 def lumped(frame):
-    """With each element's mass and torsional inertia halved onto its grids, as Nastran's default has them."""
+    """The frame with each element's mass and torsional inertia halved onto its grids, as Nastran has them."""
     masses = list(frame.masses)
     for member, length in zip(frame.members.values(), frame.lengths, strict=True):
-        p = frame.sections[member.section].properties
-        half = {"mass": p.mass * length / 2, "inertia": [p.torsional_inertia * length / 2, 0, 0]}
+        section = frame.sections[member.section].properties
+        half = {"mass": section.mass * length / 2, "inertia": [section.torsional_inertia * length / 2, 0, 0]}
         masses += [half | {"joint": joint} for joint in member.joints]
-    sections = {name: s.replace(density=0, added_mass_per_length=0) for name, s in frame.sections.items()}
-    return frame.replace(sections=sections, masses=masses)
+    massless = {name: section.replace(density=0, added_mass_per_length=0) for name, section in frame.sections.items()}
+    return frame.replace(sections=massless, masses=masses)
 
 
 def public_decks(folder):
+    """Print the errors of the two decks in `folder`."""
     platform = truss.read_nastran(folder / "t03131a.inp").frame
-    print(f"t03131a.inp: {worst(truss.natural_frequencies(platform, 30), nastran95_platform(truss)[:, 1]):.1e}")
+    print(f"t03131a.inp: {worst_error(platform, nastran95_platform(truss)[:, 1]):.1e}")
     beam = truss.read_nastran(folder / "beam_modes.dat").frame
-    as_read = truss.natural_frequencies(beam, 10)
-    print("beam_modes.dat:", as_read.round(2), (100 * (as_read / BEAM_MODES_F06 - 1)).round(2), "%")
-    print(f"  with lumped mass: {worst(truss.natural_frequencies(lumped(beam), 10), BEAM_MODES_F06):.1e}")
+    as_read = truss.natural_frequencies(beam, len(BEAM_MODES_HZ))
+    print("beam_modes.dat:", as_read.round(2), (100 * (as_read / BEAM_MODES_HZ - 1)).round(2), "%")
+    print(f"  with lumped mass: {worst_error(lumped(beam), BEAM_MODES_HZ):.1e}")
 
 
 def round_trips():
-    errors = []
+    """Print the errors of random plane and space frames that are written and read back."""
+    exact_errors = []
+    mesh_errors = []
     with TemporaryDirectory() as folder:
-        for frame in (expressible(random_frame(seed, d, seed % 2)) for seed in range(SEEDS) for d in (2, 3)):
-            truss.write_nastran(frame, Path(folder, "frame.bdf"), [0, TOP_HZ])
-            back = truss.read_nastran(Path(folder, "frame.bdf")).frame
+        path = Path(folder, "frame.bdf")
+        for seed, dimension in itertools.product(range(SEEDS), (2, 3)):
+            frame = expressible(random_frame(seed, dimension, timoshenko=seed % 2))
+            truss.write_nastran(frame, path, [0, TOP_HZ])
+            back = truss.read_nastran(path).frame
             before = truss.natural_frequencies(frame, below_hz=TOP_HZ)
-            exact = truss.natural_frequencies(back, len(before))
             meshed = truss.FiniteElements(back, 1).natural_frequencies(len(before))
-            errors.append([worst(exact, before), worst(meshed, before)])
-    print("{} round trips: {:.1e} exact, {:.1e} with one element a card".format(len(errors), *np.max(errors, axis=0)))
+            exact_errors.append(worst_error(back, before))
+            mesh_errors.append(np.abs(meshed / before - 1).max())
+    print(f"{len(exact_errors)} round trips: {max(exact_errors):.1e} exact, {max(mesh_errors):.1e} on the deck's mesh")
 
 
 if __name__ == "__main__":

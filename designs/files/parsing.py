@@ -16,8 +16,15 @@ MARKS = "[{=,."
 
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _LONG_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_KEY_PARTS}}}")
-# Strings and comments, in which dots mean nothing.
-_TEXT = re.compile(r'''#.*|"""(?:[^\\]|\\[\s\S])*?"{3,5}|\'\'\'[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?''')
+# Comments and the four kinds of string, in which dots mean nothing. A string that is not closed runs to the end.
+_TEXTS = (
+    r"#.*+",
+    r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"*+',
+    r"'''(?:[^']++|'(?!''))*+'*+",
+    r'"(?:[^"\\\n]++|\\.)*+"?',
+    r"'[^'\n]*+'?",
+)
+_TEXT = re.compile("|".join(_TEXTS))
 
 
 def parse(content: bytes, *, is_json: bool) -> object:
