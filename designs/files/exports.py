@@ -11,8 +11,8 @@ import truss
 from designs.files.formats import MODELS, NASTRAN, SPECTRA, UFF, VTK, known_suffix
 from designs.files.models import save
 from designs.files.spectra import write_spectra
-from designs.frames.model import Model, by_name
-from designs.frames.quantities import Quantity
+from designs.frames.keys import unused_name
+from designs.frames.model import Model
 from truss.errors import ModelError
 from truss.measures.quadrature import as_bands
 
@@ -28,19 +28,12 @@ class Export:
     chosen_hz: Sequence[float]
 
     @property
-    def banded(self) -> dict[str, Quantity]:
-        """The model's quantities that have a band, by name."""
-        model = self.model
-        listed = [model.objective, model.pareto, *model.results, *model.constraints]
-        return by_name(quantity for quantity in listed if quantity and quantity.band_hz)
-
-    @property
     def span_hz(self) -> tuple[float, float] | None:
         """The band that was asked for; or else the one that covers the model's bands, if it has any."""
         if self.band_hz:
             return as_bands(self.band_hz)[0]
-        edges = [edge for quantity in self.banded.values() for band in quantity.band_hz or () for edge in band]
-        return (min(edges), max(edges)) if edges else None
+        bands = [band for quantity in self.model.quantities for band in quantity.bands]
+        return (float(np.min(bands)), float(np.max(bands))) if bands else None
 
     @property
     def frequencies_hz(self) -> NDArray:
@@ -95,26 +88,20 @@ def _write_vtk(export: Export, path: Path) -> list[str]:
 
 
 def _write_spectra(export: Export, path: Path) -> list[str]:
-    if not export.banded:
+    banded = [quantity for quantity in export.model.quantities if quantity.bands]
+    if not banded:
         raise ModelError("a spectrum needs an objective or a result with band_hz")
     frame = export.model.frame
     frequencies = export.frequencies_hz
-    spectra = {
-        _heading(name, quantity, frame): quantity.measure(frame).spectrum(frequencies)
-        for name, quantity in export.banded.items()
-    }
+    names: set[str] = set()
+    spectra = {}
+    for quantity in banded:
+        what, unit = quantity.spectrum_label(frame)
+        name = unused_name(what, names)
+        names.add(name)
+        spectra[f"{name} [{unit}]"] = quantity.spectrum(frame, frequencies)
     write_spectra(frequencies, spectra, path)
     return []
-
-
-def _heading(name: str, quantity: Quantity, frame: truss.Frame) -> str:
-    """Says what a spectrum holds, with its unit."""
-    random = any(frame.spectral_density(frame.case(case)) for case in quantity.case or [None])
-    unit = quantity.unit
-    if quantity.is_rms:
-        unit = f"{unit}²" if unit.isalpha() else f"({unit})²"
-    what = quantity.name or name.replace("RMS ", "").replace("band ", "")
-    return f"{'mean square ' * quantity.is_rms}{what} [{unit}{'/Hz' * random}]"
 
 
 WRITERS: dict[str, Writer] = {

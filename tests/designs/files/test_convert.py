@@ -141,6 +141,13 @@ def test_results_go_to_uff_vtk_and_csv(convert):
     np.testing.assert_allclose(read_table("boom.csv").numbers("energy [J]"), expected)
 
 
+def test_spectra_name_the_models_units_and_none_replaces_another(convert):
+    results = [{"velocity": [{"joint": joint, "dof": "uy"}], "band_hz": [1, 2]} for joint in ("J2", "J3")]
+    designs.save(designs.Model(frame=truss.boom(bays=1).replace(units="mm-t-s"), results=results), "mm.toml")
+    convert("mm.toml", "mm.csv", "--points", "2")
+    assert read_table("mm.csv").columns[1:] == ("mean square velocity [(mm/s)²]", "mean square velocity 2 [(mm/s)²]")
+
+
 def test_spectra_keep_their_phase_and_their_names_stay_text(folder):
     designs.write_spectra([1, 2], {"=A1": [2j, -3]}, "spectra.csv")
     lines = (folder / "spectra.csv").read_text(encoding="utf-8-sig").splitlines()

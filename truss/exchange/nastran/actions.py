@@ -11,7 +11,7 @@ from truss.model.attachments import Dashpot, Link, Spring
 from truss.model.table import DOFS
 
 
-class Action(NamedTuple):
+class LinkAction(NamedTuple):
     """A stiffness or a viscosity in one direction."""
 
     #: A unit vector (3,).
@@ -35,7 +35,7 @@ class Action(NamedTuple):
         return Spring(**keys, stiffness=self.constant, loss_factor=own_loss)
 
 
-def actions(axes: NDArray, constants: NDArray, *, is_rotation: bool, loss_factor: float | None) -> list[Action]:
+def actions(axes: NDArray, constants: NDArray, *, is_rotation: bool, loss_factor: float | None) -> list[LinkAction]:
     """The constants along the rows of `axes`, restated along the global axes where that is the same. None is 0."""
     if (constants < 0).any():
         raise ModelError("a negative stiffness or damping is not supported")
@@ -50,7 +50,7 @@ def actions(axes: NDArray, constants: NDArray, *, is_rotation: bool, loss_factor
         raise ModelError("a rotational spring or damper about a skew axis is not supported")
     negligible = ALIGNED**2 * constants.max()
     return [
-        Action(axis, is_rotation, float(constant), loss_factor)
+        LinkAction(axis, is_rotation, float(constant), loss_factor)
         for axis, constant in zip(axes, constants, strict=True)
         if constant > negligible
     ]

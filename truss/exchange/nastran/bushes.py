@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.exchange.nastran.actions import Action, actions, lies_across
+from truss.exchange.nastran.actions import LinkAction, actions, lies_across
 from truss.exchange.nastran.cards import ROW, Card
 from truss.exchange.nastran.coordinates import any_across, triad
 from truss.exchange.nastran.deck import Deck
@@ -37,7 +37,7 @@ class _Pbush(NamedTuple):
     viscosities: NDArray
     loss_factors: NDArray
 
-    def actions_along(self, axes: NDArray) -> list[Action]:
+    def actions_along(self, axes: NDArray) -> list[LinkAction]:
         found = []
         for part in (TRANSLATIONS, ROTATIONS):
             is_rotation = part == ROTATIONS
@@ -115,7 +115,7 @@ class Bushes:
             return fraction * span
         return offset @ self._grids.system(card, OCID).directions(self._grids.position(card.integer(GA)))
 
-    def _arm(self, name: str, joint: str, centre: NDArray, found: list[Action], constants: _Pbush) -> str:
+    def _arm(self, name: str, joint: str, centre: NDArray, found: list[LinkAction], constants: _Pbush) -> str:
         """The joint that the bush acts on: a new one at its `centre`, unless all its forces pass through the grid."""
         arm = centre - self._grids.position(joint)
         length = float(np.linalg.norm(arm))
@@ -131,7 +131,7 @@ class Bushes:
         return name
 
 
-def _placement(action: Action, span: NDArray, reach: NDArray) -> dict[str, float] | None:
+def _placement(action: LinkAction, span: NDArray, reach: NDArray) -> dict[str, float] | None:
     """The keys that make a link act through the point `reach` from its first joint; None if no keys can."""
     if action.is_rotation:
         return {}

@@ -33,7 +33,7 @@ MID = 1  # Of a property card.
 CONROD_G1, CONROD_MID = 1, 3
 
 
-class Elements(NamedTuple):
+class ElementTables(NamedTuple):
     """A frame's tables of sections and members, and the names of the members that were CBEAMs."""
 
     sections: dict[str, Section]
@@ -53,7 +53,7 @@ class _Element(NamedTuple):
         return Member(joints=self.joints, section=section, y_axis=self.y_axis, release_start=start, release_end=end)
 
 
-def read_elements(deck: Deck, grids: Grids, scales: Scales) -> Elements:
+def read_elements(deck: Deck, grids: Grids, scales: Scales) -> ElementTables:
     """A member for each element, and a section for each property card that one uses."""
     cards = deck.numbered(*PROPERTIES)
     if len(cards) > MAX_MEMBERS:
@@ -80,7 +80,7 @@ def read_elements(deck: Deck, grids: Grids, scales: Scales) -> Elements:
             members[element.card.integer(EID)] = element.member(name, limp)
             element.card.finish()
     beams = {str(number) for number, card in cards.items() if card.name == "CBEAM"}
-    return Elements(sections, {str(number): members[number] for number in cards}, beams)
+    return ElementTables(sections, {str(number): members[number] for number in cards}, beams)
 
 
 def _property_card(card: Card, defaults: Card | None, properties: dict[int, Card]) -> Card:

@@ -1,11 +1,10 @@
 """The whole deck: its solution and settings, and then each part of the frame."""
 
-from math import ceil, pi
+from math import ceil
 
 from numpy.typing import ArrayLike
 
-from truss.backends.classical.eigensolver import Spectrum
-from truss.backends.classical.mesh import Mesh
+from truss.backends.classical.finite_elements import MeshModel
 from truss.exchange.nastran.cards import ROW
 from truss.exchange.nastran.freedoms import adrift
 from truss.exchange.nastran.source import UNITS_COMMENT
@@ -68,9 +67,7 @@ def write_nastran(frame: Frame, path: FilePath, band_hz: ArrayLike | None = None
 def _default_top_hz(frame: Frame) -> float:
     """A coarse mesh is enough, since its frequencies are too high and never too low."""
     elements = ceil(MODES_WITHOUT_A_BAND / 2 / max(len(frame.members), 1))
-    modes = Spectrum(Mesh(frame, elements, bubbles=2)).lowest(MODES_WITHOUT_A_BAND)
-    modes = modes.take(modes.masses > 0)
-    frequencies = (modes.stiffnesses / modes.masses).clip(0) ** 0.5 / (2 * pi)
+    frequencies = MeshModel(frame, elements, bubbles=2).lowest_frequencies(MODES_WITHOUT_A_BAND)
     return float((1 + MESH_ERROR) * frequencies.max(initial=0)) or 1.0
 
 
