@@ -43,7 +43,7 @@ def finite_gradient(constraint: Constraint, x: Array) -> Array:
     assert constraint.gradient is not None
     try:
         gradient = np.array(constraint.gradient(x.copy()), dtype=float)
-    except ERRORS_OF_THE_DESIGN as error:
+    except (*ERRORS_OF_THE_DESIGN, Unevaluable) as error:
         raise Unevaluable from error
     except (Exception, SystemExit):
         finite_parts(constraint, x)  # If this fails too, the gradient is not at fault.

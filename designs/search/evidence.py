@@ -1,80 +1,184 @@
-"""What a search has seen so far, as arrays in the unit cube."""
+"""What a search has seen so far, as arrays in the unit cube, and the sample that it starts from."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from designs.plans.latin import latin_hypercube
-from designs.problems.problem import Array
-from designs.search.study import Steps, Study
+from designs.problems.problem import Array, Problem
+from designs.search.outcomes import Outcome, itemised
+from designs.search.study import Request, Steps, Study
+
+Indices = NDArray[np.intp]
+
+#: The columns of a score. Scores are compared in this order, and a failure's are both infinite.
+VIOLATION, VALUE = 0, 1
 
 _HUGE = 1e100  # Solvers signal trouble with the largest float, whose square overflows.
 
 
-class Cube:
-    """Maps between a box and the unit cube."""
+class _GrowingRows:
+    """An array that gains rows. Doubling its store keeps a long run's copying linear."""
 
-    def __init__(self, bounds: Array) -> None:
-        self._low, self._high = bounds.T
-        self.span = self._high - self._low
+    def __init__(self, *row_shape: int) -> None:
+        self._store = np.empty((0, *row_shape))
+        self.rows = self._store
 
-    def raw(self, U: Array) -> Array:
-        return np.minimum(self._low + U * self.span, self._high)
-
-    def unit(self, X: Array) -> Array:
-        return (X - self._low) / self.span
+    def extend(self, rows: Array) -> None:
+        start = len(self.rows)
+        end = start + len(rows)
+        if end > len(self._store):
+            self._store = np.resize(self._store, (2 * end, *self._store.shape[1:]))
+        self._store[start:end] = rows
+        self.rows = self._store[:end]
 
 
 class Evidence:
-    """The study's full evaluations. `update` takes in new ones, and `best` is the row of the best."""
+    """A study's evaluations at full fidelity, one row each, oldest first.
+
+    A *point* is a design's place in the unit cube. `best` is the row of the best design, or while none is
+    feasible, of the least infeasible.
+    """
 
     def __init__(self, study: Study) -> None:
-        problem = study.problem
-        self.cube, self._history, self._read = Cube(problem.bounds), study.history, 0
-        self.U, self.values = np.empty((0, len(problem.bounds))), np.empty(0)
-        self.levels = np.empty((0, len(problem.constraints)))
-        self.best, self._rank = 0, (np.inf, np.inf)
+        self.study = study
+        self.space = study.problem.space
+        self.outcomes: list[Outcome] = []
+        self.best = 0
+        self._points = _GrowingRows(len(self.space))
+        self._values = _GrowingRows()
+        self._levels = _GrowingRows(len(study.problem.constraints))
+        self._scores = _GrowingRows(2)
+        self._row_at: dict[bytes, int] = {}
+        self._read = 0
         self.update()
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.outcomes)
+
+    @property
+    def points(self) -> Array:
+        """Where each design lies, (rows, variables)."""
+        return self._points.rows
+
+    @property
+    def values(self) -> Array:
+        """The objectives, with NaN for failures."""
+        return self._values.rows
+
+    @property
+    def levels(self) -> Array:
+        """The largest part of each constraint, (rows, constraints)."""
+        return self._levels.rows
+
+    @property
+    def scores(self) -> Array:
+        """Each row's `VIOLATION` and `VALUE`."""
+        return self._scores.rows
 
     @property
     def failed(self) -> NDArray[np.bool_]:
+        """Which rows are failures."""
         return np.isnan(self.values)
 
     @property
+    def succeeded(self) -> Indices:
+        """The rows that are not failures."""
+        return np.flatnonzero(~self.failed)
+
+    @property
+    def best_point(self) -> Array:
+        """The point of row `best`."""
+        return self.points[self.best]
+
+    @property
     def any_feasible(self) -> bool:
-        return self._rank[0] == 0
+        """Whether some design has met every constraint."""
+        return bool(self.outcomes) and self.outcomes[self.best].feasible
+
+    @property
+    def progress(self) -> float:
+        """The share of the evaluations that have been made, of all that this stage will end with."""
+        return len(self) / (len(self) + self.study.remaining)
+
+    def parts(self, row: int, constraint: int) -> Array:
+        """The numbers that a constraint gave at a row, or only their largest if the rest were not kept."""
+        outcome = self.outcomes[row]
+        if outcome.parts:
+            return outcome.parts[constraint].clip(-_HUGE, _HUGE)
+        return self.levels[row, [constraint]]
+
+    def nearest(self, count: int, failures: bool = False) -> Indices:
+        """The rows nearest to the best design, nearest first."""
+        order = np.argsort(((self.points - self.best_point) ** 2).sum(axis=1), kind="stable")
+        if not failures:
+            order = order[~self.failed[order]]
+        return order[:count]
+
+    def rows_at(self, points: Array) -> list[int | None]:
+        """For each point, the latest row that evaluated it, or None."""
+        snapped = self.space.to_unit(self.space.nearest(self.space.from_unit(points)))
+        return [
+            self._row_at.get(point.tobytes(), self._row_at.get(allowed.tobytes()))
+            for point, allowed in zip(points, snapped, strict=True)
+        ]
+
+    def evaluate(self, points: Array, fidelity: str | None = None) -> Request:
+        """`Study.evaluate` for points of the unit cube. It takes in their outcomes."""
+        try:
+            outcomes = yield from self.study.evaluate(self.space.from_unit(points), fidelity)
+        finally:  # Even if the budget paid for only some.
+            self.update()
+        return outcomes
 
     def update(self) -> None:
-        new = [outcome for outcome in self._history[self._read :] if outcome.fidelity is None]
-        self._read = len(self._history)
-        for row, outcome in enumerate(new, start=len(self)):
-            if outcome.rank < self._rank:
-                self.best, self._rank = row, outcome.rank
-        self.U = np.vstack([self.U, *(self.cube.unit(outcome.x) for outcome in new)])
-        self.values = np.append(self.values, np.clip([outcome.value for outcome in new], -_HUGE, _HUGE))
-        self.levels = np.vstack([self.levels, *(outcome.constraints.clip(-_HUGE, _HUGE) for outcome in new)])
+        """Take in what the study has evaluated since the last call."""
+        history = self.study.history
+        new = [outcome for outcome in itemised(history[self._read :]) if outcome.fidelity is None]
+        self._read = len(history)
+        if not new:
+            return
+        points = self.space.to_unit(np.array([outcome.x for outcome in new]))
+        self._points.extend(points)
+        self._values.extend(np.clip([outcome.value for outcome in new], -_HUGE, _HUGE))
+        self._levels.extend(np.clip([outcome.constraints for outcome in new], -_HUGE, _HUGE))
+        self._scores.extend(scores_of(new))
+        for point, outcome in zip(points, new, strict=True):
+            row = len(self.outcomes)
+            self.outcomes.append(outcome)
+            self._row_at[point.tobytes()] = row
+            if outcome.rank < self.outcomes[self.best].rank:
+                self.best = row
 
-    def nearest(self, count: int, failures: bool = False) -> NDArray[np.intp]:
-        """The rows nearest to the best design, nearest first."""
-        order = np.argsort(((self.U - self.U[self.best]) ** 2).sum(axis=1), kind="stable")
-        return (order if failures else order[~self.failed[order]])[:count]
+    def sample(self, count: int, successes: int) -> Steps:
+        """Bring the rows up to `count` by a Latin hypercube, then try random designs until `successes` have worked.
+
+        The problem's own start is the first design of all.
+        """
+        study = self.study
+        variables = len(self.space)
+        with study.stage("latin hypercube"):
+            if count > len(self):
+                plan = self.space.from_unit(latin_hypercube(count - len(self), variables, study.rng))
+                start = given_design(study.problem)
+                if start is not None and not self.outcomes:
+                    plan[0] = start
+                yield from study.evaluate(plan)
+                self.update()
+            while len(self.succeeded) < successes:
+                yield from self.evaluate(study.rng.random((study.batch_size, variables)))
+        self.update()
 
 
-def given_design(study: Study) -> Array:
-    """The problem's own start as one row, or no rows if it has none within its bounds."""
-    start, (low, high) = study.problem.start, study.problem.bounds.T
-    if start is None or not ((low <= start) & (start <= high)).all():
-        return np.empty((0, len(low)))
-    return start[None]
+def scores_of(outcomes: Iterable[Outcome]) -> Array:
+    """Each outcome's `VIOLATION` and `VALUE`."""
+    return np.array([outcome.rank for outcome in outcomes])
 
 
-def sample(study: Study, count: int) -> Steps:
-    """Evaluate a Latin hypercube in whole batches, and more until three designs have not failed."""
-    cube, given = Cube(study.problem.bounds), given_design(study)
-    count = min(count + -count % study.batch_size, study.remaining)
-    with study.stage("latin hypercube"):
-        while (known := study.outcomes()).failed.sum() + 3 > len(known) or len(known) < count:
-            plan = cube.raw(latin_hypercube(max(count, 2), len(cube.span), seed=study.rng))
-            yield from study.evaluate(plan if known else np.vstack([given, plan[len(given) :]]))
+def given_design(problem: Problem) -> Array | None:
+    """The problem's own start, if it has one within its bounds."""
+    start = problem.start
+    if start is None or (start < problem.space.low).any() or (start > problem.space.high).any():
+        return None
+    return start.copy()

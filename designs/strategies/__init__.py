@@ -41,6 +41,7 @@ __all__ = [
     "TrustRegionControl",
 ]
 
+#: The strategies that `minimize` knows by name.
 STRATEGIES: dict[str, Evolution] = {
     "ga": Evolution(algorithm=GeneticAlgorithm()),
     "cma-es": Evolution(algorithm=CMAES()),

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from designs.problems.problem import Array
-from designs.strategies.algorithms import Indices, order, require
+from designs.search.evidence import Indices
+from designs.strategies.algorithms import order
+from designs.strategies.settings import check_count
+
+_FEWEST_EVALUATIONS = 3
+_LARGEST_EXPONENT = 10  # So that no weight vanishes.
 
 
 @dataclass(frozen=True)
@@ -16,46 +21,60 @@ class Training(ABC):
     size: int = 200
 
     def __post_init__(self) -> None:
-        require(self.size >= 3, f"a surrogate needs at least 3 evaluations to learn from, not {self.size}")
+        check_count(self, "size", _FEWEST_EVALUATIONS)
 
     @abstractmethod
-    def choose(self, designs: Array, scores: Array) -> tuple[Indices, Array | None]:
+    def choose(self, points: Array, scores: Array) -> tuple[Indices, Array | None]:
         """Rows of the successful evaluations, which are given oldest first, and their weights if any."""
 
 
 @dataclass(frozen=True)
 class Recent(Training):
-    """A new evaluation replaces the oldest."""
+    """The surrogate learns from the latest `size` evaluations: a new one replaces the oldest."""
 
-    def choose(self, designs: Array, scores: Array) -> tuple[Indices, None]:
-        return np.arange(len(designs))[-self.size :], None
+    def choose(self, points: Array, scores: Array) -> tuple[Indices, None]:
+        """The last rows."""
+        return np.arange(len(points))[-self.size :], None
 
 
 @dataclass(frozen=True)
 class ReplaceWorst(Training):
-    """A new evaluation replaces the worst."""
+    """The surrogate learns from the best `size` evaluations: a new one replaces the worst."""
 
-    def choose(self, designs: Array, scores: Array) -> tuple[Indices, None]:
+    def choose(self, points: Array, scores: Array) -> tuple[Indices, None]:
+        """The best rows."""
         return order(scores)[: self.size], None
 
 
 @dataclass(frozen=True)
 class AlongSearch(Training):
-    """Weights by nearness to where the search is heading: the last `window` designs' mean, moved on again.
+    """Evaluations count for more, the nearer they are to where the search is heading.
 
-    An interpolating surrogate ignores weights, but still learns from the heaviest `size` evaluations.
+    Parameters
+    ----------
+    size
+        How many of the heaviest it learns from. An interpolating surrogate ignores the weights themselves.
+    window
+        The heading runs from the mean of this many earlier designs through that of as many latest ones.
     """
 
     window: int = 10
 
-    def choose(self, designs: Array, scores: Array) -> tuple[Indices, Array]:
-        window = max(min(self.window, len(designs) // 2), 1)
-        latest, previous = designs[-window:].mean(axis=0), designs[-2 * window : -window].mean(axis=0)
-        return nearest(designs, 2 * latest - previous, self.size)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count(self, "window")
+
+    def choose(self, points: Array, scores: Array) -> tuple[Indices, Array]:
+        """The rows nearest to one more such move, and their weights."""
+        window = max(min(self.window, len(points) // 2), 1)
+        latest = points[-window:].mean(axis=0)
+        previous = points[-2 * window : -window].mean(axis=0)
+        return nearest(points, 2 * latest - previous, self.size)
 
 
-def nearest(designs: Array, centre: Array, count: int) -> tuple[Indices, Array]:
+def nearest(points: Array, centre: Array, count: int) -> tuple[Indices, Array]:
     """The rows nearest to `centre`, and Gaussian weights that fall with the distance."""
-    squared = ((designs - centre) ** 2).sum(axis=1)
-    rows = np.argsort(squared, kind="stable")[:count]
-    return rows, np.exp(-np.minimum(squared[rows] / (np.median(squared[rows]) or 1), 10))
+    squared_distances = ((points - centre) ** 2).sum(axis=1)
+    rows = np.argsort(squared_distances, kind="stable")[:count]
+    exponents = squared_distances[rows] / (np.median(squared_distances[rows]) or 1)
+    return rows, np.exp(-np.minimum(exponents, _LARGEST_EXPONENT))

@@ -1,59 +1,66 @@
 """Intervening variables evolved during a search."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 import surrogates
 from designs.problems.problem import Array
-from designs.search.evidence import Cube, Evidence
+from designs.problems.space import DesignSpace
+from designs.search.evidence import Evidence
 from designs.search.study import Study
 
 _MOST_ROWS = 2000
+_FOR_THE_RESULT = {"warm_start": False, "sweeps": 3, "parsimony": 1.0}
 
 
 @dataclass(frozen=True)
-class Trend:
-    """A formula in raw units, seen from the unit cube."""
+class FormulaTrend:
+    """A formula in the problem's own units, seen from the unit cube."""
 
     formula: "surrogates.Formula"
-    cube: Cube
+    space: DesignSpace
 
-    def values(self, U: Array) -> Array:
-        return self.formula.predict(self.cube.raw(U))
+    def values(self, points: Array) -> Array:
+        """The formula at each point."""
+        return self.formula.predict(self.space.from_unit(points))
 
-    def value_and_gradient(self, u: Array) -> tuple[float, Array]:
-        [value], [gradient] = self.formula.value_and_gradient(self.cube.raw(u[None]))
-        return value, gradient * self.cube.span
+    def value_and_gradient(self, point: Array) -> tuple[float, Array]:
+        """The formula at one point, and its gradient in the cube."""
+        [value], [gradient] = self.formula.value_and_gradient(self.space.from_unit(point[None]))
+        return value, gradient * self.space.span
 
 
-class Evolution:
-    """Evolves a formula for the objective, by default from the last, and keeps it in `study.formula`."""
+class FormulaEvolution:
+    """Evolves a formula for the objective, by default from the last, and keeps it in `study.formula`.
 
-    def __init__(self, study: Study, **settings: Any) -> None:
-        self._study, self._cube = study, Cube(study.problem.bounds)
-        self._model = surrogates.InterveningVariables.quick(
-            bounds=study.problem.bounds, random_state=study.rng.spawn(1)[0], **settings
-        )
+    `settings` are those of `InterveningVariables.quick`.
+    """
 
-    def evolve(self, U: Array, y: Array) -> Trend:
-        self._model.fit(self._cube.raw(U), y)
+    def __init__(self, study: Study, **settings: float) -> None:
+        self._study = study
+        self._space = study.problem.space
+        [rng] = study.rng.spawn(1)
+        self._regressor = surrogates.InterveningVariables.quick(bounds=self._space.bounds, random_state=rng, **settings)
+
+    def evolve(self, points: Array, values: Array) -> FormulaTrend:
+        """Search for terms, and fit their weights."""
+        self._regressor.fit(self._space.from_unit(points), values)
         return self._publish()
 
-    def reweigh(self, U: Array, y: Array) -> Trend:
+    def reweigh(self, points: Array, values: Array) -> FormulaTrend:
         """Keep the terms, and fit only their weights."""
-        self._model.refit_weights(self._cube.raw(U), y)
+        self._regressor.refit_weights(self._space.from_unit(points), values)
         return self._publish()
 
     def conclude(self, evidence: Evidence) -> None:
-        """The formula for the result describes the whole search, not just its last region."""
-        rows = np.flatnonzero(~evidence.failed)
+        """Evolve the formula for the result, which describes the whole search and not just its last region."""
+        rows = evidence.succeeded
         if len(rows) > 1:
-            rows = rows[:: -(-len(rows) // _MOST_ROWS)]
-            self._model.set_params(warm_start=False, sweeps=3, parsimony=1.0)
-            self.evolve(evidence.U[rows], evidence.values[rows])
+            rows = rows[:: math.ceil(len(rows) / _MOST_ROWS)]
+            self._regressor.set_params(**_FOR_THE_RESULT)
+            self.evolve(evidence.points[rows], evidence.values[rows])
 
-    def _publish(self) -> Trend:
-        self._study.formula = self._model.formula_.renamed(self._study.problem.names)
-        return Trend(self._model.formula_, self._cube)
+    def _publish(self) -> FormulaTrend:
+        formula = self._regressor.formula_
+        self._study.formula = formula.renamed(self._study.problem.names)
+        return FormulaTrend(formula, self._space)
