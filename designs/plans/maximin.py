@@ -1,8 +1,13 @@
-"""Simulated annealing of a Latin hypercube on the Morris-Mitchell criterion, the sum of distance**-32."""
+"""Simulated annealing of a Latin hypercube on the Morris-Mitchell criterion, the sum of distance**-32.
+
+`distances` holds the points' squared distances, and `unit` is a typical one, which keeps the powers in range.
+"""
 
 import numpy as np
 
 from surrogates.kernels import kernel
+
+FAR = 1e20  # The diagonal of `distances`, so that no point repels itself.
 
 
 @kernel
@@ -15,38 +20,51 @@ def _repulsion(squared_distance: float, unit: float) -> float:
 
 
 @kernel
-def crowding(distances: np.ndarray, unit: float, out: np.ndarray) -> None:
-    """Each point's share of the criterion."""
-    for i in range(len(out)):
+def crowding(distances: np.ndarray, unit: float, shares: np.ndarray) -> None:
+    """Fill `shares` with each point's share of the criterion."""
+    for point in range(len(shares)):
         total = 0.0
-        for m in range(len(out)):
-            total += _repulsion(distances[i, m], unit)
-        out[i] = total
+        for other in range(len(shares)):
+            total += _repulsion(distances[point, other], unit)
+        shares[point] = total
 
 
 @kernel
-def exchange(levels: np.ndarray, distances: np.ndarray, unit: float, moves: np.ndarray, thresholds: np.ndarray) -> None:
-    """Try each move (column, row, other row), and keep it if the criterion rises by less than its threshold.
+def exchange(
+    bins: np.ndarray,
+    distances: np.ndarray,
+    unit: float,
+    inputs: np.ndarray,
+    points: np.ndarray,
+    partners: np.ndarray,
+    thresholds: np.ndarray,
+) -> None:
+    """Try swapping each point's bin of an input with its partner's, and keep `bins` and `distances` up to date.
 
-    `levels` is (k, n). `distances` holds the squared distances, with a huge diagonal, and is kept up to date.
+    A swap stays if the criterion rises by less than its threshold. `bins` is (inputs, points).
     """
-    n = levels.shape[1]
-    for move in range(len(thresholds)):
-        column, i, j = levels[moves[0, move]], moves[1, move], moves[2, move]
-        a, b = column[i], column[j]
-        from_i, from_j = distances[i], distances[j]
+    count = bins.shape[1]
+    for swap in range(len(thresholds)):
+        column = bins[inputs[swap]]
+        i = points[swap]
+        j = partners[swap]
+        bin_i = column[i]
+        bin_j = column[j]
+        from_i = distances[i]
+        from_j = distances[j]
         # The pair's own distance does not change: hide it from the loops.
-        between, far = from_i[j], from_i[i]
-        from_i[j] = from_j[i] = far
+        between = from_i[j]
+        from_i[j] = from_j[i] = FAR
         rise = 0.0
-        for m in range(n):
-            change = (b - a) * (a + b - 2 * column[m])
-            rise += _repulsion(from_i[m] + change, unit) - _repulsion(from_i[m], unit)
-            rise += _repulsion(from_j[m] - change, unit) - _repulsion(from_j[m], unit)
-        if rise < thresholds[move]:
-            for m in range(n):
-                change = (b - a) * (a + b - 2 * column[m])
-                distances[m, i] = from_i[m] = from_i[m] + change
-                distances[m, j] = from_j[m] = from_j[m] - change
-            column[i], column[j] = b, a
+        for other in range(count):
+            change = (bin_j - bin_i) * (bin_i + bin_j - 2 * column[other])
+            rise += _repulsion(from_i[other] + change, unit) - _repulsion(from_i[other], unit)
+            rise += _repulsion(from_j[other] - change, unit) - _repulsion(from_j[other], unit)
+        if rise < thresholds[swap]:
+            for other in range(count):
+                change = (bin_j - bin_i) * (bin_i + bin_j - 2 * column[other])
+                distances[other, i] = from_i[other] = from_i[other] + change
+                distances[other, j] = from_j[other] = from_j[other] - change
+            column[i] = bin_j
+            column[j] = bin_i
         from_i[j] = from_j[i] = between

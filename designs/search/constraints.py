@@ -1,10 +1,11 @@
-"""How a search calls a constraint: on copies, and telling a design that has no answer from a broken gradient."""
+"""How a search calls a constraint, telling a design that has no answer from a broken gradient."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from designs.problems.problem import Array, Constraint
+from designs.problems.parts import Constraint
+from designs.problems.space import Array
 from truss.errors import ModelError
 
 #: These blame the design. Any other error of a gradient, where the value works, is a fault in its code.
@@ -17,11 +18,7 @@ class Unevaluable(Exception):
 
 def parts_of(constraint: Constraint, x: Array) -> Array:
     """The constraint's numbers at `x`, as a new flat array. Its own errors pass through."""
-    returned = constraint.function(x.copy())
-    parts = np.ma.filled(returned, np.nan) if np.ma.is_masked(returned) else np.asarray(returned)
-    if parts.dtype.kind in "bcSU" or not parts.size:  # True would count as 1, and so as broken.
-        raise ValueError(f"constraint {constraint.name!r} must return a number, at most zero if met, not {returned}")
-    return parts.astype(float).ravel()
+    return np.ravel(constraint.function(x))
 
 
 def finite_parts(constraint: Constraint, x: Array) -> Array:
@@ -42,7 +39,7 @@ def finite_gradient(constraint: Constraint, x: Array) -> Array:
     """
     assert constraint.gradient is not None
     try:
-        gradient = np.array(constraint.gradient(x.copy()), dtype=float)
+        gradient = np.asarray(constraint.gradient(x))
     except (*ERRORS_OF_THE_DESIGN, Unevaluable) as error:
         raise Unevaluable from error
     except (Exception, SystemExit):

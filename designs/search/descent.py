@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from designs.problems.problem import Array, Constraint
+from designs.problems.parts import Constraint
+from designs.problems.space import Array
 from designs.search.constraints import Unevaluable, finite_gradient, finite_parts, misshapen_gradient
 
 #: A function that gives a value and its gradient.

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from designs.plans.latin import latin_hypercube
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.outcomes import Outcome, itemised
 from designs.search.study import Request, Steps, Study
 

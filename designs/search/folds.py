@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 
 _SPARE_POINTS = 3  # Beyond those that a plane and the crease's level need.
 _MOST_GUESSES = 2048

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designs.problems.problem import Array, Constraint
-from designs.problems.space import DesignSpace
+from designs.problems.parts import Constraint
+from designs.problems.space import Array, DesignSpace
 from designs.search.constraints import finite_gradient, parts_of
 from designs.search.evidence import Evidence, Indices
 from designs.search.folds import unfolded

@@ -14,7 +14,9 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.problems.problem import Array, Constraint, Problem
+from designs.problems.parts import Constraint
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.constraints import ERRORS_OF_THE_DESIGN, Unevaluable, finite_gradient, finite_parts
 from designs.search.outcomes import Outcome, assess, failure, objectives, reason
 

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import surrogates
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.study import Study
+from surrogates.capabilities import PredictsStd, Refittable
 from surrogates.kriging.grouped_tuning import PriorTuner
 from surrogates.kriging.incremental import IncrementalProcess, SmoothTrend
 from truss.errors import unknown
@@ -157,6 +158,8 @@ class Regressor(Protocol):
 
 @runtime_checkable
 class _GivesFormula(Protocol):
+    """A fitted regressor that has a formula, whatever its class."""
+
     formula_: "surrogates.Formula"
 
 
@@ -171,8 +174,6 @@ class RegressorModel(SearchModel):
         self._space = study.problem.space
         self._regressor = _copy_for(study, regressor)
         self._takes_weights = "sample_weight" in inspect.signature(regressor.fit).parameters
-        self._gives_deviation = "return_std" in inspect.signature(regressor.predict).parameters
-        self._may_skip_tuning = isinstance(regressor, surrogates.Kriging) and regressor.tune
         self._tuned_at = 0
         self._is_fitted = False
 
@@ -203,7 +204,7 @@ class RegressorModel(SearchModel):
 
     def predict_with_deviation(self, points: Array) -> tuple[Array, Array]:
         """`predict`, and its standard deviation."""
-        if self._gives_deviation:
+        if isinstance(self._regressor, PredictsStd):
             return self._fitted().predict(self._space.from_unit(points), return_std=True)
         spacing = np.sqrt(2 * self._points.var(axis=0).sum()) or 1
         return self.predict(points), self._values.std() * cdist(points, self._points).min(axis=1) / spacing
@@ -227,24 +228,27 @@ class RegressorModel(SearchModel):
         self._is_fitted = False
 
     def _fitted(self) -> Regressor:
-        if not self._is_fitted:
-            if self._may_skip_tuning:
-                self._schedule_tuning()
-            options = {"sample_weight": self._weights} if self._takes_weights and self._weights is not None else {}
-            self._regressor.fit(self._space.from_unit(self._points), self._values.copy(), **options)
-            self._is_fitted = True
-        return self._regressor
+        regressor = self._regressor
+        if self._is_fitted:
+            return regressor
+        X = self._space.from_unit(self._points)
+        y = self._values.copy()
+        if isinstance(regressor, Refittable):
+            regressor.refit(X, y, self._weights, tune=self._take_turn_to_tune())
+        elif self._takes_weights and self._weights is not None:
+            regressor.fit(X, y, sample_weight=self._weights.copy())
+        else:
+            regressor.fit(X, y)
+        self._is_fitted = True
+        return regressor
 
-    def _schedule_tuning(self) -> None:
-        """Let kriging keep its lengths until there are a third more evaluations."""
-        kriging = self._regressor
-        assert isinstance(kriging, surrogates.Kriging)
+    def _take_turn_to_tune(self) -> bool:
+        """Hyperparameters are held until there are a third more evaluations."""
         evaluations = len(self.study.history)
-        is_due = evaluations > _GROWTH_BETWEEN_TUNINGS * self._tuned_at
-        if self._tuned_at:
-            kriging.set_params(theta=kriging.theta_, tune=is_due)
-        if is_due:
-            self._tuned_at = evaluations
+        if evaluations <= _GROWTH_BETWEEN_TUNINGS * self._tuned_at:
+            return False
+        self._tuned_at = evaluations
+        return True
 
 
 def _copy_for(study: Study, regressor: Regressor) -> Regressor:

@@ -9,7 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from designs.problems.problem import Array, Constraint, Problem
+from designs.problems.parts import Constraint
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.constraints import parts_of
 
 MOST_PARTS_KEPT = 256  # Of a longer constraint, only the largest part is kept.

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import surrogates
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.local import LocalSearch
 from designs.search.outcomes import Outcome, Outcomes
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.evidence import VALUE, VIOLATION, Indices
 from designs.strategies.settings import check_count, require
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.evidence import VALUE, VIOLATION
 from designs.search.study import Steps
 from designs.strategies.algorithms import EvolvingPopulation, order

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 import surrogates
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.models import Regressor
 from designs.search.study import Steps, Strategy, Study
 from designs.strategies.algorithms import CMAES, Algorithm, EvolvingPopulation, GeneticAlgorithm, Scorer

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 import surrogates
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.evidence import VALUE
 from designs.search.models import Regressor
 from designs.search.study import Steps

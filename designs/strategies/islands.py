@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.outcomes import Outcomes
 from designs.search.study import Steps, Task
 from designs.strategies.algorithms import Algorithm, EvolvingPopulation, GeneticAlgorithm

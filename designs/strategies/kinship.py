@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import cut_tree, ward
 from scipy.spatial.distance import cdist, pdist
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.evidence import VALUE, Indices
 from designs.search.study import Steps
 from designs.strategies.algorithms import Algorithm, EvolvingPopulation, GeneticAlgorithm

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.evidence import Evidence, Indices, scores_of
 from designs.search.limits import Limits
 from designs.search.models import Regressor, RegressorModel

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import surrogates
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.models import Regressor
 from designs.search.study import Steps
 from designs.strategies.algorithms import CMAES, Algorithm, EvolvingPopulation, order

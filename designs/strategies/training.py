@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.evidence import Indices
 from designs.strategies.algorithms import order
 from designs.strategies.settings import check_count

@@ -22,7 +22,6 @@ _LOG_KNEE_RANGE = (-4, 9)
 _LOG_OF_STRAIGHT_KNEE = 6.0  # So far up that the values are hardly bent.
 
 
-
 class GroupedSettings(NamedTuple):
     """One number for each hyperparameter: its value, its logarithm, or a slope or a bound of that."""
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from designs.problems.problem import Array, Problem
-from designs.problems.space import DesignSpace
+from designs.problems.problem import Problem
+from designs.problems.space import Array, DesignSpace
 from designs.search.outcomes import Outcome
 
 POPULATION = 12

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 
 import surrogates
-from designs.problems.problem import Array
-from designs.problems.space import DesignSpace
+from designs.problems.space import Array, DesignSpace
 from designs.search.evidence import Evidence
 from designs.search.study import Study
 

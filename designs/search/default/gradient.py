@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from designs.plans.latin import latin_hypercube
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.default.breeding import POPULATION, StartBreeder, distinct
 from designs.search.descent import Descent
 from designs.search.evidence import given_design

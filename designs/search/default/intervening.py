@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.default.evolved import FormulaEvolution, FormulaTrend
 from designs.search.default.opening import FEWEST_EVALUATIONS, opening_sample
 from designs.search.default.proposals import Proposer, box_about

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from designs.problems.problem import Array, Constraint
+from designs.problems.parts import Constraint
+from designs.problems.space import Array
 from designs.search.constraints import admits
 from designs.search.descent import Descent, Smooth
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from designs.search.evidence import Evidence, Indices
 
 _MOST_TERMS = 500

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 from designs.search.constraints import admits
 from designs.search.default.evolved import FormulaEvolution
 from designs.search.default.opening import FEWEST_EVALUATIONS, opening_sample

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import designs
-from surrogates import Kriging
+from surrogates import InterveningKriging, Kriging, Polynomial
 
 
 def wave(x):
@@ -29,6 +29,19 @@ def test_active_learning_beats_random_points_and_survives_a_failure():
     np.testing.assert_array_equal(X, calls)
     assert (len(y), np.isnan(y).sum()) == (30, 1)
     assert np.std(model.predict(points) - wave(points)) < np.std(random.predict(points) - wave(points))
+
+
+@pytest.mark.parametrize("criterion", ["error", "entropy"])
+def test_intervening_kriging_asks_for_the_gap_in_its_data(criterion):
+    x = np.r_[1:4:8j, 8:11:8j][:, None]
+    model = InterveningKriging(random_state=0).fit(x, np.sin(x[:, 0]) + np.sin(2.3 * x[:, 0]))
+    [[point]] = designs.next_points(model, [(1, 11)], criterion=criterion)
+    assert 4.5 < point < 7.5
+
+
+def test_a_model_without_a_covariance_is_refused_before_any_evaluation():
+    with pytest.raises(ValueError, match="Polynomial predicts no covariance"):
+        designs.active_learning(None, [(0, 1)], 10, Polynomial())
 
 
 def test_bad_bounds_are_refused_before_any_evaluation():

@@ -61,7 +61,7 @@ def test_d_optimal_plans_match_the_known_optima():
         ("orthogonal_array", (3, 6), "prime"),
         ("central_composite", (36,), "limit"),
         ("central_composite", (3, "round"), "star"),
-        ("box_behnken", (2,), "at least 3"),
+        ("box_behnken", (2,), "from 3 to"),
         ("d_optimal", (5, 2), "6 terms"),
     ],
 )

@@ -44,7 +44,7 @@ def test_the_seed_alone_decides():
 
 
 @pytest.mark.parametrize(
-    ("n", "k", "cause"), [(0, 2, "points"), (2.5, 2, "points"), (4, -1, "inputs"), (10**9, 2, "limit")]
+    ("n", "k", "cause"), [(0, 2, "points"), (2.5, 2, "points"), (4, -1, "inputs"), (10**8, 3, "limit")]
 )
 def test_bad_sizes_are_refused(n, k, cause):
     with pytest.raises(ValueError, match=cause):

@@ -82,9 +82,10 @@ def test_cheap_constraints_are_met_before_evaluating(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_cheap_constraint_may_raise(method):
-    root = designs.Constraint("root", lambda x: math.sqrt(x[0]) - 0.5, cheap=True)
-    result = designs.minimize(bowl, box(2), gradient=bowl_slope, constraints=[root], method=method, budget=60)
-    assert 0 <= result.x[0] <= 0.25
+    root = designs.Constraint("root", lambda x: 0.5 - math.sqrt(x[0]), cheap=True)
+    result = designs.minimize(bowl, box(2), gradient=bowl_slope, constraints=[root], method=method, budget=100)
+    assert result.x == pytest.approx([0.25, -0.3], abs=0.01)
+    assert result.failures["error"].str.contains("math domain|nonnegative").all()
 
 
 @pytest.mark.parametrize("method", METHODS)

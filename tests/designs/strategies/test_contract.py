@@ -7,7 +7,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesRegressor
 
 import surrogates
-from designs import minimize
+from designs import SurrogateSearch, minimize
 from designs.strategies import (
     CMAES,
     STRATEGIES,
@@ -52,6 +52,15 @@ def test_the_plain_algorithms_find_a_constrained_minimum_on_a_bound(name):
     assert result.x == pytest.approx([0, 1, 0.5], abs=0.03)
 
 
+def test_stores_know_the_strategies_by_the_names_that_they_always_had():
+    cmaes = "algorithm=CMAES(population=None, sigma=0.15)"
+    genetic = "algorithm=GeneticAlgorithm(population=20, crossover_index=5.0, mutation_index=15.0)"
+    assisted = "surrogate=None, training=Recent(size=200)"
+    assert repr(IndividualControl()) == f"IndividualControl({cmaes}, {assisted}, choice='best', share=0.25)"
+    assert repr(Islands()) == f"Islands({genetic}, {assisted}, migration='two-way', migrants=3)"
+    assert repr(SurrogateSearch()) == "SurrogateSearch(trend=True)"
+
+
 def test_any_regressor_serves_and_gets_its_seed_from_the_study():
     method = Preselection(surrogate=ExtraTreesRegressor(n_estimators=3))
     assert_same(*(minimize(bowl, BOX, method=method, budget=30) for _ in range(2)))
@@ -73,7 +82,7 @@ def test_the_search_steers_away_from_a_failing_region_that_its_surrogate_likes(n
         return np.nan if x[0] > 0 else bowl(x - 1)
 
     steered = failures()
-    monkeypatch.setattr("designs.strategies.run._RISK_ACCEPTED", np.inf)
+    monkeypatch.setattr("designs.search.limits._ADDED_RISK", np.inf)
     assert steered < 0.67 * failures()
 
 
@@ -87,8 +96,9 @@ def test_the_search_steers_away_from_a_failing_region_that_its_surrogate_likes(n
         (lambda: InformedOperator(algorithm=CMAES()), "use Preselection"),
         (lambda: Preselection(candidates=0), "candidates must be"),
         (lambda: Preselection(candidates=2.5), "candidates must be"),
+        (lambda: IndividualControl(training=50), "training must be"),
         (lambda: Islands(migrants=20), "fewer migrants"),
-        (lambda: GeneticAlgorithm(population=1), "at least 4"),
+        (lambda: GeneticAlgorithm(population=1), "population must be a whole number from 4"),
     ],
 )
 def test_bad_settings_are_named_before_anything_is_evaluated(make, message):

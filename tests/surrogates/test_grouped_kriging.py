@@ -4,12 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
-from designs.search.default.covariance import Covariance, Prior, Tuner
-from designs.search.default.process import Process
+from surrogates.kriging.grouped import GroupedCovariance, GroupedPrior
+from surrogates.kriging.grouped_regressor import GroupedKriging
+from surrogates.kriging.grouped_tuning import PriorTuner
+from surrogates.kriging.incremental import IncrementalProcess
 
 FAMILIES = [[[0], [1], [2]], [[0, 1], [1, 2]], [[0, 1, 2]]]
 VARIANCES, LENGTHS = np.array([1.0, 0.7, 0.3]), np.array([0.4, 0.6, 1.5])
-PRIOR = Prior(Covariance(FAMILIES, VARIANCES, LENGTHS), nugget=1e-6, knee=3.0, tuned=False)
+PRIOR = GroupedPrior(GroupedCovariance(FAMILIES, VARIANCES, LENGTHS), nugget=1e-6, knee=3.0, tuned=False)
 SEEDS = st.integers(0, 1000)
 
 
@@ -38,7 +40,7 @@ class Ripple:
 
 
 def grown(X, y, trend=None):
-    process = Process(X[:10], y[:10], PRIOR, len(X), trend)
+    process = IncrementalProcess(X[:10], y[:10], PRIOR, len(X), trend)
     for x, value in zip(X[10:], y[10:], strict=True):
         process.add(x, value)
     return process
@@ -72,7 +74,7 @@ def test_reliance_follows_the_trends_worth_on_later_points():
     y = Ripple(40).values(X)
     assert grown(X, y, Ripple(40)).reliance == pytest.approx(1)
     assert grown(X, y, Ripple(23)).reliance == 0
-    assert Process(X, y, PRIOR, 0, Ripple(40)).reliance == 0  # It has yet to predict a point.
+    assert IncrementalProcess(X, y, PRIOR, 0, Ripple(40)).reliance == 0  # It has yet to predict a point.
 
 
 def test_an_expected_point_removes_doubt_for_a_while_and_keeps_the_mean():
@@ -87,16 +89,35 @@ def test_an_expected_point_removes_doubt_for_a_while_and_keeps_the_mean():
 
 
 def test_the_likelihood_has_the_right_gradient():
-    rng, tuner = np.random.default_rng(0), Tuner(3, FAMILIES[1], prefer_broad=False)
-    X, parameters = rng.random((20, 3)), rng.normal(-1, 0.5, 13)
+    rng = np.random.default_rng(0)
+    tuner = PriorTuner(3, FAMILIES[1])
+    X = rng.random((20, 3))
+    parameters = rng.normal(-1, 0.5, 13)
     heights = wave(X) - wave(X).min()
-    differences = approx_fprime(parameters, lambda p: tuner._misfit(p, X, heights)[0], 1e-7)
-    np.testing.assert_allclose(tuner._misfit(parameters, X, heights)[1], differences, atol=1e-4)
+    differences = approx_fprime(parameters, lambda p: tuner.misfit(p, X, heights)[0], 1e-7)
+    np.testing.assert_allclose(tuner.misfit(parameters, X, heights)[1], differences, atol=1e-4)
 
 
 def test_tuning_is_kept_only_where_it_pays():
     rng = np.random.default_rng(0)
     X = rng.random((80, 10))
     smooth = ((X - 0.4) ** 2).sum(axis=1)
-    assert Tuner(10, None, prefer_broad=True).choose(X, smooth).tuned
-    assert not Tuner(10, None, prefer_broad=True).choose(X, smooth + 0.3 * rng.normal(size=80)).tuned
+    assert PriorTuner(10, None).choose(X, smooth, prefer_broad=True).tuned
+    assert not PriorTuner(10, None).choose(X, smooth + 0.3 * rng.normal(size=80), prefer_broad=True).tuned
+
+
+def test_the_regressor_gains_from_groups_and_its_error_bars_cover_its_errors():
+    X = np.random.default_rng(0).uniform(10, 12, (400, 8))
+    y = np.sin(2 * (X[:, ::2] - 11) * (X[:, 1::2] - 11)).sum(axis=1)
+    pairs = [[0, 1], [2, 3], [4, 5], [6, 7]]
+    predicted, std = GroupedKriging(pairs).fit(X[:150], y[:150]).predict(X[150:], return_std=True)
+    plain = GroupedKriging().fit(X[:150], y[:150]).predict(X[150:])
+    assert np.std(predicted - y[150:]) < np.std(plain - y[150:]) / 3
+    assert np.mean(abs(predicted - y[150:]) < 2 * std) > 0.85
+    assert np.mean(abs(predicted - y[150:]) < std / 10) < 0.5
+
+
+@pytest.mark.parametrize("groups", [[[0, 3]], [[]], [0, 1]])
+def test_a_group_that_names_no_input_is_refused(groups):
+    with pytest.raises(ValueError, match="inputs from 0 to 2"):
+        GroupedKriging(groups).fit(np.eye(3), [1, 2, 3])
