@@ -1,7 +1,7 @@
 """The reference problem: a plane boom of square bays, clamped at one end."""
 
 from truss.errors import ModelError
-from truss.measures.exact import BandEnergy
+from truss.measures.bands.measures import BandEnergy
 from truss.model.frame import MAX_MEMBERS, Frame
 
 # The members of a bay, by their joints counted from its lower left: bottom chord, top chord, diagonal, vertical.

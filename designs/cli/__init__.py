@@ -14,18 +14,30 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    *(new.new, check.check, modes.modes, evaluate.evaluate, optimize.optimize, report.report),
-    *(sample.sample, fit.fit, predict.predict, convert.convert),
-):
+COMMANDS = (
+    new.new,
+    check.check,
+    modes.modes,
+    evaluate.evaluate,
+    optimize.optimize,
+    report.report,
+    sample.sample,
+    fit.fit,
+    predict.predict,
+    convert.convert,
+)
+REFUSED = 2  # The exit status for bad input.
+
+for command in COMMANDS:
     app.command()(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command with these arguments, or the process's own, and exit with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that the console lacks must not end a study.
     try:
         app(arguments, prog_name="quietframe")
     except (ValueError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(REFUSED)

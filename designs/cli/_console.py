@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from designs.reports.tables import cell
+from designs.reports.cells import Cell, cell_text
 
 if TYPE_CHECKING:
     from designs.studies.result import Progress
@@ -23,21 +23,23 @@ AllowCommand = Annotated[
     bool, typer.Option("--allow-command", help="Run the external command that the study file names.")
 ]
 INTERRUPTED = 130  # The shells' exit status for Ctrl-C.
-SI_NOTE = "Units are named for a model in SI."
+LOG_LINES = 10  # For a whole budget.
 
 
-def print_json(data: Any) -> None:
+def print_json(data: object) -> None:
+    """Print plain data as one line of JSON."""
     print(json.dumps(data, allow_nan=False))
 
 
 def note(text: str) -> None:
+    """Print to standard error, which leaves standard output to the result."""
     print(text, file=sys.stderr, flush=True)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Aligned columns after an empty line, without those that hold nothing."""
-    cells = [[cell(value) for value in row] for row in rows]
-    columns = [column for column in zip(header, *cells, strict=True) if any(column[1:])]
+    texts = [[cell_text(value) for value in row] for row in rows]
+    columns = [(title, *cells) for title, *cells in zip(header, *texts, strict=True) if any(cells)]
     widths = [max(map(len, column)) for column in columns]
     if columns:
         print()
@@ -50,7 +52,7 @@ def plain_warnings() -> Iterator[list[str]]:
     """Prints warnings as notes, without their source lines, and collects their texts."""
     texts: list[str] = []
 
-    def show(message: Warning | str, *place: Any, **options: Any) -> None:
+    def show(message: Warning | str, *place: object, **options: object) -> None:
         texts.append(str(message))
         note(f"note: {message}")
 
@@ -65,7 +67,8 @@ def progress_display(unit: str = "") -> Iterator[Callable[["Progress"], None]]:
     from rich import progress as bars
     from rich.console import Console
 
-    console, shown = Console(stderr=True), set()
+    console = Console(stderr=True)
+    shown = set()
     columns = bars.BarColumn(), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False)
     with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("starting; the first run also compiles the solver", total=None)
@@ -73,7 +76,7 @@ def progress_display(unit: str = "") -> Iterator[Callable[["Progress"], None]]:
         def show(progress: "Progress") -> None:
             best = "" if progress.best is None else f", best {progress.best:.4g} {unit}".rstrip()
             text = f"{progress.stage}: {progress.spent:,} of {progress.budget:,} evaluations{best}"
-            mark = progress.stage, 10 * progress.spent // progress.budget
+            mark = progress.stage, LOG_LINES * progress.spent // progress.budget
             if console.is_terminal:
                 bar.update(task, description=text, completed=progress.spent, total=progress.budget)
             elif mark not in shown:
@@ -85,6 +88,7 @@ def progress_display(unit: str = "") -> Iterator[Callable[["Progress"], None]]:
 
 @contextmanager
 def resumable() -> Iterator[None]:
+    """Turn Ctrl-C in the block into a note that the command resumes."""
     try:
         yield
     except KeyboardInterrupt:
@@ -92,5 +96,6 @@ def resumable() -> Iterator[None]:
 
 
 def interruption() -> typer.Exit:
+    """Say that the command resumes, and give the exit to raise."""
     note("Interrupted. The same command resumes.")
     return typer.Exit(INTERRUPTED)

@@ -1,3 +1,5 @@
+"""`quietframe check`."""
+
 from designs.cli._console import AsJson, ModelFile, plain_warnings, print_json
 
 
@@ -8,17 +10,27 @@ def check(model: ModelFile, as_json: AsJson = False) -> None:
 
     loaded = load(model)
     frame = loaded.frame
-    quantities = [loaded.objective, loaded.pareto, *loaded.results, *loaded.constraints]
-    bands = [band for quantity in quantities if quantity for band in quantity.band_hz or ()]
+    bands = [band for quantity in loaded.quantities for band in quantity.bands]
+    highest_band = max(bands, key=max, default=None)
     with plain_warnings():
-        checked = truss.check_frame(frame, band_hz=max(bands, key=lambda band: band[1], default=None))
+        checked = truss.check_frame(frame, band_hz=highest_band)
+    frequencies = checked.frequencies_hz.tolist()
     if as_json:
-        findings = [{"kind": f.kind, "names": f.names, "message": f.message} for f in checked.findings]
-        frequencies = checked.frequencies_hz.tolist()
-        print_json({"total_mass": checked.total_mass, "frequencies_hz": frequencies, "findings": findings})
+        findings = [{"kind": each.kind, "names": each.names, "message": each.message} for each in checked.findings]
+        print_json(
+            {
+                "total_mass": checked.total_mass,
+                "units": frame.units,
+                "frequencies_hz": frequencies,
+                "findings": findings,
+            }
+        )
         return
     print(f"{frame.dimension}-D frame of {len(frame.joints):,} joints and {len(frame.members):,} members")
-    print(f"total mass: {checked.total_mass:.6g}")
-    print(f"first frequencies (Hz): {', '.join(f'{f:.6g}' for f in checked.frequencies_hz) or 'none'}")
+    print(f"total mass: {checked.total_mass:.6g} {frame.unit_system.mass}")
+    print(f"first frequencies (Hz): {', '.join(f'{hertz:.6g}' for hertz in frequencies) or 'none'}")
     print(f"design variables: {len(loaded.design_map.variables):,}\n")
-    print("\n".join(f"warning: {finding.message}" for finding in checked.findings) or "Nothing looks wrong.")
+    for finding in checked.findings:
+        print(f"warning: {finding.message}")
+    if not checked.findings:
+        print("Nothing looks wrong.")

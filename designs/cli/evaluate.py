@@ -1,11 +1,13 @@
-from typing import Annotated, Any
+"""`quietframe evaluate`."""
+
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from designs.cli._console import SI_NOTE, AsJson, ModelFile, plain_warnings, print_json, print_table
-from designs.reports.tables import constraint_listing
+from designs.cli._console import AsJson, ModelFile, plain_warnings, print_json, print_table
 
-COLUMNS = ("place", "dof", "frequency_hz", "value", "unit", "phase_deg")
+if TYPE_CHECKING:
+    from designs.frames.records import Evaluation
 
 
 def evaluate(
@@ -19,33 +21,41 @@ def evaluate(
 ) -> None:
     """Compute a model's objective, results and constraints as it stands."""
     from designs.files.models import load
-    from designs.frames.evaluation import evaluate_model, whole_response
+    from designs.frames.evaluation import evaluate_frame, whole_response
 
     if case is not None and not (static or frequency_hz):
         raise ValueError("--case goes with --static or --frequency-hz; the model's tables name their own")
     loaded = load(model)
-    asked = [
-        *(whole_response(loaded.frame, case, static=True) if static else ()),
-        *(whole_response(loaded.frame, case, frequencies_hz=frequency_hz) if frequency_hz else ()),
-    ]
+    asked = []
+    if static:
+        asked += whole_response(loaded.frame, case, static=True)
+    if frequency_hz:
+        asked += whole_response(loaded.frame, case, frequencies_hz=frequency_hz)
     if asked:
-        loaded = loaded.replace(objective=None, pareto=None, constraints=(), results=asked)
+        loaded = loaded.replace(objective=None, pareto=None, constraints=(), variables=(), results=asked)
     if not (loaded.objective or loaded.results or loaded.constraints):
         raise ValueError(f"{model} has no [objective] or [[results]]; add one, or use --static or --frequency-hz")
     with plain_warnings():
-        found = evaluate_model(loaded)
+        evaluation = evaluate_frame(loaded)
     if as_json:
-        print_json(found)
+        print_json(evaluation.to_dict())
     else:
-        _print(found)
+        _print(evaluation)
 
 
-def _print(found: dict[str, Any]) -> None:
-    if objective := found.get("objective"):
-        print(f"{objective['name']}: {objective['value']:.6g} {objective['unit']}")
-    print(f"total mass: {found['total_mass']:.6g} kg")
-    rows = [[name, *map(row.get, COLUMNS)] for name, rows in found["results"].items() for row in rows]
-    print_table(["result", "place", "dof", "Hz", "value", "unit", "phase (deg)"], rows)
-    print_table(*constraint_listing(found["constraints"])[1:])
-    peaks = " Values at a frequency are peak amplitudes." if any(r[3] for r in rows) else ""
-    print(f"\n{SI_NOTE}{peaks}")
+def _print(evaluation: "Evaluation") -> None:
+    from designs.reports.listings import constraint_listing, governing_text, result_listing
+
+    if objective := evaluation.objective:
+        where = governing_text(objective.frequency_hz, objective.place)
+        meaning = f"{objective.description}; reached at {where}" if where else objective.description
+        print(f"{objective.name}: {objective.value:.6g} {objective.unit} ({meaning})")
+    print(f"total mass: {evaluation.total_mass:.6g} {evaluation.mass_unit}")
+
+    results = result_listing(evaluation.results)
+    print_table(results.header, results.rows)
+    meanings = {(name, row.description): None for name, rows in evaluation.results.items() for row in rows}
+    print_table(["result", "meaning"], meanings)
+
+    constraints = constraint_listing(evaluation.constraints)
+    print_table(constraints.header, constraints.rows)

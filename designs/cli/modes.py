@@ -1,5 +1,7 @@
+"""`quietframe modes`."""
+
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,6 +14,7 @@ def modes(
     below_hz: Annotated[float | None, typer.Option(min=0, help="All below this frequency instead.")] = None,
     shapes: Annotated[bool, typer.Option("--shapes", help="Add the joints' mass-normalised shapes.")] = False,
     plot: Annotated[Path | None, typer.Option(help="Draw the shapes in this PNG, SVG or PDF file.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --plot replace a file that it did not draw.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List a model's natural frequencies, with none missed."""
@@ -21,24 +24,25 @@ def modes(
     if count is not None and below_hz is not None:
         raise ValueError("give --count or --below-hz, not both")
     frame = load(model).frame
-    wanted: dict[str, Any] = {"count": count or 10} if below_hz is None else {"below_hz": below_hz}
     with plain_warnings() as notes:
-        frequencies = truss.natural_frequencies(frame, **wanted).tolist()
-    found = {"frequencies_hz": frequencies, "total_mass": frame.total_mass, "notes": notes}
+        found = truss.natural_modes(frame, count, below_hz=below_hz)
+    frequencies = found.frequencies_hz.tolist()
     by_joint = []
-    if (shapes or plot) and frequencies:
-        solved = truss.natural_modes(frame, len(frequencies))
-        if shapes:
-            by_joint = [dict(zip(frame.joints, m, strict=True)) for m in solved.joint_displacements.tolist()]
-            found |= {"dofs": frame.dofs, "shapes": by_joint}
-        if plot:
-            from designs.reports.figures import modes_figure, save_figure
+    if shapes and frequencies:
+        by_joint = [dict(zip(frame.joints, shape, strict=True)) for shape in found.joint_displacements.tolist()]
+    if plot and frequencies:
+        from designs.reports.figures import modes_figure, save_figure
 
-            save_figure(modes_figure(solved), plot)
+        save_figure(modes_figure(found), plot, force)
+
     if as_json:
-        print_json(found)
+        printed = {"frequencies_hz": frequencies, "total_mass": frame.total_mass, "units": frame.units, "notes": notes}
+        print_json(printed | {"dofs": frame.dofs, "shapes": by_joint} if by_joint else printed)
         return
-    print(f"total mass: {frame.total_mass:.6g}")
-    print_table(["mode", "frequency (Hz)"], enumerate(frequencies, 1))
-    rows = [[mode, joint, *row] for mode, shape in enumerate(by_joint, 1) for joint, row in shape.items()]
-    print_table(["mode", "joint", *frame.dofs], rows)
+    print(f"total mass: {frame.total_mass:.6g} {frame.unit_system.mass}")
+    print_table(["mode", "undamped frequency (Hz)"], enumerate(frequencies, start=1))
+    if by_joint:
+        from designs.reports.listings import mode_shape_listing
+
+        listing = mode_shape_listing(frame, by_joint)
+        print_table(listing.header, listing.rows)

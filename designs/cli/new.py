@@ -1,3 +1,5 @@
+"""`quietframe new`."""
+
 from enum import StrEnum
 from importlib.resources import files
 from pathlib import Path
@@ -7,6 +9,8 @@ import typer
 
 
 class Template(StrEnum):
+    """The model files that ship with the package."""
+
     plane = "plane"
     space = "space"
     boom = "boom"
@@ -17,13 +21,14 @@ def new(
     template: Annotated[Template, typer.Option(help="A plane frame, a space frame or the boom.")] = Template.plane,
 ) -> None:
     """Write a commented model file to start from."""
+    from truss.files import write_text
+
     if name.suffix.lower() == ".json":
         raise ValueError("JSON has no comments: write a .toml file, and then `quietframe convert` it")
     path = name if name.suffix.lower() == ".toml" else Path(f"{name}.toml")
     text = (files("designs") / "templates" / f"{template}.toml").read_text(encoding="utf-8")
     try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+        write_text(path, text, replace=False)
     except FileExistsError:
         raise FileExistsError(f"{path} exists already; choose another name") from None
     print(f"Wrote {path}. Edit it, and then run `quietframe check`, `evaluate` and `optimize` on it.")

@@ -1,9 +1,11 @@
+"""`quietframe report`."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from designs.cli._console import AsJson, print_json
+from designs.cli._console import AsJson, plain_warnings, print_json
 
 
 def report(
@@ -12,7 +14,8 @@ def report(
     """Rebuild a study's HTML report from the files in its folder."""
     from designs.reports.page import write_report
 
-    written = write_report(folder)
+    with plain_warnings():
+        written = write_report(folder)
     if as_json:
         print_json({"written": str(written)})
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,102 +11,145 @@ from matplotlib.figure import Figure
 
 import surrogates
 import truss
-from designs.frames.keys import members_of
 from designs.frames.model import Model
-from designs.problems.problem import Array
+from designs.problems.space import Array
 from truss.files import atomic_path
 from truss.plots.canvas import BLUE
 
-WIDTH, DPI = 10, 110
+DPI = 110
+CREATOR = "quietframe figure"
+SIGNED_FORMATS = (".png", ".svg", ".pdf")  # Others hold no metadata.
+# In inches.
+WIDTH = 10
+CHART_HEIGHT = 3.6
+SPECTRA_HEIGHT = 3.2
+VARIABLE_HEIGHT = 2.6
+HALF_WIDTH_DRAWING_HEIGHT = 4.6
+DRAWING_WIDTH = 8
+DRAWING_MARGINS = 1.9
+
 SPECTRUM_POINTS = 600
-MOST_MODES, MOST_VARIABLES = 24, 6
+MOST_MODES = 24
+MOST_VARIABLES = 6
+VARIABLES_A_ROW = 3
+VARIABLE_POINTS = 50
+GREY = "0.55"
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    with atomic_path(path) as temporary:
-        figure.savefig(temporary, dpi=DPI)
+class _Drawings(NamedTuple):
+    """How many drawings of a frame fit side by side, how tall each is in inches, and their axes' projection."""
+
+    columns: int
+    height: float
+    projection: str | None
 
 
-def chart(draw: Callable[[Axes], Any]) -> Figure:
-    figure = _figure(3.6)
+def save_figure(figure: Figure, path: Path, force: bool = False) -> None:
+    """Write a figure in the format of its suffix. Without `force`, only a picture saved here is replaced."""
+    if path.is_file() and not force and CREATOR.encode() not in path.read_bytes():
+        raise FileExistsError(f"{path} exists, and is not one of this command's pictures; add --force to replace it")
+    metadata = {"Creator": CREATOR} if path.suffix.lower() in SIGNED_FORMATS else None
+    with atomic_path(path) as draft:
+        figure.savefig(draft, dpi=DPI, metadata=metadata)
+
+
+def chart(draw: Callable[[Axes], object]) -> Figure:
+    """A figure of one pair of axes, on which `draw` has drawn."""
+    figure = _figure(CHART_HEIGHT)
     draw(figure.add_subplot())
     return figure
 
 
 def designs_figure(model: Model, x: Array) -> Figure:
-    """The frame as written with its joints' freedom, the new design over it, and both their spectra."""
-    frame, space, objective = model.frame, model.design_map, model.objective
+    """The frame as written with its joints' freedom, the design `x` over it, and both their spectra."""
+    frame = model.frame
+    objective = model.objective
     assert objective is not None
-    offsets = np.stack(space.reach(), axis=2) - space.xy[..., None]
-    freedom = {joint: box for joint, box in zip(frame.joints, offsets, strict=True) if box.any()}
-    columns, height = _layout(frame)
-    heights = [height] * (2 // columns) + [3.2] * bool(objective.band_hz)
+    drawings = _drawings_of(frame)
+    heights = [drawings.height] * (2 // drawings.columns)
+    if objective.bands:
+        heights.append(SPECTRA_HEIGHT)
     figure = _figure(sum(heights))
     gap = 0.15 if frame.dimension == 3 else 0.02  # The layout overlooks the labels of 3-D axes.
-    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights, hspace=gap)
-    before, after = (figure.add_subplot(grid[i], projection=_projection(frame)) for i in range(2))
-    truss.plot_frame(frame, before, freedom=freedom, highlight=members_of(frame, objective.energy or ()))
+    grid = figure.add_gridspec(len(heights), drawings.columns, height_ratios=heights, hspace=gap)
+
+    before = figure.add_subplot(grid[0], projection=drawings.projection)
+    truss.plot_frame(frame, before, freedom=_freedom(model), highlight=objective.members(frame))
+    after = figure.add_subplot(grid[1], projection=drawings.projection)
     truss.plot_change(frame, model.frame_at(x), after)
-    if objective.band_hz:
-        low, high, measure = np.min(objective.band_hz), np.max(objective.band_hz), objective.measure(frame)
-        shown = np.linspace(max(1.5 * low - high / 2, low / 2), 1.5 * high - low / 2, SPECTRUM_POINTS)
-        frequencies = np.union1d(shown[shown > 0], measure.frequencies_hz)
-        spectra = {
-            "Before": abs(measure.spectrum(frequencies)),
-            "After": abs(measure.spectrum(frequencies, space.coordinates(x), space.values(x))),
-        }
-        quantity = "Mean square" if objective.is_rms else objective.kind.capitalize()
-        unit = objective.unit
-        if objective.is_rms:
-            unit = f"{unit}²" if unit.isalpha() else f"({unit})²"
-        if any(frame.spectral_density(frame.case(case)) for case in objective.case or [None]):
-            unit += "/Hz"
-        ax = figure.add_subplot(grid[-1, :])
-        ax.set_prop_cycle(color=["0.55", BLUE])  # As in the drawing above.
-        ax.set_title(objective.label, fontsize="medium", parse_math=False)
-        truss.plot_spectra(frequencies, spectra, ax, band_hz=objective.band_hz, quantity=quantity, unit=unit)
+    if objective.bands:
+        _plot_spectra(model, x, figure.add_subplot(grid[-1, :]))
     return figure
 
 
-def modes_figure(modes: "truss.Modes") -> Figure:
-    count, (columns, height) = len(modes.frequencies_hz), _layout(modes.frame)
+def modes_figure(modes: truss.Modes) -> Figure:
+    """A drawing of each mode. Raises `ValueError` if there are too many for one picture."""
+    count = len(modes.frequencies_hz)
     if count > MOST_MODES:
         raise ValueError(f"one picture holds at most {MOST_MODES} modes, not {count}")
-    rows = ceil(count / columns)
-    figure = _figure(rows * height)
+    drawings = _drawings_of(modes.frame)
+    rows = ceil(count / drawings.columns)
+    figure = _figure(rows * drawings.height)
     for index in range(count):
-        ax = figure.add_subplot(rows, columns, index + 1, projection=_projection(modes.frame))
+        ax = figure.add_subplot(rows, drawings.columns, index + 1, projection=drawings.projection)
         truss.plot_shape(modes, index, ax)
     return figure
 
 
-def variables_figure(formula: "surrogates.Formula", units: dict[str, str], response_unit: str) -> Figure | None:
-    """The intervening variables that change most over the designs seen."""
+def variables_figure(formula: surrogates.Formula, units: dict[str, str], response_unit: str) -> Figure | None:
+    """The intervening variables that change most over the designs seen; None if none changes."""
     low, high = formula.training_box.T
-    spans = np.ptp(formula.transform(np.linspace(low, high, 50)), axis=0)
+    spans = np.ptp(formula.transform(np.linspace(low, high, VARIABLE_POINTS)), axis=0)
     shown = [int(index) for index in np.argsort(-spans)[:MOST_VARIABLES] if spans[index] > 0]
     if not shown:
         return None
-    rows = ceil(len(shown) / 3)
-    figure = _figure(2.6 * rows)
-    for place, index in enumerate(shown, 1):
-        unit = units.get(formula.names[formula.variables[index][0]], "")
-        ax = figure.add_subplot(rows, 3, place)
+    rows = ceil(len(shown) / VARIABLES_A_ROW)
+    figure = _figure(VARIABLE_HEIGHT * rows)
+    for place, index in enumerate(shown, start=1):
+        first_input, *_ = formula.variables[index]
+        unit = units.get(formula.names[first_input], "")
+        ax = figure.add_subplot(rows, VARIABLES_A_ROW, place)
         surrogates.plot_variable(formula, index, ax=ax, input_unit=unit, response_unit=response_unit)
     return figure
+
+
+def _freedom(model: Model) -> dict[str, Array]:
+    """For each joint that may move, its least and greatest move along each axis: (dimension, 2)."""
+    lowest, highest = model.design_map.reach()
+    xy = model.frame.xy
+    boxes = np.stack([lowest - xy, highest - xy], axis=2)
+    return {joint: box for joint, box in zip(model.frame.joints, boxes, strict=True) if box.any()}
+
+
+def _plot_spectra(model: Model, x: Array, ax: Axes) -> None:
+    objective = model.objective
+    assert objective is not None
+    measure = objective.measure(model.frame)
+    assert isinstance(measure, truss.BandMeasure)
+    low = np.min(objective.bands)
+    high = np.max(objective.bands)
+    margin = (high - low) / 2
+    around = np.linspace(max(low - margin, low / 2), high + margin, SPECTRUM_POINTS)
+    frequencies = np.union1d(around[around > 0], measure.frequencies_hz)
+    design_map = model.design_map
+    spectra = {
+        "Before": abs(objective.spectrum(model.frame, frequencies)),
+        "After": abs(objective.spectrum(model.frame, frequencies, design_map.coordinates(x), design_map.values(x))),
+    }
+    what, unit = objective.spectrum_label(model.frame)
+    ax.set_prop_cycle(color=[GREY, BLUE])  # As in the drawing above.
+    ax.set_title(objective.label, fontsize="medium", parse_math=False)
+    truss.plot_spectra(frequencies, spectra, ax, band_hz=objective.bands, quantity=what.capitalize(), unit=unit)
 
 
 def _figure(height: float) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
-def _projection(frame: "truss.Frame") -> str | None:
-    return "3d" if frame.dimension == 3 else None
-
-
-def _layout(frame: "truss.Frame") -> tuple[int, float]:
-    """How many drawings of a frame fit side by side, and how tall they are."""
-    width, height = np.ptp(frame.xy, axis=0)[:2]
-    if frame.dimension == 3 or width <= 2 * height:
-        return 2, 4.6
-    return 1, 1.9 + 8 * height / width
+def _drawings_of(frame: truss.Frame) -> _Drawings:
+    if frame.dimension == 3:
+        return _Drawings(2, HALF_WIDTH_DRAWING_HEIGHT, "3d")
+    width, height = np.ptp(frame.xy, axis=0)
+    if width <= 2 * height:
+        return _Drawings(2, HALF_WIDTH_DRAWING_HEIGHT, None)
+    return _Drawings(1, DRAWING_MARGINS + DRAWING_WIDTH * height / width, None)

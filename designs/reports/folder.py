@@ -1,102 +1,158 @@
-"""The files in a study's folder. Each is replaced whole or not at all."""
+"""A study's folder: what its files are called, and how they are read and written."""
 
-import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from designs.files.models import save
 from designs.frames.model import Model
-from designs.reports.summary import Summary
-from designs.reports.tables import Listing
-from designs.studies.result import Result
+from designs.reports.cells import Cell
+from designs.reports.ledger import Ledger
+from designs.reports.listings import cut_list
+from designs.reports.summary import FrameSummary, Summary, TradeOff
+from designs.reports.summary_file import read_summary, write_summary
 from designs.studies.store import Store, StoreError
 from designs.tables import write_csv
-from truss.files import atomic_path, write_text
-from truss.model.frame import Frame
+from surrogates import Formula
+from truss.files import write_text
 
-FORMAT = 1
-STORE, SEARCHES, SUMMARY = "study.db", "searches", "result.json"
-START, BEST, EVALUATIONS, CUT_LIST = "start.toml", "best.toml", "evaluations.csv", "cut_list.csv"
-FORMULA, FORMULA_TEXT, PICTURE, REPORT = "formula.json", "formula.txt", "designs.png", "report.html"
-FRONT, FRONT_MODELS = "front.csv", "front-*.toml"
-OUTPUTS = (SEARCHES, SUMMARY, START, BEST, EVALUATIONS, CUT_LIST, FORMULA, FORMULA_TEXT, PICTURE, REPORT)
+STORE = "study.db"
+SEARCHES = "searches"
+RUNS = "runs"
+SUMMARY = "result.json"
+START = "start.toml"
+BEST = "best.toml"
+EVALUATIONS = "evaluations.csv"
+CUT_LIST = "cut_list.csv"
+FORMULA = "formula.json"
+FORMULA_TEXT = "formula.txt"
+FRONT = "front.csv"
+FRONT_MODEL = re.compile(r"front-\d+\.toml")
+PICTURE = "designs.png"
+REPORT = "report.html"
+OUTPUTS = (SUMMARY, START, BEST, EVALUATIONS, CUT_LIST, FORMULA, FORMULA_TEXT, FRONT, PICTURE, REPORT)
 
 
-@contextmanager
-def open_study(folder: Path) -> Iterator[Store]:
-    """The folder's store, locked. A folder that holds results but no store is someone else's."""
-    path, is_new = folder / STORE, not folder.exists()
-    if not is_new and not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is a file; the study needs a folder")
-    if not path.exists():
-        for pattern in (*OUTPUTS, FRONT, FRONT_MODELS):
-            for file in folder.glob(pattern):
-                raise StoreError(f"{file} would be overwritten, and no study here wrote it; choose another folder")
-    with Store(path) as store:
+class StudyFolder:
+    """The folder at `path`. It replaces no file but those that its study wrote, and each whole or not at all."""
+
+    def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_dir():
+            raise NotADirectoryError(f"{path} is a file; the study needs a folder")
+        self.path = path
+        self._ledger = Ledger(path, self._unrecorded())
+
+    @property
+    def is_claimed(self) -> bool:
+        """Whether a study has begun here."""
+        store = self.path / STORE
+        return store.is_file() and store.stat().st_size > 0
+
+    @contextmanager
+    def open_store(self) -> Iterator[Store]:
+        """The folder's store, locked. Raises `StoreError` at once if the results would overwrite a user's file."""
+        was_missing = not self.path.exists()
+        self._require_no_other_results()
+        self._ledger.require_own(self._outputs())
+        store = Store(self.path / STORE)
         try:
-            yield store
+            with store:
+                yield store
         finally:
-            if not (path.stat().st_size or (folder / SEARCHES).exists()):  # Refused before it began.
-                with suppress(OSError):
-                    path.unlink()
-                    Path(f"{path}.lock").unlink()
-                    if is_new:
-                        folder.rmdir()
+            if not (self.is_claimed or (self.path / SEARCHES).exists()):  # It was refused before it began.
+                self._remove_empty_store(was_missing)
+
+    def summary(self) -> Summary:
+        """The stored outcome. Raises `FileNotFoundError` if there is none, and `ValueError` if it is damaged."""
+        if not (self.path / SUMMARY).is_file():
+            advice = "; its `quietframe optimize` command resumes it" if (self.path / STORE).exists() else ""
+            raise FileNotFoundError(f"{self.path} holds no finished study, as {SUMMARY} is missing{advice}")
+        return read_summary(self.path / SUMMARY)
+
+    def formula(self) -> Formula | None:
+        """The study's evolved formula, if it has one."""
+        return Formula.load(self.path / FORMULA) if (self.path / FORMULA).exists() else None
+
+    def write_history(self, history: pd.DataFrame) -> None:
+        """Write the evaluations alone, for a study that has no design to show."""
+        with self._ledger.drafts() as drafts:
+            _write_history(drafts, history)
+
+    def write_results(
+        self, summary: Summary, history: pd.DataFrame, formula: Formula | None, model: Model | None
+    ) -> None:
+        """Write all but the report, and delete what an earlier sitting wrote and this one does not."""
+        with self._ledger.drafts(outdated=self._outputs()) as drafts:
+            _write_history(drafts, history)
+            if model and isinstance(summary, FrameSummary):
+                _write_models(drafts, model, summary)
+            if formula:
+                formula.save(drafts / FORMULA)
+                write_text(drafts / FORMULA_TEXT, f"{formula}\n")
+            write_summary(summary, drafts / SUMMARY)
+
+    def write_report(self, page: str, picture: bytes | None) -> None:
+        """Write the report's HTML, and the PNG of the designs if there is one."""
+        with self._ledger.drafts() as drafts:
+            write_text(drafts / REPORT, page)
+            if picture:
+                (drafts / PICTURE).write_bytes(picture)
+
+    def _outputs(self) -> list[Path]:
+        """The files here that have the name of a study's output."""
+        named = [self.path / name for name in OUTPUTS]
+        of_front = [file for file in self.path.glob("front-*") if FRONT_MODEL.fullmatch(file.name)]
+        return [file for file in named + sorted(of_front) if file.exists()]
+
+    def _unrecorded(self) -> list[Path]:
+        """What a study may have written here without keeping a ledger, as release 0.1.0 did."""
+        if not self.is_claimed:
+            return []
+        files = [file for file in self._outputs() if file.is_file()]
+        return files if (self.path / SUMMARY).exists() else [file for file in files if file.name == EVALUATIONS]
+
+    def _require_no_other_results(self) -> None:
+        """Without their store, nothing shows that results belong to the study that is about to begin."""
+        others = [] if self.is_claimed else self._outputs()
+        if (self.path / SEARCHES).exists() and not (self.path / STORE).exists():
+            others.append(self.path / SEARCHES)
+        if others:
+            raise StoreError(f"{others[0]} would be overwritten, and no study here wrote it; choose another folder")
+
+    def _remove_empty_store(self, folder_too: bool) -> None:
+        with suppress(OSError):
+            (self.path / STORE).unlink()
+            (self.path / f"{STORE}.lock").unlink(missing_ok=True)
+            if folder_too:
+                self.path.rmdir()
 
 
-def write_history(folder: Path, history: pd.DataFrame) -> None:
+def _write_history(drafts: Path, history: pd.DataFrame) -> None:
     plain = history.astype(object).where(history.notna(), None)
-    _write_table(folder / EVALUATIONS, history.columns, plain.itertuples(index=False))
+    _write_table(drafts / EVALUATIONS, history.columns, plain.itertuples(index=False))
 
 
-def write_results(folder: Path, model: Model | None, result: Result, summary: Summary) -> None:
-    if model is not None:
-        best = model.at(result.x)
-        save(model, folder / START)
-        save(best, folder / BEST)
-        _write_table(folder / CUT_LIST, *cut_list(model.frame, best.frame)[1:])
-        if front := summary.get("front"):
-            rows = [[d["file"], d["value"], d["second"], *d["x"]] for d in front["designs"]]
-            _write_table(folder / FRONT, ["file", "change_db", front["name"], *summary["variables"]], rows)
-            for design in front["designs"]:
-                save(model.at(design["x"]), folder / design["file"])
-            for number in range(len(rows), model.pareto.designs if model.pareto else 0):
-                (folder / f"front-{number + 1}.toml").unlink(missing_ok=True)  # From an interrupted sitting.
-    if result.formula is not None:
-        with atomic_path(folder / FORMULA) as temporary:
-            result.formula.save(temporary)
-        write_text(folder / FORMULA_TEXT, f"{result.formula}\n")
-    spread = result.checks.get("spread")
-    stored = {"format": FORMAT} | summary | {"builds": spread.values.round(6).tolist() if spread else None}
-    write_text(folder / SUMMARY, json.dumps(stored, indent=1, allow_nan=False))
+def _write_models(drafts: Path, model: Model, summary: FrameSummary) -> None:
+    best = model.at(summary.x)
+    save(model, drafts / START)
+    save(best, drafts / BEST)
+    members = cut_list(model.frame, best.frame)
+    _write_table(drafts / CUT_LIST, members.header, members.rows)
+    if summary.front:
+        _write_front(drafts, model, summary.front, list(summary.variables))
 
 
-def read_summary(folder: Path) -> Summary:
-    path = folder / SUMMARY
-    if not path.is_file():
-        unfinished = "; its `quietframe optimize` command resumes it" if (folder / STORE).exists() else ""
-        raise FileNotFoundError(f"{folder} holds no finished study, as {SUMMARY} is missing{unfinished}")
-    try:
-        summary = json.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
-    if not isinstance(summary, dict) or summary.get("format") != FORMAT:
-        raise ValueError(f"{path} is not a study's summary in format {FORMAT}, which this release reads")
-    return summary
+def _write_front(drafts: Path, model: Model, front: TradeOff, variables: list[str]) -> None:
+    rows: list[list[Cell]] = [[design.file, design.value, design.second, *design.x] for design in front.designs]
+    _write_table(drafts / FRONT, ["file", "change_db", front.name, *variables], rows)
+    for design in front.designs:
+        save(model.at(np.array(design.x)), drafts / design.file)
 
 
-def cut_list(before: Frame, after: Frame) -> Listing:
-    """Lengths between the joints' centres, with the members of one section together."""
-    members = zip(after.members.items(), after.lengths.tolist(), before.lengths.tolist(), strict=True)
-    rows = [[name, member.section, *member.joints, new, old] for (name, member), new, old in members]
-    header = ["member", "section", "from", "to", "length", "length before"]
-    return Listing("Cut list", header, sorted(rows, key=lambda row: str(row[1])))
-
-
-def _write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+def _write_table(draft: Path, header: Iterable[str], rows: Iterable[Sequence[Cell]]) -> None:
+    with draft.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, header, rows)

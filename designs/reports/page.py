@@ -2,8 +2,8 @@
 
 import base64
 import io
-import os
 import shlex
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,99 +11,130 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-import surrogates
 from designs.files.models import load
-from designs.frames.model import Model, Settings
-from designs.problems.robust import Spread
-from designs.reports import figures, tables
-from designs.reports.folder import FORMULA, PICTURE, REPORT, START, STORE, SUMMARY, cut_list, read_summary
+from designs.problems.checks import Spread
+from designs.reports import figures, listings
+from designs.reports.accounts import account_of
+from designs.reports.cells import Listing, cell_text
+from designs.reports.folder import REPORT, START, STORE, StudyFolder
 from designs.reports.plots import plot_convergence, plot_front, plot_spread
-from designs.reports.summary import Summary
-from designs.reports.tables import Listing
+from designs.reports.summary import CommandSummary, FrameSummary, Invocation, Summary, TradeOff
 from designs.studies.fronts import Front
 from designs.studies.store import load_history
-from truss.files import atomic_path, write_text
+from surrogates import Formula
+from truss.files import FilePath
+
+CHANGE_LABEL = "Change (dB)"
+FORMULA_DIGITS = 5
 
 
-def write_report(folder: str | os.PathLike[str]) -> Path:
-    """Draw a study's picture and write its report, from the files that `quietframe optimize` left."""
-    folder = Path(folder)
-    summary = read_summary(folder)
-    try:
-        page = _page(folder, summary)
-    except KeyError as error:
-        raise ValueError(f"{folder / SUMMARY} is damaged: it lacks {error}") from None
-    write_text(folder / REPORT, page)
-    return folder / REPORT
+@dataclass
+class _Contents:
+    """What the page shows besides the account: PNGs by name, the formula, long tables, and how to repeat it."""
+
+    study_arguments: list[str]
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    formula: str | None = None
+    details: list[Listing] = field(default_factory=list)
+
+    def draw(self, name: str, figure: Figure) -> None:
+        png = io.BytesIO()
+        figure.savefig(png, format="png", dpi=figures.DPI)
+        self.pictures[name] = png.getvalue()
+
+    def show_formula(self, formula: Formula | None, target: str, units: dict[str, str], target_unit: str) -> None:
+        if formula is None:
+            return
+        formula = formula.renamed(formula.names, target)
+        self.formula = formula.text(digits=FORMULA_DIGITS)
+        if figure := figures.variables_figure(formula, units, target_unit):
+            self.draw("variables", figure)
 
 
-def _page(folder: Path, summary: Summary) -> str:
-    model = load(folder / START) if "change_db" in summary else None
-    label, x = "Change (dB)" if model else "Objective", np.array(list(summary["variables"].values()))
-    pictures = {"search": _png(_search_figure(folder, summary, label))}
-    if model:
-        pictures["designs"] = _png(figures.designs_figure(model, x))
-        with atomic_path(folder / PICTURE) as temporary:
-            temporary.write_bytes(pictures["designs"])
-    if summary["builds"]:
-        spread = Spread(summary["change_db"], np.array(summary["builds"]), np.zeros(0))
-        pictures["spread"] = _png(figures.chart(lambda ax: plot_spread(spread, ax, label)))
-    formula = surrogates.Formula.load(folder / FORMULA) if (folder / FORMULA).exists() else None
-    if formula:
-        units = {variable.name: "m" for variable in model.design_map.variables if variable.moves} if model else {}
-        formula = formula.renamed(formula.names, "change" if model else "value")
-        if figure := figures.variables_figure(formula, units, "dB" if model else ""):
-            pictures["variables"] = _png(figure)
+def write_report(folder: FilePath) -> Path:
+    """Draw a study's picture and write its report, from the files that `quietframe optimize` left.
 
+    Parameters
+    ----------
+    folder
+        The study's folder. It may have been moved.
+
+    Returns
+    -------
+    Path
+        That of `report.html` in the folder.
+
+    Raises
+    ------
+    FileNotFoundError
+        If the folder holds no finished study.
+    ValueError
+        If a file is damaged, or if the report or the picture there is not as the study wrote it.
+    """
+    study = StudyFolder(Path(folder))
+    summary = study.summary()
+    contents = _of_frame(study, summary) if isinstance(summary, FrameSummary) else _of_command(study, summary)
+    study.write_report(_html(summary, contents), contents.pictures.get("designs"))
+    return study.path / REPORT
+
+
+def _of_command(study: StudyFolder, summary: CommandSummary) -> _Contents:
+    contents = _Contents([summary.settings.file, "--allow-command"])
+    contents.draw("search", _convergence_figure(study, "Objective"))
+    contents.show_formula(study.formula(), "value", {}, "")
+    return contents
+
+
+def _of_frame(study: StudyFolder, summary: FrameSummary) -> _Contents:
+    model = load(study.path / START)
+    contents = _Contents([START])
+    contents.draw("designs", figures.designs_figure(model, summary.x))
+    contents.draw("search", _front_figure(summary.front) if summary.front else _convergence_figure(study, CHANGE_LABEL))
+    if summary.builds:
+        spread = Spread(summary.change_db, np.array(summary.builds), tolerance=np.zeros(0))
+        contents.draw("spread", figures.chart(lambda ax: plot_spread(spread, ax, CHANGE_LABEL)))
+    units = {variable.name: variable.unit for variable in model.design_map.variables}
+    contents.show_formula(study.formula(), "change", units, "dB")
+    best = model.frame_at(summary.x)
+    contents.details = [listings.coordinate_listing(model.frame, best), listings.cut_list(model.frame, best)]
+    return contents
+
+
+def _convergence_figure(study: StudyFolder, label: str) -> Figure:
+    history = load_history(study.path / STORE)
+    return figures.chart(lambda ax: plot_convergence(history, ax, label))
+
+
+def _front_figure(trade_off: TradeOff) -> Figure:
+    front = Front(
+        x=np.array([design.x for design in trade_off.designs]),
+        values=np.array([[design.value, design.second] for design in trade_off.designs]),
+        names=(CHANGE_LABEL, f"{trade_off.name} ({trade_off.unit})"),
+        variables=(),
+        nfev=0,
+        results=(),
+    )
+    return figures.chart(lambda ax: plot_front(front, ax))
+
+
+def _html(summary: Summary, contents: _Contents) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"cell": tables.cell, "base64": lambda data: base64.b64encode(data).decode()}
+    environment.filters["cell"] = cell_text
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     template = environment.from_string((files("designs") / "templates" / "report.html").read_text("utf-8"))
+    failures = Listing("The first failures", ["reason"], [[reason] for reason in summary.first_failures])
     return template.render(
-        title=summary["settings"]["title"],
-        headline=tables.headline(summary),
-        findings=tables.findings(summary),
-        listings=tables.listings(summary),
-        details=_details(model, x, summary),
-        pictures=pictures,
-        formula=formula and formula.text(digits=5),
-        command=_command(summary["settings"], is_frame=model is not None),
-        versions=summary["versions"],
-        is_frame=model is not None,
+        title=summary.settings.title,
+        account=account_of(summary),
+        details=[listing for listing in (failures, *contents.details) if listing.rows],
+        pictures=contents.pictures,
+        formula=contents.formula,
+        command=_command(contents.study_arguments, summary.settings),
+        versions=summary.versions,
     )
 
 
-def _command(settings: Summary, is_frame: bool) -> str:
-    given = [key for key in Settings.model_fields if settings[key] is not None]
-    study = [START] if is_frame else [settings["file"], "--allow-command"]
-    options = [f"--{key.replace('_', '-')}={settings[key]}" for key in given]
-    return shlex.join(["quietframe", "optimize", *study, "--out=again", *options])
-
-
-def _search_figure(folder: Path, summary: Summary, label: str) -> Figure:
-    if front := summary.get("front"):
-        values = np.array([[design["value"], design["second"]] for design in front["designs"]])
-        names = label, f"{front['name']} ({front['unit']})"
-        return figures.chart(lambda ax: plot_front(Front(np.zeros(0), values, names, (), 0, ()), ax))
-    return figures.chart(lambda ax: plot_convergence(load_history(folder / STORE), ax, label))
-
-
-def _details(model: Model | None, x: np.ndarray, summary: Summary) -> list[Listing]:
-    found = [Listing("The first failures", ["reason"], [[reason] for reason in summary["first_failures"]])]
-    if model is None:
-        found.append(Listing("The best design", ["variable", "value"], list(summary["variables"].items())))
-    else:
-        before, after = model.frame, model.frame_at(x)
-        axes = "xyz"[: before.dimension]
-        places = np.hstack([after.xy, after.xy - before.xy]).round(12).tolist()
-        joints = [[name, *place] for name, place in zip(after.joints, places, strict=True)]
-        found += [
-            Listing("New coordinates (m)", ["joint", *axes, *(f"moved in {axis}" for axis in axes)], joints),
-            cut_list(before, after)._replace(title="Cut list (m, between the joints' centres)"),
-        ]
-    return [listing for listing in found if listing.rows]
-
-
-def _png(figure: Figure) -> bytes:
-    data = io.BytesIO()
-    figure.savefig(data, format="png", dpi=figures.DPI)
-    return data.getvalue()
+def _command(study_arguments: list[str], settings: Invocation) -> str:
+    chosen = {key: value for key, value in settings.options().items() if value is not None}
+    options = [f"--{key.replace('_', '-')}={value}" for key, value in chosen.items()]
+    return shlex.join(["quietframe", "optimize", *study_arguments, "--out=again", *options])

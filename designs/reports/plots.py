@@ -8,25 +8,41 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from designs.problems.checks import Spread
 from designs.problems.problem import Problem
-from designs.problems.robust import Spread
 from designs.studies.fronts import Front
 from designs.studies.result import Result
 from designs.studies.workers import evaluate_designs
+from truss.errors import whole_number
 
 _MOST_DOTS = 5000
+_LONG_SEARCH = 2000  # Evaluations, beyond which their axis is logarithmic.
+_MOST_GRID_POINTS = 1000
+_CONTOURS = 20
+_BINS = 50
 
 
 def plot_convergence(result: Result | pd.DataFrame, ax: Axes | None = None, label: str = "Objective") -> Axes:
-    """The feasible evaluations of a result or its history, coloured by stage, and the best so far."""
+    """Plot the feasible evaluations of a search, coloured by stage, and the best so far.
+
+    Parameters
+    ----------
+    result
+        A `Result`, its `history`, or the table that `load_history` gives.
+    ax
+        The axes to draw on, which are returned. By default, those of a new figure.
+    label
+        The objective's name and unit.
+    """
     history = result.history if isinstance(result, Result) else result
-    rows = history[["stage", "value"]].assign(spent=history["cost"].cumsum())
-    rows = rows[history["feasible"] & (history["fidelity"] == "full")]
+    counts = history["feasible"] & (history["fidelity"] == "full")
+    rows = history[["stage", "value"]].assign(spent=history["cost"].cumsum())[counts]
     ax = _axes(ax, "True evaluations", label)
-    for stage, dots in rows.iloc[:: len(rows) // _MOST_DOTS + 1].groupby("stage", sort=False):
+    stride = len(rows) // _MOST_DOTS + 1
+    for stage, dots in rows.iloc[::stride].groupby("stage", sort=False):
         ax.plot(dots["spent"], dots["value"], ".", markersize=3, alpha=0.6, label=stage)
     ax.step(rows["spent"], rows["value"].cummin(), "k", where="post", label="best so far")
-    if history["cost"].sum() > 2000:
+    if history["cost"].sum() > _LONG_SEARCH:
         ax.set_xscale("log")
     return _with_legend(ax)
 
@@ -40,22 +56,41 @@ def plot_landscape(
     label: str = "Objective",
     unit: str = "",
 ) -> Axes:
-    """The objective over two variables, with the rest held at `x`. Infeasible designs are hatched.
+    """Plot the objective over two variables, with infeasible designs hatched.
 
-    It takes `points` squared true evaluations. `unit` is that of the variables.
+    Parameters
+    ----------
+    problem
+        It is evaluated `points` squared times.
+    x
+        The design (variables,) that is marked, and at which the other variables are held. By default they are
+        held in the middle of their ranges.
+    variables
+        The two that vary, by name or index.
+    ax
+        The axes to draw on, which are returned. By default, those of a new figure.
+    points
+        How many values each of the two takes.
+    label, unit
+        The objective's name, and the unit of the two variables.
+
+    Raises
+    ------
+    ValueError
+        Unless `variables` are two different variables of the problem.
     """
-    pair = [problem.names.index(each) if each in problem.names else each for each in variables]
-    if len(set(pair)) != 2 or not set(pair) <= set(range(len(problem.names))):
-        raise ValueError(f"give two different variables of the problem, by name or index; got {variables}")
-    shown = [int(each) for each in pair]
+    shown = _two_variables(problem, variables)
+    points = whole_number("points", points, 2, _MOST_GRID_POINTS)
     centre = problem.bounds.mean(axis=1) if x is None else np.asarray(x, dtype=float)
     grid = np.meshgrid(*(np.linspace(low, high, points) for low, high in problem.bounds[shown]))
     designs = np.tile(centre, (points**2, 1))
     designs[:, shown] = np.reshape(grid, (2, -1)).T
     outcomes = evaluate_designs(problem, designs)
 
-    ax = _axes(ax, *(f"{problem.names[i]} ({unit})" if unit else problem.names[i] for i in shown))
-    filled = ax.contourf(*grid, outcomes.values.reshape(points, points), 20)
+    suffix = f" ({unit})" if unit else ""
+    across, up = (problem.names[index] + suffix for index in shown)
+    ax = _axes(ax, across, up)
+    filled = ax.contourf(*grid, outcomes.values.reshape(points, points), _CONTOURS)
     ax.figure.colorbar(filled, ax=ax).set_label(label, parse_math=False)
     if problem.constraints:
         worst = outcomes.constraints.max(axis=1).reshape(points, points)
@@ -66,21 +101,43 @@ def plot_landscape(
 
 
 def plot_front(front: Front, ax: Axes | None = None, labels: tuple[str, str] | None = None) -> Axes:
-    """The first objective against the second. The steps show what the designs found are sure to achieve."""
-    first, second = labels or front.names
-    ax = _axes(ax, second, first)
-    ax.step(front.values[:, 1], front.values[:, 0], "o-", where="post")
+    """Plot the first objective against the second. The steps show what the designs found are sure to achieve.
+
+    Parameters
+    ----------
+    front
+        What `pareto_front` returns.
+    ax
+        The axes to draw on, which are returned. By default, those of a new figure.
+    labels
+        Of the first objective and of the second. By default, the front's names.
+    """
+    first_label, second_label = labels or front.names
+    first, second = front.values.T
+    ax = _axes(ax, second_label, first_label)
+    ax.step(second, first, "o-", where="post")
     return ax
 
 
 def plot_spread(spreads: Spread | Mapping[str, Spread], ax: Axes | None = None, label: str = "Objective") -> Axes:
-    """Histograms of one design's builds or of several, with each nominal value and 95th percentile."""
+    """Plot a histogram of each design's builds, with its value as drawn and its 95th percentile.
+
+    Parameters
+    ----------
+    spreads
+        What `tolerance_spread` returns, or several of those by name.
+    ax
+        The axes to draw on, which are returned. By default, those of a new figure.
+    label
+        The objective's name and unit.
+    """
     named = spreads if isinstance(spreads, Mapping) else {"builds": spreads}
     ax = _axes(ax, label, "Share of builds (%)")
-    edges = np.histogram_bin_edges(np.concatenate([spread.values for spread in named.values()]), 50)
+    edges = np.histogram_bin_edges(np.concatenate([spread.values for spread in named.values()]), _BINS)
     for index, (name, spread) in enumerate(named.items()):
-        shares, colour = np.histogram(spread.values, edges)[0] * 100 / len(spread.values), f"C{index}"
-        ax.stairs(shares, edges, fill=True, alpha=0.5, color=colour, label=name)
+        colour = f"C{index}"
+        counts, _ = np.histogram(spread.values, edges)
+        ax.stairs(100 * counts / len(spread.values), edges, fill=True, alpha=0.5, color=colour, label=name)
         ax.axvline(spread.nominal, color=colour)
         ax.axvline(spread.percentile(95), color=colour, ls="--")
     ax.plot([], "k-", label="as drawn")
@@ -88,8 +145,16 @@ def plot_spread(spreads: Spread | Mapping[str, Spread], ax: Axes | None = None, 
     return _with_legend(ax)
 
 
+def _two_variables(problem: Problem, variables: tuple[int | str, int | str]) -> list[int]:
+    indices = [problem.names.index(each) if each in problem.names else each for each in variables]
+    if len(set(indices)) != 2 or not set(indices) <= set(range(len(problem.names))):
+        raise ValueError(f"give two different variables of the problem, by name or index; got {variables}")
+    return [int(index) for index in indices]
+
+
 def _axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:
-    ax = ax or pyplot.subplots(layout="constrained")[1]
+    if ax is None:
+        _, ax = pyplot.subplots(layout="constrained")
     ax.set_xlabel(x_label, parse_math=False)
     ax.set_ylabel(y_label, parse_math=False)
     return ax

@@ -1,84 +1,162 @@
-"""A study's outcome as plain data: what `--json` prints, and what the report is rebuilt from."""
+"""A study's outcome as typed records: what `--json` prints, and what the report is rebuilt from."""
 
-import platform
-from collections.abc import Mapping
-from dataclasses import asdict
-from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
-from designs.frames.problem import FrameProblem
-from designs.frames.quantities import Quantity
-from designs.problems.problem import Problem
-from designs.studies.fronts import Front
-from designs.studies.result import Result
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-Summary = dict[str, Any]
-PACKAGES = ("quietframe", "numpy", "scipy", "numba", "scikit-learn")
-MOST_FAILURES = 20
+from designs.frames.records import LimitReading
+from designs.problems.space import Array
+from designs.studies.result import Stage
+from truss.model.units import UNIT_SYSTEMS, Units, UnitSystem
 
 
-def summarise(problem: Problem, result: Result, settings: Mapping[str, Any]) -> Summary:
-    nominal = getattr(problem, "nominal", problem)
-    summary = {
-        "value": result.fun,
-        "evaluations": result.nfev,
-        "interrupted": result.interrupted,
-        "variables": dict(zip(problem.names, result.x.tolist(), strict=True)),
-        "stages": [asdict(stage) for stage in result.stages],
-        "constraints": {
-            name: {"value": value, "side": "max", "limit": 0.0, "margin": None, "unit": ""}
-            for name, value in result.constraints.items()
-        },
-        "failures": len(result.failures),
-        "first_failures": result.failures["error"].head(MOST_FAILURES).tolist(),
-        "settings": dict(settings),
-        "versions": {"python": platform.python_version()} | {name: version(name) for name in PACKAGES},
-    }
-    return _of_frame(nominal, result, summary) if isinstance(nominal, FrameProblem) else summary
+class SummaryPart(BaseModel):
+    """A record that is written as JSON under its fields' names."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-def _of_frame(problem: FrameProblem, result: Result, summary: Summary) -> Summary:
-    model, objective, space, x = problem.model, problem.objective, problem.design_map, result.x
-    first = next((stage for stage in summary["stages"] if stage["best"] is not None), None)
-    if first and model.tolerance.robust is None:
-        first["gain"] = 0.0 - first["best"]
-    before, after = problem.measure(), problem.measure(space.coordinates(x), space.values(x))
-    found: Summary = {
-        "change_db": problem(x),
-        "objective": {
-            "name": objective.label,
-            "before": objective.shown(before),
-            "after": objective.shown(after),
-            "unit": objective.unit,
-        },
-        "robust": model.tolerance.robust,
-        "joints": dict(zip(model.frame.joints, space.coordinates(x).tolist(), strict=True)),
-        "values": [
-            dict(zip(("table", "entry", "key"), parameter, strict=True))
-            | {"before": model.frame.value(parameter), "after": value}
-            for parameter, value in space.values(x).items()
-        ],
-        "constraints": {limit.name: limit.reading(x) for limit in problem.limits},
-        "accuracy": result.checks.get("accuracy"),
-    }
-    if spread := result.checks.get("spread"):
-        widths = {
-            "joints": model.joint_tolerance if space.motion.nnz else None,
-            "values": model.tolerance.values if space.parameters else None,
-        }
-        found["tolerance"] = widths | spread.summary()
-    return found | {key: entry for key, entry in summary.items() if key not in found}
+class Invocation(SummaryPart):
+    """The settings that a study ran with, the name of its file, and its title."""
+
+    method: str
+    budget: int | None
+    seed: int
+    batch_size: int
+    file: str
+    title: str
+
+    def options(self) -> dict[str, Any]:
+        """The settings that `minimize` takes as keywords, and the command as options."""
+        return self.model_dump(exclude={"file", "title"})
 
 
-def summarise_front(problem: Problem, second: Quantity, front: Front, settings: Mapping[str, Any]) -> Summary:
-    """That of the front's quietest design, with the whole front in place of its search's stages."""
-    designs = [
-        {"value": level, "second": abs(other), "x": x.tolist(), "file": f"front-{number}.toml"}
-        for number, ((level, other), x) in enumerate(zip(front.values.tolist(), front.x, strict=True), 1)
-    ]
-    return summarise(problem, front.results[-1], settings) | {
-        "evaluations": front.nfev,
-        "interrupted": front.interrupted,
-        "stages": [],
-        "front": {"name": second.label, "unit": second.unit, "designs": designs},
-    }
+class StudySummary(SummaryPart):
+    """What every study reports. `value` is what was minimised, at the design in `variables`."""
+
+    value: float
+    evaluations: int
+    interrupted: bool
+    variables: dict[str, float]
+    stages: list[Stage]
+    failures: int
+    first_failures: list[str]
+    settings: Invocation
+    versions: dict[str, str]
+
+    @property
+    def x(self) -> Array:
+        """The design: (variables,)."""
+        return np.array(list(self.variables.values()))
+
+    def printed(self) -> dict[str, JsonValue]:
+        """The plain data that `--json` prints."""
+        return self.model_dump(mode="json")
+
+
+class CommandLevel(SummaryPart):
+    """The `value` of an external command's constraint, which is met at or below zero."""
+
+    value: float
+    side: Literal["max"] = "max"
+    limit: float = 0.0
+    margin: None = None
+    unit: str = ""
+
+
+class CommandSummary(StudySummary):
+    """The outcome of a study of an external command."""
+
+    constraints: dict[str, CommandLevel]
+
+
+class ObjectiveChange(SummaryPart):
+    """The objective of the frame as written and of the new design, and what kind of number it is."""
+
+    name: str
+    before: float
+    after: float
+    unit: str
+    description: str
+
+
+class ValueChange(SummaryPart):
+    """A number of a section or an attachment that the design changed, in the model's units."""
+
+    table: str
+    entry: str | int
+    key: str
+    before: float
+    after: float
+
+
+class Recheck(SummaryPart):
+    """The change at a tighter `rtol`, how far that is from the search's figure, and whether that is near enough."""
+
+    rtol: float
+    change_db: float
+    difference_db: float
+    passed: bool
+
+
+class AsBuilt(SummaryPart):
+    """The change in dB over random builds. `joints` and `values` are the half-widths of the errors, if any apply."""
+
+    joints: float | None
+    values: float | None
+    nominal: float
+    mean: float
+    median: float
+    percentile_95: float
+    worst: float
+    samples: int
+    failures: int
+
+
+class FrontDesign(SummaryPart):
+    """One design of a front: its change in dB, its `second` quantity, its variables and its model file."""
+
+    value: float
+    second: float
+    x: list[float]
+    file: str
+
+
+class TradeOff(SummaryPart):
+    """A front against a second quantity, by rising second quantity."""
+
+    name: str
+    unit: str
+    description: str
+    designs: list[FrontDesign]
+
+
+class FrameSummary(StudySummary):
+    """The outcome of a study of a frame. `change_db` is for the design as drawn, and `builds` for each random build."""
+
+    change_db: float
+    units: Units
+    objective: ObjectiveChange
+    robust: Literal["mean"] | float | None
+    joints: dict[str, list[float]]
+    values: list[ValueChange]
+    constraints: dict[str, LimitReading]
+    accuracy: Recheck | None
+    tolerance: AsBuilt | None = None
+    front: TradeOff | None = None
+    builds: list[float] | None = Field(default=None, repr=False)
+
+    @property
+    def unit_system(self) -> UnitSystem:
+        """The symbols of the model's units."""
+        return UNIT_SYSTEMS[self.units]
+
+    def printed(self) -> dict[str, JsonValue]:
+        """The plain data that `--json` prints, without the parts that this study lacks."""
+        optional = {"tolerance": self.tolerance, "front": self.front}
+        lacking = {key for key, part in optional.items() if part is None}
+        return self.model_dump(mode="json", exclude={"builds"} | lacking)
+
+
+Summary = FrameSummary | CommandSummary

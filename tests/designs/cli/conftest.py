@@ -33,5 +33,11 @@ def quietframe(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture
+def unreported(monkeypatch):
+    """Drawing takes most of a small study's time, and has its own tests."""
+    monkeypatch.setattr("designs.reports.page.write_report", lambda folder: None)
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

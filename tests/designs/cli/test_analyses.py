@@ -74,6 +74,45 @@ def test_modes_need_no_damping_loads_or_objective(quietframe):
     assert len(quietframe("modes", "model.toml", "--below-hz", 700, "--json").json["frequencies_hz"]) == 3
 
 
+@pytest.mark.parametrize("name", ["modes.png", "modes.svg", "modes.pdf"])
+def test_a_plot_replaces_an_earlier_plot_but_not_a_users_picture(quietframe, name):
+    draw = "modes", saved(CANTILEVER), "--count", 1, "--plot", name
+    Path(name).write_text("my own")
+    assert "--force" in quietframe(*draw).err
+    assert Path(name).read_text() == "my own"
+    assert quietframe(*draw, "--force").status == 0
+    assert quietframe(*draw).status == 0
+
+
+def test_a_model_in_millimetres_is_labelled_in_millimetres(quietframe):
+    frame = truss.Frame(
+        units="mm-t-s",
+        sections={"bar": {"shape": "rectangle", "width": 20, "height": 40, "E": 210e3, "density": 7.85e-9}},
+        joints={"A": (0, 0), "B": (4000, 0)},
+        members={"AB": {"joints": ("A", "B"), "section": "bar"}},
+        supports={"A": "pinned", "B": ["uy"]},
+        forces=[{"member": "AB", "at": 0.5, "fy": -1000}],
+    )
+    run = quietframe("evaluate", saved(frame), "--static")
+    [worst] = [line.split() for line in run.out.splitlines() if "187.5" in line]
+    assert worst[-5:] == ["AB", "at", "0.5", "187.5", "MPa"]
+    assert "N·mm" in run.out
+    assert not {"m", "kg", "Pa", "N·m"} & set(run.out.split())
+    for command in ("evaluate", "--static"), ("check",), ("modes",):
+        assert "total mass: 0.02512 t" in quietframe(*command, "model.toml").out
+
+
+def test_a_limit_says_that_it_holds_at_the_worst_frequency_and_where_that_is(quietframe):
+    hertz = (3 * EI) ** 0.5 / (2 * np.pi)
+    model = designs.Model(
+        frame=MASSLESS.replace(forces=[{"joint": "B", "fy": 1}], damping={"loss_factor": 0.1}),
+        constraints=[{"displacement": [{"joint": "B", "dof": "uy"}], "band_hz": (10, 60), "max": 1e-4}],
+    )
+    line = quietframe("evaluate", saved(model)).out.splitlines()[-1]
+    for expected in (f"{10 / (3 * EI) / 2**0.5:.6g}", "BROKEN", f"{hertz:.4g}", "worst", "RMS", "default"):
+        assert expected in line
+
+
 def test_modes_say_when_fewer_exist(quietframe):
     run = quietframe("modes", saved(MASSLESS), "--count", 5, "--json")
     assert run.json["frequencies_hz"] == pytest.approx([31.26, 1330.3], rel=1e-4)

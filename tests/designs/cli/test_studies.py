@@ -23,12 +23,6 @@ constraints = ["floor"]
 """
 
 
-@pytest.fixture
-def unreported(monkeypatch):
-    """Drawing takes most of a small study's time, and has its own tests."""
-    monkeypatch.setattr("designs.reports.page.write_report", lambda folder: None)
-
-
 @contextmanager
 def ctrl_c_after(evaluations, method):
     real, calls = getattr(designs.FrameProblem, method), iter(range(evaluations))

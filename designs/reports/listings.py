@@ -1,0 +1,104 @@
+"""The tables that the terminal and the report share. Each says what its numbers are, and in which units."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from designs.frames.records import LimitReading, ResultRow
+from designs.reports.cells import Cell, Listing
+from designs.reports.summary import TradeOff, ValueChange
+from designs.studies.result import Stage
+from truss.model.frame import Frame
+from truss.model.units import UnitSystem
+
+COORDINATE_DECIMALS = 12  # Hides the rounding in a move.
+
+
+def stage_listing(stages: Sequence[Stage], in_decibels: bool) -> Listing:
+    """What each stage spent and gained."""
+    unit = " (dB)" if in_decibels else ""
+    style = ".2f" if in_decibels else ".6g"
+
+    def level(value: float | None) -> str:
+        return "" if value is None else format(value, style)
+
+    rows = [
+        [stage.name, f"{stage.evaluations:,}", level(stage.gain), level(stage.best), f"{stage.seconds:.1f}"]
+        for stage in stages
+    ]
+    return Listing("Stages", ["stage", "evaluations", f"gain{unit}", f"best{unit}", "seconds"], rows)
+
+
+def front_listing(front: TradeOff) -> Listing:
+    """Each design's model file, change and second quantity."""
+    rows: list[list[Cell]] = [[design.file, f"{design.value:.2f}", design.second] for design in front.designs]
+    return Listing("Trade-off", ["design", "change (dB)", f"{front.name} ({front.unit})"], rows)
+
+
+def value_listing(changes: Sequence[ValueChange], units: str) -> Listing:
+    """The numbers of sections and attachments that a design changed."""
+    rows: list[list[Cell]] = [[each.table, each.entry, each.key, each.before, each.after] for each in changes]
+    return Listing("New values", ["table", "entry", "key", f"before ({units})", f"after ({units})"], rows)
+
+
+def constraint_listing(readings: Mapping[str, LimitReading]) -> Listing:
+    """Each limit with its margin, what kind of number it limits, and where that is reached."""
+    rows: list[list[Cell]] = []
+    for name, reading in readings.items():
+        limit = f"{reading.side} {reading.limit:.6g}"
+        margin = f"{100 * reading.margin:.2f} %" + ("" if reading.is_met else " BROKEN")
+        where = governing_text(reading.frequency_hz, reading.place)
+        rows.append([name, reading.value, limit, reading.unit, margin, where, reading.description])
+    return Listing("Constraints", ["constraint", "value", "limit", "unit", "margin", "reached at", "meaning"], rows)
+
+
+def result_listing(results: Mapping[str, Sequence[ResultRow]]) -> Listing:
+    """A row for each place, direction and frequency of each result."""
+    rows: list[list[Cell]] = [
+        [name, row.place, row.dof, row.frequency_hz, row.value, row.unit, row.phase_deg]
+        for name, of_result in results.items()
+        for row in of_result
+    ]
+    return Listing("Results", ["result", "place", "dof", "Hz", "value", "unit", "phase (deg)"], rows)
+
+
+def coordinate_listing(before: Frame, after: Frame) -> Listing:
+    """Where each joint stands in the new design, and how far it moved."""
+    axes = "xyz"[: before.dimension]
+    places = np.hstack([after.xy, after.xy - before.xy]).round(COORDINATE_DECIMALS).tolist()
+    rows = [[name, *place] for name, place in zip(after.joints, places, strict=True)]
+    header = ["joint", *axes, *(f"moved in {axis}" for axis in axes)]
+    return Listing(f"New coordinates ({before.unit_system.length})", header, rows)
+
+
+def cut_list(before: Frame, after: Frame) -> Listing:
+    """Lengths between the joints' centres, with the members of one section together."""
+    lengths = dict(zip(after.members, after.lengths.tolist(), strict=True))
+    earlier = dict(zip(before.members, before.lengths.tolist(), strict=True))
+    rows: list[list[Cell]] = []
+    for name, member in sorted(after.members.items(), key=lambda named: named[1].section):
+        rows.append([name, member.section, *member.joints, lengths[name], earlier[name], before.unit_system.length])
+    header = ["member", "section", "from", "to", "length", "length before", "unit"]
+    return Listing("Cut list, between the joints' centres", header, rows)
+
+
+def mode_shape_listing(frame: Frame, shapes: Sequence[Mapping[str, Sequence[float]]]) -> Listing:
+    """The motion of each joint in each mode, at unit modal mass."""
+    rows: list[list[Cell]] = [
+        [mode, joint, *motion] for mode, shape in enumerate(shapes, start=1) for joint, motion in shape.items()
+    ]
+    header = [f"{dof} ({_shape_unit(dof, frame.unit_system)})" for dof in frame.dofs]
+    return Listing("Mode shapes", ["mode", "joint", *header], rows)
+
+
+def governing_text(frequency_hz: float | None, place: str | None) -> str:
+    """Where a worst value is reached, such as "AB at 0.5, 12.3 Hz"; empty if neither is known."""
+    parts = [place] if place else []
+    if frequency_hz is not None:
+        parts.append(f"{frequency_hz:.6g} Hz")
+    return ", ".join(parts)
+
+
+def _shape_unit(dof: str, system: UnitSystem) -> str:
+    root = f"√{system.mass}" if system.mass.isalpha() else f"√({system.mass})"
+    return f"1/{root}" if dof.startswith("u") else f"1/({system.length}·{root})"

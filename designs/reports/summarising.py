@@ -1,0 +1,123 @@
+"""From a search's result to its summary."""
+
+import platform
+from dataclasses import replace
+from importlib.metadata import version
+
+from designs.frames.problem import FrameProblem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
+from designs.reports.summary import (
+    AsBuilt,
+    CommandLevel,
+    CommandSummary,
+    FrameSummary,
+    FrontDesign,
+    Invocation,
+    ObjectiveChange,
+    StudySummary,
+    TradeOff,
+    ValueChange,
+)
+from designs.studies.fronts import Front
+from designs.studies.result import Result, Stage
+
+PACKAGES = ("quietframe", "numpy", "scipy", "numba", "scikit-learn")
+MOST_FAILURES = 20
+BUILD_DECIMALS = 6
+
+
+def summarise_command(problem: Problem, result: Result, settings: Invocation) -> CommandSummary:
+    """The summary of a study of an external command."""
+    levels = {name: CommandLevel(value=level) for name, level in result.constraints.items()}
+    return CommandSummary(**dict(_common(problem, result, settings)), constraints=levels)
+
+
+def summarise_frame(problem: FrameProblem, result: Result, settings: Invocation) -> FrameSummary:
+    """The summary of a study of a frame. `problem` is that of the design as drawn, whatever was searched."""
+    model = problem.model
+    x = result.x
+    if model.tolerance.robust is None:
+        result = replace(result, stages=_gaining_on_the_frame_as_written(result.stages))
+    spread = result.checks.get("spread")
+    coordinates = problem.design_map.coordinates(x).tolist()
+    return FrameSummary(
+        **dict(_common(problem, result, settings)),
+        change_db=problem(x),
+        units=model.frame.units,
+        objective=_objective_change(problem, x),
+        robust=model.tolerance.robust,
+        joints=dict(zip(model.frame.joints, coordinates, strict=True)),
+        values=_value_changes(problem, x),
+        constraints=problem.readings(x),
+        accuracy=result.checks.get("accuracy"),
+        tolerance=_as_built(problem, spread.summary()) if spread else None,
+        builds=spread.values.round(BUILD_DECIMALS).tolist() if spread else None,
+    )
+
+
+def summarise_front(problem: FrameProblem, front: Front, settings: Invocation) -> FrameSummary:
+    """The summary of a front's quietest design, with the whole front in place of its search's stages."""
+    model = problem.model
+    assert model.pareto is not None
+    designs = []
+    for number, ((level, second), x) in enumerate(zip(front.values, front.x, strict=True), start=1):
+        # A natural frequency was minimised with a minus sign.
+        designs.append(FrontDesign(value=level, second=abs(second), x=x.tolist(), file=f"front-{number}.toml"))
+    quantity = model.pareto.quantity
+    trade_off = TradeOff(
+        name=quantity.label,
+        unit=quantity.unit_in(model.frame),
+        description=quantity.describe(model.frame),
+        designs=designs,
+    )
+    whole = {"evaluations": front.nfev, "interrupted": front.interrupted, "stages": [], "front": trade_off}
+    return summarise_frame(problem, front.results[-1], settings).model_copy(update=whole)
+
+
+def _common(problem: Problem, result: Result, settings: Invocation) -> StudySummary:
+    return StudySummary(
+        value=result.fun,
+        evaluations=result.nfev,
+        interrupted=result.interrupted,
+        variables=dict(zip(problem.names, result.x.tolist(), strict=True)),
+        stages=list(result.stages),
+        failures=len(result.failures),
+        first_failures=result.failures["error"].head(MOST_FAILURES).tolist(),
+        settings=settings,
+        versions={"python": platform.python_version()} | {name: version(name) for name in PACKAGES},
+    )
+
+
+def _gaining_on_the_frame_as_written(stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
+    """The first stage with a design has no stage to gain on, but the frame as written stands at 0 dB."""
+    for index, stage in enumerate(stages):
+        if stage.best is not None:
+            return (*stages[:index], replace(stage, gain=0.0 - stage.best), *stages[index + 1 :])
+    return stages
+
+
+def _objective_change(problem: FrameProblem, x: Array) -> ObjectiveChange:
+    before = problem.objective_reading()
+    after = problem.objective_reading(x)
+    return ObjectiveChange(
+        name=after.name, before=before.value, after=after.value, unit=after.unit, description=after.description
+    )
+
+
+def _value_changes(problem: FrameProblem, x: Array) -> list[ValueChange]:
+    changes = []
+    for parameter, value in problem.design_map.values(x).items():
+        table, entry, key = parameter
+        before = problem.model.frame.value(parameter)
+        changes.append(ValueChange(table=table, entry=entry, key=key, before=before, after=value))
+    return changes
+
+
+def _as_built(problem: FrameProblem, statistics: dict[str, float]) -> AsBuilt:
+    model = problem.model
+    widths = {
+        "joints": model.joint_tolerance if problem.design_map.motion.nnz else None,
+        "values": model.tolerance.values if problem.design_map.parameters else None,
+    }
+    return AsBuilt.model_validate(widths | statistics)
