@@ -1,3 +1,5 @@
+"""Input that must be refused, with a message that names its cause."""
+
 import numpy as np
 import pytest
 
@@ -52,7 +54,7 @@ def test_frames(change, message):
         (lambda: truss.BandEnergy(LOADED.replace(damping={"loss_factor": 1e-9}), "m0", (1, 9)), "limit of"),
         (lambda: truss.BandResponse(LOADED, "stress", {"member": "m0", "at": 0}, (1, 2)), "sections.s0: stress"),
         (lambda: truss.BandResponse(LOADED, "reaction", {"joint": "j1"}, (1, 2)), "unlike 'j1'"),
-        (lambda: truss.BandResponse(LOADED, "velocity", "j1", (1, 2)), "give each point as a table"),
+        (lambda: truss.BandResponse(LOADED, "velocity", 3.5, (1, 2)), "a point is a joint"),
         (lambda: truss.harmonic_response(LOADED, 1, []), "at least one load case"),
         (lambda: truss.harmonic_response(line(gravity=[{"acceleration": (0, -1)}]), 1), "only load is gravity"),
         (lambda: truss.NaturalFrequency(LOADED, 1.5), "whole number"),
@@ -67,7 +69,7 @@ def test_frames(change, message):
         (lambda: ENERGY(values={("sections", "s0", "diameter"): 1}), "unknown variable value 'diameter'"),
         (lambda: ENERGY.spectrum([1, np.nan]), "frequencies_hz"),
         (lambda: ENERGY.spectrum(1e15), "elements, more than the limit"),
-        (lambda: truss.harmonic_response(truss.boom(500), np.linspace(1, 9, 10**6)), "memory"),
+        (lambda: truss.harmonic_response(truss.boom(500), np.linspace(1, 9, 10**5)), "memory"),
         (lambda: truss.natural_frequencies(LOADED, 10**6), "limit of 10,000"),
         (lambda: truss.natural_frequencies(LOADED, 0), "count"),
         (lambda: truss.static_response(LOADED.replace(supports={"j0": "pinned"})), "joint 'j1' can move in uy"),

@@ -63,11 +63,11 @@ def test_batches_threads_and_pickles_give_the_same_bits():
 
 def test_runs_where_no_cache_can_be_written(tmp_path):
     package = shutil.copytree(Path(truss.__file__).parent, tmp_path / "truss", ignore=lambda *_: ["__pycache__"])
-    (package / "kernels" / "__pycache__").touch()  # A file in the folder's place stops even the superuser.
+    # A file in the folder's place stops even the superuser.
+    (package / "backends" / "exact" / "kernels" / "__pycache__").touch()
     (tmp_path / "home").touch()
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
     environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], str(tmp_path / "home"))
-    script = "import truss.responses.response; from truss.backends.exact.kernels.geometry import _dot;"
-    script += "print(_dot((1., 2, 3), (4., 5, 6)))"
+    script = "import truss; print(len(truss.mechanisms(truss.boom(1).replace(supports={}))))"
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True)
-    assert run.stdout.strip() == b"32.0", run.stderr
+    assert run.stdout.strip() == b"3", run.stderr

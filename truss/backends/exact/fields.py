@@ -1,139 +1,157 @@
-"""Motions, forces and energies inside members, from a solution at their ends."""
+"""Motions, forces and energies anywhere in a frame, from a solution at its nodes."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from truss.backends.exact.assembly import ACTIVE, BENDING, ROD, Gauge
+from truss.backends.exact.freedoms import PER_NODE
+from truss.backends.exact.gauges import reaction_gauges
 from truss.backends.exact.kernels.accuracy import EPSILON
-from truss.backends.exact.kernels.arrays import KIND, MEDIUM, NEXT_ROW, ROW
-from truss.backends.exact.kernels.elements import MEDIUM_SLOTS
-from truss.backends.exact.kernels.waves import KINDS, medium
+from truss.backends.exact.kernels.arrays import KIND, MEDIUM, MOTIONS, NEXT_ROW, REACTIONS, ROW
+from truss.backends.exact.kernels.elements import KINDS
+from truss.backends.exact.kernels.waves import MEDIUM_SLOTS, MemberWave, medium
+from truss.backends.exact.matrices import Matrices
+from truss.backends.exact.properties import BEAMS, RODS
 from truss.backends.exact.solver import Solver
-from truss.backends.exact.system import System
 from truss.errors import ModelError
 from truss.model.frame import Frame
-from truss.model.parts import Place
 
+MOTION, FORCE = range(2)  # in `SolvedPart.fields`
 FORCE_TOLERANCE = 1e-4  # of the largest load or reaction
 GAUSS_NODES, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(20)  # exact enough for any element within reach
 
 
-class SolvedPart(NamedTuple):
-    """A share of the response at some frequencies, on one mesh."""
+class _SolvedWave(NamedTuple):
+    which: int  # AXIAL, TORSION and so on
+    formulas: MemberWave  # with frequency running down a column
+    first_row: int
+    q: NDArray  # (coordinates, frequencies, 1)
 
-    indices: NDArray
+
+class SolvedPart(NamedTuple):
+    """A `share` of a response at some of its frequencies, on one mesh. Every result's first axis is the frequency."""
+
+    indices: NDArray  # among the response's frequencies
     share: float
     omega: NDArray
-    system: System
-    g: sparse.csr_array
-    parameters: NDArray
+    matrices: Matrices
     x: NDArray  # (columns, frequencies)
-    reactions: NDArray
+    reactions: NDArray  # (columns, frequencies); only the ports' mean anything
     damped: bool = True
 
     def joint_displacements(self) -> NDArray:
         """(frequencies, joints, dofs) in global axes."""
-        topology = self.system.topology
-        return (self.g[topology.first_joint_row :] @ self.x).T.reshape(len(self.omega), -1, len(topology.active))
+        frame = self.matrices.snapshot.frame
+        motions = self.matrices.g[self.matrices.system.first_joint_row :] @ self.x
+        return motions.T.reshape(len(self.omega), len(frame.joints), len(frame.dofs))
 
     def displacement(self, joint: str) -> NDArray:
         """(frequencies, dofs) in global axes."""
-        topology = self.system.topology
-        first = topology.first_joint_row + len(topology.active) * topology.mesh.joint_index[joint]
-        return (self.g[first : first + len(topology.active)] @ self.x).T
+        system = self.matrices.system
+        dofs = len(self.matrices.snapshot.frame.dofs)
+        first = system.first_joint_row + dofs * system.mesh.joint_index[joint]
+        return (self.matrices.g[first : first + dofs] @ self.x).T
 
     def reaction(self, joint: str) -> NDArray:
-        """(frequencies, dofs) in global axes."""
-        topology = self.system.topology
-        result = np.zeros((len(self.omega), len(topology.active)), complex)
-        for index, dof in enumerate(topology.active):
-            for port, share in topology._ground_ports(joint, dof):
-                result[:, index] += share * self.reactions[self.system.column[port]]
-        return result
+        """What the ground exerts on a joint that it holds: (frequencies, dofs) in global axes."""
+        system = self.matrices.system
+        gauges = [index for index, gauge in enumerate(system.request.gauges) if gauge.place.joint == joint]
+        return (system.gauges[gauges] @ self.reactions).T
 
-    def energy(self, member: str) -> NDArray:
-        """Peak kinetic energy: (frequencies,)."""
-        return self.omega**2 / 2 * self.integral(member, lambda wave, q: wave.inertia_integral(q))
-
-    def dissipation(self, member: str) -> NDArray:
-        """The mean power that the member's damping takes: (frequencies,)."""
-        return self.integral(member, dissipated_power)
-
-    def waves(self, element: int) -> Iterator[tuple[int, Any, NDArray]]:
-        """Each of an element's waves: which it is, its formulas and its coordinates. Frequency runs down."""
-        topology, omega = self.system.topology, self.omega[:, None]
-        for which, index in topology.element_waves[element].items():
-            row = self.system.waves.table[index]
-            loss = list(topology.loss_factors)[row[MEDIUM] // MEDIUM_SLOTS] * (omega > 0) * self.damped
-            wave = KINDS[row[KIND]](self.parameters[index], medium(omega, loss, *topology.frame.damping.coefficients))
-            yield which, wave, (self.g[row[ROW] : row[NEXT_ROW]] @ self.x)[:, :, None]
-
+    @np.errstate(under="ignore")
     def fields(self, member: str, at: NDArray) -> NDArray:
-        """Local motions and forces: (frequencies, points, 2, 6)."""
-        mesh, fields = self.system.topology.mesh, np.zeros((len(self.omega), len(at), 2, 6), complex)
+        """The MOTION and the FORCE in local axes, at fractions of a member: (frequencies, points, 2, 6)."""
+        mesh = self.matrices.system.mesh
         elements = mesh.elements_of(member)
-        containing = np.searchsorted([mesh.elements[e].start for e in elements], at, side="right") - 1
+        starts = [mesh.elements[element].start for element in elements]
+        containing = np.searchsorted(starts, at, side="right") - 1
+        fields = np.zeros((len(self.omega), len(at), 2, PER_NODE), complex)
         for index in np.unique(containing):
             _, start, end, _ = mesh.elements[elements[index]]
             points = containing == index
-            for which, wave, q in self.waves(elements[index]):
-                state = wave.state(q, 2 * (at[points] - start) / (end - start) - 1)
-                if which in ROD:
-                    fields[:, points, 0, ROD[which]], fields[:, points, 1, ROD[which]] = state
+            xi = 2 * (at[points] - start) / (end - start) - 1
+            for wave in self._waves(elements[index]):
+                state = wave.formulas.state(wave.q, xi)
+                if wave.which in RODS:
+                    displacement, force = state
+                    fields[:, points, MOTION, RODS[wave.which]] = displacement
+                    fields[:, points, FORCE, RODS[wave.which]] = force
                 else:
-                    dof, rotation, sign = BENDING[which]
-                    fields[:, points, 0, dof], fields[:, points, 1, dof] = state[::2]
-                    fields[:, points, 0, rotation], fields[:, points, 1, rotation] = sign * np.array(state[1::2])
+                    deflection, rotation, shear, moment = state
+                    plane = BEAMS[wave.which]
+                    fields[:, points, MOTION, plane.deflection] = deflection
+                    fields[:, points, MOTION, plane.rotation] = plane.sign * rotation
+                    fields[:, points, FORCE, plane.deflection] = shear
+                    fields[:, points, FORCE, plane.rotation] = plane.sign * moment
         return fields
 
+    @np.errstate(under="ignore")
     def check_forces(self, member: str) -> None:
         """Refuse the forces in a member so stiff that its deformation is lost in its ends' motion."""
-        ports = np.s_[self.system.first_port :]
-        loads = np.abs([self.x[ports], self.reactions[ports]]).max(axis=(0, 1), initial=0)
-        for element in self.system.topology.mesh.elements_of(member):
-            for which, wave, _ in self.waves(element):
-                first = self.system.waves.table[self.system.topology.element_waves[element][which], ROW]
-                motion = abs(self.g[first + np.array(wave.deformations[-1:])]) @ np.abs(self.x)
-                noise = EPSILON * wave.static_stiffness()[-1] * motion
-                if self.damped and (noise > FORCE_TOLERANCE * loads).any():
+        if not self.damped:  # A mode has no loads to compare with.
+            return
+        system = self.matrices.system
+        at_ports = [self.x[system.first_port :], self.reactions[system.first_port :]]
+        loads = np.abs(at_ports).max(axis=(0, 1), initial=0)
+        sizes = np.abs(self.x)
+        for element in system.mesh.elements_of(member):
+            for wave in self._waves(element):
+                # The last deformation is the one that gives a force, as against a moment.
+                row = wave.first_row + wave.formulas.deformations[-1]
+                stiffness = wave.formulas.static_stiffness()[-1]
+                noise = EPSILON * stiffness * (abs(self.matrices.g[row : row + 1]) @ sizes)
+                if (noise > FORCE_TOLERANCE * loads).any():
                     raise ModelError(f"member {member!r} is so stiff that rounding errors swamp its forces")
 
-    def integral(self, member: str, integrand: Callable[[Any, NDArray], NDArray]) -> NDArray:
-        elements = self.system.topology.mesh.elements_of(member)
-        return np.sum([integrand(wave, q)[:, 0] for e in elements for _, wave, q in self.waves(e)], axis=0)
+    @np.errstate(under="ignore")
+    def energy(self, member: str) -> NDArray:
+        """A member's peak kinetic energy: (frequencies,)."""
+        return self.omega**2 / 2 * self._integral(member, lambda wave, q: wave.inertia_integral(q))
 
+    @np.errstate(under="ignore")
+    def dissipation(self, member: str) -> NDArray:
+        """The mean power that a member's damping takes: (frequencies,)."""
+        return self._integral(member, _dissipated_power)
 
-Part = SolvedPart
+    def _integral(self, member: str, integrand: Callable[[MemberWave, NDArray], NDArray]) -> NDArray:
+        total = np.zeros(len(self.omega))
+        for element in self.matrices.system.mesh.elements_of(member):
+            for wave in self._waves(element):
+                total += integrand(wave.formulas, wave.q)[:, 0]
+        return total
+
+    def _waves(self, element: int) -> Iterator[_SolvedWave]:
+        system = self.matrices.system
+        omega = self.omega[:, None]
+        alpha, beta = system.snapshot.frame.damping.coefficients
+        for which, index in system.element_waves[element].items():
+            entry = self.matrices.table[index].tolist()
+            loss_factor = system.loss_factors[entry[MEDIUM] // MEDIUM_SLOTS] * (omega > 0) * self.damped
+            formulas = KINDS[entry[KIND]](self.matrices.parameters[index], medium(omega, loss_factor, alpha, beta))
+            q = self.matrices.g[entry[ROW] : entry[NEXT_ROW]] @ self.x
+            yield _SolvedWave(which, formulas, entry[ROW], q[:, :, None])
 
 
 def solved_parts(
-    frame: Frame, frequencies_hz: NDArray, cases: list[str], static: bool = False
+    frame: Frame, frequencies_hz: NDArray, cases: Sequence[str], static: bool = False
 ) -> list[list[SolvedPart]]:
-    """For each load case, the parts that add up to its response."""
-    asked, cases = cases, list(dict.fromkeys(cases))
-    solver = Solver(frame, cases, gauges=reaction_gauges(frame), joint_rows=True, static=static)
-    parts: dict[str, list[SolvedPart]] = {name: [] for name in cases}
-    for indices, frequencies, system, _, _, states, share in solver.solutions(frame, frequencies_hz, states=True):
-        placed = system.place(frame.xy, solver.properties.nominal)
-        for name, state in zip(cases, states.transpose(1, 2, 3, 0), strict=True):
-            parts[name].append(SolvedPart(indices, share, 2 * np.pi * frequencies, system, *placed, state[0], state[1]))
-    return [parts[name] for name in asked]
+    """For each load case, the parts that add up to its response. One factorisation serves them all."""
+    distinct = list(dict.fromkeys(cases))
+    solver = Solver(frame, distinct, gauges=reaction_gauges(frame), joint_rows=True, static=static)
+    parts: dict[str, list[SolvedPart]] = {case: [] for case in distinct}
+    for solution in solver.solutions(frame, frequencies_hz, states=True):
+        matrices = Matrices(solution.system, solver.snapshot(frame))
+        omega = 2 * np.pi * solution.frequencies_hz
+        for index, case in enumerate(distinct):
+            x = solution.states[:, index, MOTIONS].T
+            reactions = solution.states[:, index, REACTIONS].T
+            parts[case].append(SolvedPart(solution.indices, solution.share, omega, matrices, x, reactions))
+    return [parts[case] for case in cases]
 
 
-def reaction_gauges(frame: Frame) -> list[Gauge]:
-    """A gauge in every direction at each joint that the ground holds."""
-    linked = [lump.ends[0].joint for lumps in frame.lumps().values() for lump in lumps if lump.grounded]
-    joints = dict.fromkeys((*frame.supports, *linked))
-    return [Gauge("reaction", Place(joint=joint), dof) for joint in joints for dof in ACTIVE[frame.dimension]]
-
-
-def dissipated_power(wave: Any, q: NDArray) -> NDArray:
-    state = wave.state(q, GAUSS_NODES)  # It ends with a rod's force, or with a beam's shear and moment.
-    strain = np.abs(state[-1]) ** 2 / wave.rigidity + wave.third * np.abs(state[-2]) ** 2
-    strain = wave.h * (strain @ GAUSS_WEIGHTS)[:, None]
-    _, inertia, i_omega, flexibility, _ = wave.medium
-    return -i_omega.imag / 2 * (flexibility.imag * strain + inertia.imag * wave.inertia_integral(q))
+def _dissipated_power(wave: MemberWave, q: NDArray) -> NDArray:
+    strain = wave.h * (wave.strain_density(q, GAUSS_NODES) @ GAUSS_WEIGHTS)[:, None]
+    omega = wave.medium.viscosity.imag
+    return -omega / 2 * (wave.medium.flexibility.imag * strain + wave.medium.inertia.imag * wave.inertia_integral(q))

@@ -1,247 +1,212 @@
-"""Natural frequencies by counting, and mode shapes by inverse iteration.
-
-On a mesh without poles, there are as many negative pivots as natural frequencies below the trial one
-(Wittrick and Williams), so bisection on that count can miss none.
-"""
+"""A frame's undamped natural modes: how many there are, and which mesh finds each."""
 
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import splu
 
-from truss.backends.exact.fields import SolvedPart, reaction_gauges
-from truss.backends.exact.kernels.adjoint import differentiate_mode
-from truss.backends.exact.kernels.arrays import Setting
-from truss.backends.exact.kernels.tracing import WIDTH
-from truss.backends.exact.mechanisms import find_mechanisms, inertia_rows, null_space, stiffness_rows
-from truss.backends.exact.mesh import STIFF_PARTS, longest_elements
-from truss.backends.exact.properties import PropertyTable
-from truss.backends.exact.solver import SLACK, Solver
-from truss.backends.exact.sparsity import check_memory
-from truss.backends.exact.system import System
+from truss.backends.exact.counting import ModeCounter, lossless_setting
+from truss.backends.exact.fields import SolvedPart
+from truss.backends.exact.gauges import reaction_gauges
+from truss.backends.exact.limits import MAX_MODES as MAX_MODES
+from truss.backends.exact.limits import check_memory, check_mode_work
+from truss.backends.exact.matrices import Matrices, undamped_medium
+from truss.backends.exact.mechanisms import find_mechanisms
+from truss.backends.exact.relative import Scope
+from truss.backends.exact.shapes import ModeCluster, elastic_modes, rigid_modes
+from truss.backends.exact.snapshot import Snapshot
+from truss.backends.exact.solver import Solver
+from truss.backends.exact.system import Gradient
+from truss.backends.exact.wavelengths import SLACK, count_pieces, half_waves, longest_elements
 from truss.errors import ModelError
 from truss.model.frame import Frame
 
-MAX_MODES = 10_000
-BRACKET = 1e-9  # Bisection stops at this relative width, and Rayleigh's quotient does the rest.
-CLUSTER = 1e-6  # Frequencies this close are found together.
-SETTLED = 1e-7
+# The search climbs through the spectrum in stretches, each on a mesh just fine enough for its top.
+LOWEST_TOP_HZ = 1e-3
+HIGHEST_FIRST_TOP_HZ = 1e9
+WIDE_STEP = 4.0  # The ratio of successive tops, while a new mesh costs more than the modes on it.
+MANY_MODES = 100
+NARROW_STEP = 1.5  # The ratio beyond so many modes, where a mesh finer than need be would cost more.
+ELEMENTS_A_MODE = 2  # Each further mode of members with mass needs about so many more elements, at most.
+SHAPE_BYTES = 32  # for each column and mode
+ABOVE_ZERO = 1e-6  # A band's bottom is at least this share of its top, which leaves out the modes at 0 Hz.
 
 
-class Cluster(NamedTuple):
-    """Modes of about one frequency, with mass-normalised shapes as columns."""
+class Census(NamedTuple):
+    """The modes at 0 Hz, and how many modes there are in all."""
 
-    frequencies_hz: NDArray
-    system: System
-    shapes: NDArray
+    rigid: ModeCluster
+    total: float  # It is finite only where all members are massless.
 
-
-class Counter:
-    """Counts natural frequencies up to `top_hz`."""
-
-    def __init__(self, solver: Solver, moved: Frame, top_hz: float) -> None:
-        self.system = solver.system(moved, top_hz, STIFF_PARTS)
-        self.xy, self.properties = moved.xy, PropertyTable(moved).nominal
-        self._setting = _lossless(self.system, top_hz, self.properties)
-        self._random = np.random.default_rng(0)
-
-    def below(self, frequencies_hz: NDArray) -> NDArray:
-        """The count below each of eight frequencies."""
-        system, work = self.system, self.system.borrow_work()
-        for shift in (1, 1 + 1e-13, 1 + 1e-11):  # A pivot of exactly zero spoils those after it.
-            self._setting.frequencies[0, 0] = 2 * np.pi * shift * frequencies_hz
-            system.sweep(self._setting, False, self.xy[None], work=work)
-            pivots = work.Pivots[:, 1, 0].copy()
-            if np.isfinite(pivots).all():
-                break
-        system.return_work(work)
-        return (pivots < 0).sum(axis=0)
-
-    def at(self, frequency_hz: float) -> int:
-        return int(self.below(np.full(WIDTH, frequency_hz))[0])
-
-    def locate(self, modes: range, low_hz: float, high_hz: float) -> NDArray:
-        """The frequencies of modes, numbered from 0, that lie between two frequencies."""
-        number = np.array(modes)[:, None]
-        low, high = np.full(len(modes), low_hz), np.full(len(modes), high_hz)
-        while len(open_ := np.flatnonzero(high - low > BRACKET * np.maximum(high, 1e-12 * high_hz))):
-            brackets = open_[np.unique(low[open_], return_index=True)[1][:WIDTH]]
-            place, which = np.divmod(np.arange(WIDTH), len(brackets))
-            fraction = (place + 1) / (np.bincount(which)[which] + 1)
-            trial = low[brackets[which]] + fraction * (high - low)[brackets[which]]
-            beyond = self.below(trial) > number
-            inside = (low[:, None] < trial) & (trial < high[:, None])
-            high = np.where(beyond & inside, trial, high[:, None]).min(axis=1)
-            low = np.where(~beyond & inside & (trial < high[:, None]), trial, low[:, None]).max(axis=1)
-        return np.sort((low + high) / 2)
-
-    def shapes(self, frequencies_hz: NDArray) -> Iterator[Cluster]:
-        g, parameters = self.system.place(self.xy, self.properties)
-        g = g[:, self.system.unknowns]
-        gaps = np.flatnonzero(np.diff(frequencies_hz) > CLUSTER * frequencies_hz[1:])
-        for close in np.split(frequencies_hz, gaps + 1) if len(frequencies_hz) else ():
-            square = (2 * np.pi * close[0]) ** 2 * (1 - 10 * BRACKET)
-            stiffness, mass = _linearise(self.system, parameters, square)
-            factor = splu(sparse.csc_array(g.T @ (stiffness + 1e-12j * square * mass) @ g))
-            shapes, offsets = self._random.standard_normal((g.shape[1], len(close))), np.zeros(len(close))
-            shapes = factor.solve(g.T @ (mass @ (g @ shapes))).real
-            for _ in range(12):
-                shapes = np.linalg.qr(shapes)[0]
-                q, previous = g @ shapes, offsets
-                forces, momenta = stiffness @ q, mass @ q
-                offsets, mix = scipy.linalg.eigh(q.T @ forces, q.T @ momenta)
-                shapes = shapes @ mix
-                if previous.any() and np.abs(offsets - previous).max() <= SETTLED * square:
-                    break
-                # A correction by the residual, unlike a plain solve, sheds the matrix's rounding errors.
-                shapes = shapes - factor.solve(g.T @ (forces @ mix - momenta @ mix * offsets)).real
-            else:
-                offsets = np.full(len(close), np.inf)
-            if np.abs(offsets).max() > 0.05 * square:
-                raise ModelError(
-                    f"rounding errors swamp the mode near {close[0]:.3g} Hz: the frame is nearly a "
-                    "mechanism, or a beam is cut into thousands of members (one exact member will do)"
-                )
-            yield Cluster(np.sqrt(square + offsets) / (2 * np.pi), self.system, shapes)
-
-
-def _lossless(system: System, frequency_hz: float, properties: NDArray) -> Setting:
-    setting = system.setting(np.array([frequency_hz]), np.zeros((1, 0)), properties, poles=False)
-    return setting._replace(damping=np.zeros_like(setting.damping))
-
-
-def _linearise(system: System, parameters: NDArray, square: float) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """D and its mass matrix −dD/dω², by a complex step in ω²."""
-    step = 1e-30 * (square or 1.0)
-    d = system.dynamic_stiffness(parameters, np.sqrt(complex(square, step)), damped=False)
-    return d.real, -d.imag / step
+    @property
+    def zeros(self) -> int:
+        """How many modes are at 0 Hz."""
+        return len(self.rigid.frequencies_hz)
 
 
 class ModeFinder:
-    """Finds the undamped modes of a frame, or of the same frame moved."""
+    """Finds the undamped modes of a frame, or of the same frame `moved`."""
 
     def __init__(self, frame: Frame, *, with_reactions: bool = False) -> None:
         self.frame = frame
         gauges = reaction_gauges(frame) if with_reactions else []
-        self._solver = Solver(_undamped(frame), gauges=gauges, joint_rows=True)
+        self._solver = Solver(frame.at_rest(), gauges=gauges, joint_rows=True, viscous=False)
         self.properties = self._solver.properties
 
-    def lowest(self, moved: Frame, count: float, below_hz: float = np.inf) -> list[Cluster]:
-        """The first `count` modes, those of zero frequency included, or as many as lie below a frequency."""
-        moved = _undamped(moved)
-        zeros, existing = self._census(moved)
+    @np.errstate(under="ignore")
+    def lowest(self, moved: Frame, count: float, below_hz: float = np.inf) -> list[ModeCluster]:
+        """The first `count` modes, those at 0 Hz included, or as many as lie below a frequency."""
+        snapshot = self._snapshot(moved)
         if below_hz < np.inf:
-            count = min(count, max(zeros, Counter(self._solver, moved, below_hz).at(below_hz)))
-        count = min(count, existing)
-        if count > MAX_MODES:
-            raise ModelError(f"{count:,} modes are more than the limit of {MAX_MODES:,}")
-        rigid = self._rigid(moved)
-        check_memory(32.0 * count * rigid.system.columns, f"keeping {count:,} mode shapes")
-        elastic = self._elastic(moved, range(len(rigid.frequencies_hz), int(count)))
-        return [Cluster(rigid.frequencies_hz[: int(count)], rigid.system, rigid.shapes[:, : int(count)]), *elastic]
+            _check_band(snapshot, 0.0, below_hz, count)
+        census = self._census(snapshot)
+        if below_hz < np.inf:
+            count = min(count, max(census.zeros, self._counter(snapshot, below_hz).below(below_hz)))
+        count = min(count, census.total)
+        _check_count(snapshot, count)
+        frequencies_hz, matrices, shapes = census.rigid
+        check_memory(SHAPE_BYTES * count * matrices.system.columns, f"keeping {count:,} mode shapes")
+        wanted = int(count)
+        rigid = ModeCluster(frequencies_hz[:wanted], matrices, shapes[:, :wanted])
+        return [rigid, *self._elastic(snapshot, range(census.zeros, wanted))]
 
-    def elastic_mode(self, moved: Frame, mode: int) -> Cluster:
-        """The `mode`-th of those above zero, counted from 1."""
-        moved, (zeros, existing) = _undamped(moved), self._usual_census
-        if zeros or ((PropertyTable(moved).nominal == 0) != (self.properties.nominal == 0)).any():
-            zeros, existing = self._census(moved)
-        if zeros + mode > existing:
-            raise ModelError(f"the frame has no mode {mode}: only {existing - zeros} have a frequency above zero")
-        return next(self._elastic(moved, range(zeros + mode - 1, zeros + mode)))
+    @np.errstate(under="ignore")
+    def elastic_mode(self, moved: Frame, mode: int) -> ModeCluster:
+        """The `mode`-th of those above 0 Hz, counted from 1."""
+        snapshot = self._snapshot(moved)
+        census = self._written_census
+        # A frame that is held stays so as it moves, but a mechanism may come and go.
+        if census.zeros or snapshot.form != census.rigid.matrices.snapshot.form:
+            census = self._census(snapshot)
+        number = census.zeros + mode
+        if number > census.total:
+            above_zero = census.total - census.zeros
+            raise ModelError(f"the frame has no mode {mode}: only {above_zero} have a frequency above zero")
+        _check_count(snapshot, number)
+        return next(self._elastic(snapshot, range(number - 1, number)))
 
+    @np.errstate(under="ignore")
     def between(self, moved: Frame, low_hz: float, high_hz: float) -> NDArray:
-        """The frequencies in a band, without their shapes."""
-        counter = Counter(self._solver, _undamped(moved), high_hz)
-        low_hz = max(low_hz, 1e-6 * high_hz)
-        return counter.locate(range(counter.at(low_hz), counter.at(high_hz)), low_hz, high_hz)
+        """The natural frequencies in a band, without their shapes."""
+        snapshot = self._snapshot(moved)
+        _check_band(snapshot, low_hz, high_hz, np.inf)
+        counter = self._counter(snapshot, high_hz)
+        low_hz = max(low_hz, ABOVE_ZERO * high_hz)
+        return counter.locate(range(counter.below(low_hz), counter.below(high_hz)), low_hz, high_hz)
 
-    def gradient(self, moved: Frame, mode: Cluster) -> tuple[NDArray, NDArray]:
-        """The derivatives of a simple frequency by the coordinates and by the properties."""
-        system, xy, properties = mode.system, moved.xy, PropertyTable(moved).nominal
-        setting = _lossless(system, mode.frequencies_hz[0], properties)
-        work, by = system.borrow_work(), (np.empty_like(xy), np.zeros_like(properties))
-        work.X[:] = 0
-        work.X[0, 0, system.unknowns, 0, 0] = mode.shapes[:, 0]
-        system.sweep(setting, True, xy[None], work=work)
-        differentiate_mode(system.geometry, system.waves, work, *by)
-        system.return_work(work)
-        slope = 1 / (8 * np.pi**2 * mode.frequencies_hz[0])  # of f by ω²
-        return slope * by[0], slope * by[1]
+    @np.errstate(under="ignore")
+    def gradient(self, moved: Frame, mode: ModeCluster) -> Gradient:
+        """The derivatives of a simple frequency in hertz, by the coordinates and by the properties."""
+        frequency_hz = mode.frequencies_hz[0]
+        setting = lossless_setting(mode.matrices, frequency_hz)
+        by_xy, by_property = mode.matrices.system.mode_gradient(setting, moved.xy, mode.shapes[:, 0])
+        slope = 1 / (8 * np.pi**2 * frequency_hz)  # of f by ω²
+        return slope * by_xy, slope * by_property
 
-    def _census(self, moved: Frame) -> tuple[int, float]:
-        """How many modes are at zero, and how many there are."""
-        system, properties = self._solver.system(moved, 0.0), PropertyTable(moved).nominal
-        if found := find_mechanisms(system, moved.xy, properties, massless=True):
-            raise ModelError(f"the frame is a mechanism with no mass: {found[0].description}")
-        return len(self._rigid(moved).frequencies_hz), self._existing(moved)
+    def _snapshot(self, moved: Frame) -> Snapshot:
+        return self._solver.snapshot(self._solver.frame if moved is self.frame else moved.at_rest())
+
+    def _counter(self, snapshot: Snapshot, top_hz: float) -> ModeCounter:
+        return ModeCounter(self._solver.matrices(snapshot.frame, top_hz, Scope.STIFF_PARTS), top_hz)
 
     @cached_property
-    def _usual_census(self) -> tuple[int, float]:
-        return self._census(self._solver.frame)
+    def _written_census(self) -> Census:
+        return self._census(self._snapshot(self.frame))
 
-    def _elastic(self, moved: Frame, modes: range) -> Iterator[Cluster]:
-        """Climb through the spectrum, each stretch on a mesh just fine enough for it."""
-        members = self.properties.of_members(PropertyTable(moved).nominal)
-        low, high = 0.0, 1e-3
-        while high < 1e9 and (longest_elements(members, 4 * high, 0, poles=False) >= SLACK * moved.lengths).all():
-            high *= 4
+    def _census(self, snapshot: Snapshot) -> Census:
+        matrices = self._solver.matrices(snapshot.frame)
+        massless = find_mechanisms(matrices, massless=True)
+        if massless:
+            raise ModelError(f"the frame is a mechanism with no mass: {massless[0].description}")
+        return Census(rigid_modes(matrices), np.inf if _has_heavy_members(snapshot) else _mass_rank(matrices))
+
+    def _elastic(self, snapshot: Snapshot, modes: range) -> Iterator[ModeCluster]:
+        """The modes with these numbers, counted from 0."""
+        low_hz = 0.0
+        high_hz = _first_top(snapshot)
         while modes:
-            counter = Counter(self._solver, moved, high)
-            here = range(modes.start, max(modes.start, min(modes.stop, counter.at(high))))
-            yield from counter.shapes(counter.locate(here, low, high))
-            modes, low, high = range(here.stop, modes.stop), high, 4 * high
-
-    def _rigid(self, moved: Frame) -> Cluster:
-        system = self._solver.system(moved, 0.0)
-        g, parameters = system.place(moved.xy, PropertyTable(moved).nominal)
-        g = g[:, system.unknowns]
-        shapes = null_space(g[stiffness_rows(system, parameters)])
-        q = g @ shapes
-        masses, mix = np.linalg.eigh(q.T @ (_linearise(system, parameters, 0.0)[1] @ q))
-        return Cluster(np.zeros(len(masses)), system, shapes @ mix / np.sqrt(masses))
-
-    def _existing(self, moved: Frame) -> float:
-        """The rank of the mass matrix, which is finite only where all members are massless."""
-        properties = PropertyTable(moved).nominal
-        if self.properties.of_members(properties)[:, 0, 1].any():
-            return np.inf
-        system = self._solver.system(moved, 0.0)
-        g, parameters = system.place(moved.xy, properties)
-        g = g[inertia_rows(system, parameters)][:, system.unknowns]
-        count, groups = connected_components(abs(g) @ abs(g).T)
-        blocks = (g[groups == group] for group in range(count))
-        return sum(np.linalg.matrix_rank(b[:, np.unique(b.indices)].toarray()) for b in blocks if b.nnz)
+            counter = self._counter(snapshot, high_hz)
+            passed = counter.below(high_hz)
+            here = modes[: max(passed - modes.start, 0)]
+            yield from elastic_modes(counter.matrices, counter.locate(here, low_hz, high_hz))
+            modes = modes[len(here) :]
+            low_hz = high_hz
+            is_crowded = passed >= MANY_MODES and len(here) >= MANY_MODES / 4
+            high_hz *= NARROW_STEP if is_crowded else WIDE_STEP
 
 
 def modal_parts(frame: Frame, count: float, below_hz: float) -> tuple[NDArray, list[SolvedPart]]:
-    """The lowest modes' frequencies, and the parts that hold their shapes."""
-    finder = ModeFinder(frame, with_reactions=True)
-    parts: list[SolvedPart] = []
-    placed: dict = {}
-    found = np.empty(0)
-    for frequencies, system, shapes in finder.lowest(frame, count, below_hz):
-        if len(frequencies):
-            g, parameters = placed[system] = placed.get(system) or system.place(frame.xy, finder.properties.nominal)
-            omega, x = 2 * np.pi * frequencies, np.zeros((system.columns, len(frequencies)))
-            x[system.unknowns] = shapes
-            reactions = g.T @ (system.dynamic_stiffness(parameters, omega[0], damped=False) @ (g @ x))
-            indices = len(found) + np.arange(len(omega))
-            parts.append(SolvedPart(indices, 1.0, omega, system, g, parameters, x, reactions, damped=False))
-            found = np.r_[found, frequencies]
-    return np.maximum.accumulate(found), parts
+    """The frequencies of `ModeFinder.lowest`, and the parts that hold those modes' shapes and reactions."""
+    clusters = ModeFinder(frame, with_reactions=True).lowest(frame, count, below_hz)
+    parts = []
+    found = 0
+    for cluster in clusters:
+        if len(cluster.frequencies_hz):
+            parts.append(_as_part(cluster, found))
+            found += len(cluster.frequencies_hz)
+    return _frequencies(clusters), parts
 
 
 def lowest_frequencies(frame: Frame, count: float, below_hz: float) -> NDArray:
-    """The lowest modes' frequencies."""
-    return modal_parts(frame, count, below_hz)[0]
+    """The frequencies of `ModeFinder.lowest`, in hertz."""
+    return _frequencies(ModeFinder(frame).lowest(frame, count, below_hz))
 
 
-def _undamped(frame: Frame) -> Frame:
-    dashpots = tuple(dashpot.model_copy(update={"coefficient": 0.0}) for dashpot in frame.dashpots)
-    return frame.at_rest().model_copy(update={"dashpots": dashpots})
+def _frequencies(clusters: list[ModeCluster]) -> NDArray:
+    # Polishing may leave two nearly equal frequencies out of order by a rounding error.
+    return np.maximum.accumulate(np.concatenate([cluster.frequencies_hz for cluster in clusters]))
+
+
+@np.errstate(under="ignore")
+def _as_part(cluster: ModeCluster, first: int) -> SolvedPart:
+    matrices = cluster.matrices
+    omega = 2 * np.pi * cluster.frequencies_hz
+    x = np.zeros((matrices.system.columns, len(omega)))
+    x[matrices.system.unknowns] = cluster.shapes
+    d = matrices.dynamic_stiffness(undamped_medium(omega[0]))
+    reactions = matrices.g.T @ (d @ (matrices.g @ x))
+    return SolvedPart(first + np.arange(len(omega)), 1.0, omega, matrices, x, reactions, damped=False)
+
+
+def _check_count(snapshot: Snapshot, count: float) -> None:
+    """Refuse the lowest `count` modes if the mesh that the last of them needs makes them too much work."""
+    elements = len(snapshot.lengths) + len(snapshot.lumps)
+    if _has_heavy_members(snapshot):
+        elements += ELEMENTS_A_MODE * int(count)
+    check_mode_work(elements, count)
+
+
+def _check_band(snapshot: Snapshot, low_hz: float, high_hz: float, most: float) -> None:
+    """Refuse a band, before any mesh is built, if it seems to hold too many modes. At `most` so many are wanted."""
+    elements = sum(count_pieces(snapshot, high_hz, poles=False))
+    check_mode_work(elements, min(most, half_waves(snapshot, high_hz) - half_waves(snapshot, low_hz)))
+
+
+def _first_top(snapshot: Snapshot) -> float:
+    """A high frequency at which no member needs to be cut yet."""
+    top_hz = LOWEST_TOP_HZ
+    while top_hz < HIGHEST_FIRST_TOP_HZ:
+        longest = longest_elements(snapshot.table, snapshot.properties, WIDE_STEP * top_hz, poles=False)
+        if (longest < SLACK * snapshot.lengths).any():
+            break
+        top_hz *= WIDE_STEP
+    return top_hz
+
+
+def _has_heavy_members(snapshot: Snapshot) -> bool:
+    return bool(snapshot.table.beams(snapshot.properties).mass.any())
+
+
+def _mass_rank(matrices: Matrices) -> int:
+    """The rank of the mass matrix, found for each group of rows that share unknowns."""
+    g = matrices.g_of_unknowns[matrices.inertia_rows()]
+    count, groups = connected_components(abs(g) @ abs(g).T)
+    rank = 0
+    for group in range(count):
+        block = g[groups == group]
+        if block.nnz:
+            rank += int(np.linalg.matrix_rank(block[:, np.unique(block.indices)].toarray()))
+    return rank

@@ -1,68 +1,117 @@
 """The numbers that sections and attachments give the waves, as one vector with exact derivatives."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from truss.backends.exact.kernels.waves import PROPERTIES, WaveProperties
 from truss.model.attachments import Attachment
 from truss.model.frame import Frame
+from truss.model.lumps import LumpSize
 from truss.model.parts import Parameter
 from truss.model.sections import Section
 
-# Each wave reads four numbers: rigidity, mass, then shear flexibility or viscosity, then rotary inertia.
-BLOCK = 4
-AXIAL, TORSION, BENDING_Z, BENDING_Y = range(4)
+STEP = 1e-100  # The imaginary step that gives derivatives.
 UNIT = 0  # Where the vector holds 1.
-STEP = 1e-100
+RIGIDITY = WaveProperties._fields.index("rigidity")
+MASS = WaveProperties._fields.index("mass")
 
 
-def _blocks(part: Section | Attachment) -> list[tuple[Any, ...]]:
-    if isinstance(part, Section):
-        p = part.properties
-        return [
-            (p.EA, p.mass, 0, 0),
-            (p.GJ, p.torsional_inertia, 0, 0),
-            (p.EIz, p.mass, p.shear_flexibility_y, p.rotary_inertia_z),
-            (p.EIy, p.mass, p.shear_flexibility_z, p.rotary_inertia_y),
-        ]
-    return [(size.stiffness, size.mass, size.viscosity, 0) for size in part.sizes]
+class Bending(NamedTuple):
+    """The local degrees of freedom of a bending wave."""
+
+    deflection: int
+    rotation: int
+    sign: float  # It makes the rotation a slope.
+
+
+# A member's waves, in the order of their properties. Those of rods come with their local degree of freedom.
+AXIAL, TORSION, BENDING_Z, BENDING_Y = range(4)
+RODS = {AXIAL: 0, TORSION: 3}
+BEAMS = {BENDING_Z: Bending(1, 5, 1.0), BENDING_Y: Bending(2, 4, -1.0)}
+RODS_IN = {2: (AXIAL,), 3: (AXIAL, TORSION)}  # by the frame's dimension
+BEAMS_IN = {2: (BENDING_Z,), 3: (BENDING_Z, BENDING_Y)}
 
 
 class PropertyTable:
-    def __init__(self, frame: Frame) -> None:
+    """Lays out the `WaveProperties` of every section and lump in one vector, whose `nominal` values are the frame's.
+
+    `start` says where a section's or an attachment's begin, by table and entry, and `member_start` where each
+    member's do. Unless the table is `viscous`, lumps have no viscosity.
+    """
+
+    def __init__(self, frame: Frame, *, viscous: bool = True) -> None:
         self.frame = frame
-        blocks: list[tuple[Any, ...]] = [(1, 0, 0, 0)]
+        self._viscous = viscous
         self.start: dict[tuple[str, str | int], int] = {}
-        sections = [("sections", name, section) for name, section in frame.sections.items()]
-        for table, entry, part in (*sections, *frame.attachments):
-            self.start[table, entry] = BLOCK * len(blocks)
-            blocks += _blocks(part)
-        self.nominal = np.array(blocks, float).ravel()
+        waves = [WaveProperties(rigidity=1.0)]  # for UNIT
+        for name, section in frame.sections.items():
+            self.start["sections", name] = PROPERTIES * len(waves)
+            waves += self._waves(section)
+        for table, entry, part in frame.attachments:
+            self.start[table, entry] = PROPERTIES * len(waves)
+            waves += self._waves(part)
+        self.nominal = np.array(waves, float).ravel()
         self.member_start = np.array([self.start["sections", m.section] for m in frame.members.values()], int)
 
+    def of_member(self, member: int, wave: int) -> int:
+        """Where the properties of one of a member's waves start."""
+        return int(self.member_start[member]) + PROPERTIES * wave
+
+    def of_lump(self, attachment: tuple[str, int], lump: int) -> int:
+        """Where the properties of one of an attachment's lumps start."""
+        return self.start[attachment] + PROPERTIES * lump
+
+    def rods(self, vector: NDArray) -> WaveProperties:
+        """The properties of the members' stretching and, in space, twisting. Each is (members, waves)."""
+        return self._gather(vector, RODS_IN[self.frame.dimension])
+
+    def beams(self, vector: NDArray) -> WaveProperties:
+        """The properties of the members' bending in each plane. Each is (members, waves)."""
+        return self._gather(vector, BEAMS_IN[self.frame.dimension])
+
     def vector(self, values: Mapping[Parameter, float] | None) -> NDArray:
+        """The vector once some parameters have new values."""
         if not values:
             return self.nominal
-        vector, tables = self.nominal.copy(), self.frame.changed_tables(values)
-        for table, entry in {parameter[:2] for parameter in values}:
-            numbers, start = np.ravel(_blocks(tables[table][entry])), self.start[table, entry]
+        vector = self.nominal.copy()
+        tables = self.frame.changed_tables(values)
+        for table, entry in {(table, entry) for table, entry, _ in values}:
+            numbers: NDArray = np.ravel(self._waves(tables[table][entry]))
+            start = self.start[table, entry]
             vector[start : start + len(numbers)] = numbers
         return vector
 
+    @np.errstate(under="ignore")
     def chain(self, values: Mapping[Parameter, float], by_property: NDArray) -> dict[Parameter, float]:
-        """Turn derivatives by the vector into derivatives by the parameters."""
-        result = {}
+        """Turn derivatives by the vector into derivatives by the parameters in `values`."""
+        by_parameter = {}
         for parameter in values:
-            slopes = np.ravel(_blocks(stepped(self.frame, values, parameter))).imag / STEP
-            start = self.start[parameter[:2]]
-            result[parameter] = float(slopes @ by_property[start : start + len(slopes)])
-        return result
+            table, entry, _ = parameter
+            slopes = np.ravel(self._waves(stepped(self.frame, values, parameter))).imag / STEP
+            start = self.start[table, entry]
+            by_parameter[parameter] = float(slopes @ by_property[start : start + len(slopes)])
+        return by_parameter
 
-    def of_members(self, vector: NDArray) -> NDArray:
-        """(members, 4 waves, 4 numbers)"""
-        return vector[self.member_start[:, None] + np.arange(4 * BLOCK)].reshape(-1, 4, BLOCK)
+    def _waves(self, part: Section | Attachment) -> list[WaveProperties]:
+        if isinstance(part, Attachment):
+            return [
+                WaveProperties(size.stiffness, size.mass, viscosity=size.viscosity * self._viscous)
+                for size in part.sizes
+            ]
+        section = part.properties
+        return [
+            WaveProperties(section.EA, section.mass),
+            WaveProperties(section.GJ, section.torsional_inertia),
+            WaveProperties(section.EIz, section.mass, section.shear_flexibility_y, section.rotary_inertia_z),
+            WaveProperties(section.EIy, section.mass, section.shear_flexibility_z, section.rotary_inertia_y),
+        ]
+
+    def _gather(self, vector: NDArray, waves: tuple[int, ...]) -> WaveProperties:
+        starts = self.member_start[:, None] + PROPERTIES * np.array(waves)
+        return WaveProperties(*vector[starts + np.arange(PROPERTIES)[:, None, None]])
 
 
 def stepped(frame: Frame, values: Mapping[Parameter, float], parameter: Parameter) -> Any:
@@ -71,3 +120,8 @@ def stepped(frame: Frame, values: Mapping[Parameter, float], parameter: Paramete
     own: dict[Parameter, complex] = {other: value for other, value in values.items() if other[:2] == (table, entry)}
     own[parameter] += 1j * STEP
     return frame.changed_tables(own, validate=False)[table][entry]
+
+
+def possible_sizes(attachment: Attachment) -> list[LumpSize]:
+    """The sizes of an attachment's lumps with every variable key at 1. A zero here is zero in every design."""
+    return attachment.with_values(dict.fromkeys(attachment.VARIABLE_KEYS, 1.0), validate=False).sizes

@@ -1,104 +1,166 @@
 """The order of elimination, the factor's pattern and the recipe that assembles it, worked out once."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.linalg import spilu
 
-from truss.backends.exact.kernels.arrays import ZERO_SLOT, Pattern
-from truss.errors import ModelError
+from truss.backends.exact.kernels.arrays import (
+    BLOCK,
+    BLOCK_SLOTS,
+    ENDS_ROW,
+    ENDS_SLOT,
+    KIND,
+    ROW,
+    SLOT,
+    ZERO_SLOT,
+    Pattern,
+)
+from truss.backends.exact.kernels.elements import KINDS
+from truss.backends.exact.kernels.waves import Coupling
+from truss.backends.exact.limits import check_memory
 
-MAX_BYTES = 8e9
-BYTES_PER_BLOCK, BYTES_PER_TERM = 1400, 100  # with the scratch arrays that build them
+# With the scratch arrays that build them.
+BYTES_PER_BLOCK = 1400
+BYTES_PER_TERM = 100
 
 
-def check_memory(size: float, cause: str) -> None:
-    if size > MAX_BYTES:
-        raise ModelError(f"{cause} would take more memory than the limit of {MAX_BYTES / 1e9:g} GB")
+class Couplings(NamedTuple):
+    """The entries of D, in both triangles: the slot that holds each, and its row and column."""
+
+    slots: NDArray
+    rows: NDArray
+    columns: NDArray
 
 
-def indices(array: object) -> NDArray:
+def indices(array: ArrayLike) -> NDArray:
+    """Indices as the kernels take them."""
     return np.ascontiguousarray(array, np.uint32)
 
 
-def elimination_order(couplings: NDArray, g: sparse.csr_array) -> NDArray:
+def couplings_of(waves: NDArray, *, to_assemble: bool) -> Couplings:
+    """D for a table of waves. If it is `to_assemble`, a wave appears in its form between its ends if it has one."""
+    by_ends = (waves[:, ENDS_SLOT] > 0) & to_assemble
+    found = []
+    for number, kind in enumerate(KINDS):
+        is_kind = waves[:, KIND] == number
+        own = [[coupling] for coupling in kind.couplings]
+        found.append(_entries(waves[is_kind & by_ends], kind.end_couplings, ENDS_SLOT, ENDS_ROW))
+        found.append(_entries(waves[is_kind & ~by_ends], own, SLOT, ROW))
+    return Couplings(*np.concatenate(found).T)
+
+
+def elimination_order(couplings: Couplings, g: sparse.csr_array) -> NDArray:
     """Each column's place in a minimum-degree order, whatever order the joints were listed in."""
-    if not g.shape[1]:
+    rows, columns = g.shape
+    if not columns:
         return np.empty(0, int)
-    _, i, j = couplings.T
-    graph = g.T @ sparse.csr_array((np.ones(len(i)), (i, j)), shape=(g.shape[0],) * 2) @ g
+    d = sparse.csr_array((np.ones(len(couplings.rows)), (couplings.rows, couplings.columns)), shape=(rows, rows))
+    graph = g.T @ d @ g
     dominant = sparse.csc_array(graph + sparse.diags_array(1 + graph.sum(axis=0)))
     # SciPy has no call for the ordering alone; an incomplete factor that drops everything is the nearest.
-    return spilu(dominant, 1, 1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True}).perm_c
+    options = {"SymmetricMode": True}
+    return spilu(dominant, drop_tol=1, fill_factor=1, permc_spec="MMD_AT_PLUS_A", options=options).perm_c
 
 
-def analyse(couplings: NDArray, row_start: NDArray, columns: NDArray, padding: NDArray) -> Pattern:
-    """`couplings` is D as rows of (slot, row, column). `padding` (blocks, 3) is 1 where no unknown stands."""
+def analyse(couplings: Couplings, row_start: NDArray, columns: NDArray, padding: NDArray) -> Pattern:
+    """The pattern of A and its factor, for G in compressed rows. `padding` is 1 where a block has no unknown."""
+    blocks = len(padding)
     slots, a, b = _terms(couplings, row_start, columns)
-    row, column, blocks, stride = columns[a], columns[b], len(padding), columns.max(initial=0) + 1
-    inner = row < 3 * blocks
-    keys = column[inner] // 3 * blocks + row[inner] // 3
-    column_start, rows = _fill_in(*np.divmod(np.unique(keys), max(blocks, 1)), blocks)
-    owners = np.repeat(np.arange(blocks), np.diff(column_start))
+    row = columns[a]
+    column = columns[b]
+    entry_of_term = np.empty(len(slots), int)
 
-    entries = np.empty(len(slots), int)
-    entries[inner] = 9 * np.searchsorted(owners * blocks + rows, keys) + 3 * (row[inner] % 3) + column[inner] % 3
+    # Terms between unknowns fall in the factor's blocks. A block's key orders it by column, and then by row.
+    inner = row < BLOCK * blocks
+    keys = column[inner] // BLOCK * blocks + row[inner] // BLOCK
+    column_start, block_rows = _fill_in(*np.divmod(np.unique(keys), max(blocks, 1)), blocks)
+    block_columns = np.repeat(np.arange(blocks), np.diff(column_start))
+    block = np.searchsorted(block_columns * blocks + block_rows, keys)
+    entry_of_term[inner] = BLOCK_SLOTS * block + BLOCK * (row[inner] % BLOCK) + column[inner] % BLOCK
+
+    # Terms in a port's row fall in the border, which follows the blocks.
+    stride = columns.max(initial=0) + 1
     border, place = np.unique(row[~inner] * stride + column[~inner], return_inverse=True)
-    entries[~inner] = 9 * len(rows) + place
-    places, extra_entries = _pair_up(entries, 9 * len(rows) + len(border))
-    terms = np.full((2 * (9 * len(rows) + len(border) + len(extra_entries)), 3), (ZERO_SLOT, 0, 0), np.uint32)
-    terms[places] = np.c_[slots, a, b]
-    below = np.flatnonzero(rows > owners)
-    by_row = below[np.argsort(rows[below], kind="stable")]
+    entry_of_term[~inner] = BLOCK_SLOTS * len(block_rows) + place
+
+    entries = BLOCK_SLOTS * len(block_rows) + len(border)
+    places, extra_entries = _pair_up(entry_of_term, entries)
+    pairs = entries + len(extra_entries)
+    term_slots = np.full(2 * pairs, ZERO_SLOT, np.uint32)
+    term_slots[places] = slots
+    term_factors = np.zeros((2 * pairs, 2), np.uint32)
+    term_factors[places] = np.c_[a, b]
+
+    below = np.flatnonzero(block_rows > block_columns)
+    by_row = below[np.argsort(block_rows[below], kind="stable")]
     return Pattern(
         column_start=indices(column_start),
-        rows=indices(rows),
+        rows=indices(block_rows),
         padding=padding,
-        update_start=indices(np.searchsorted(rows[by_row], np.arange(blocks + 1))),
-        updates=indices(np.c_[owners[by_row], by_row]),
+        update_start=indices(np.searchsorted(block_rows[by_row], np.arange(blocks + 1))),
+        updates=indices(np.c_[block_columns[by_row], by_row]),
         border=indices(np.column_stack(np.divmod(border, stride))),
-        term_slots=indices(terms[:, 0]).reshape(-1, 2),
-        term_factors=indices(terms[:, 1:]),
+        term_slots=term_slots.reshape(pairs, 2),
+        term_factors=term_factors,
         extra_entries=indices(extra_entries),
     )
 
 
-def _pair_up(entries: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    """Each term's place among the pairs, and the entry of each pair beyond the first `count`."""
-    order = np.argsort(entries, kind="stable")
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order)) - np.searchsorted(entries[order], entries[order])
-    extra = rank >= 2
-    # An entry's extra pairs lie apart, so that none waits for the last one's sum.
-    keys, index = np.unique(rank[extra] // 2 * count + entries[extra], return_inverse=True)
-    pairs = entries.copy()
-    pairs[extra] = count + index
-    return 2 * pairs + rank % 2, keys % max(count, 1)
+def _entries(waves: NDArray, groups: Sequence[Sequence[Coupling]], first_slot: int, first_row: int) -> NDArray:
+    """Rows of (slot, row, column) for waves of one kind, in which each group of couplings shares a slot."""
+    local = set()
+    for slot, group in enumerate(groups):
+        for i, j in group:
+            local |= {(slot, i, j), (slot, j, i)}
+    origins = waves[:, None, [first_slot, first_row, first_row]]
+    return (origins + np.array(sorted(local), int).reshape(-1, 3)).reshape(-1, 3)
 
 
-def _terms(couplings: NDArray, row_start: NDArray, columns: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """Every product g[a]·D[slot]·g[b] that falls in the lower triangle."""
-    slots, i, j = couplings.T
+def _terms(couplings: Couplings, row_start: NDArray, columns: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The slot, a and b of every product g[a]·D[slot]·g[b] that falls in the lower triangle."""
+    slots, i, j = couplings
     lengths = np.diff(row_start)
     counts = lengths[i] * lengths[j]
     check_memory(BYTES_PER_TERM * counts.sum() / 2, "assembling this many elements")
-    owner = np.repeat(np.arange(len(slots), dtype=np.int32), counts)
-    a, b = np.divmod(np.arange(counts.sum()) - (np.cumsum(counts) - counts)[owner], lengths[j][owner])
-    a += row_start[i][owner]
-    b += row_start[j][owner]
+    coupling = np.repeat(np.arange(len(slots), dtype=np.int32), counts)
+    first_term = np.cumsum(counts) - counts
+    a, b = np.divmod(np.arange(counts.sum()) - first_term[coupling], lengths[j][coupling])
+    a += row_start[i][coupling]
+    b += row_start[j][coupling]
     lower = columns[a] >= columns[b]
-    return indices(slots[owner[lower]]), indices(a[lower]), indices(b[lower])
+    return indices(slots[coupling[lower]]), indices(a[lower]), indices(b[lower])
+
+
+def _pair_up(entry_of_term: NDArray, entries: int) -> tuple[NDArray, NDArray]:
+    """Each term's place among the pairs, and the entry of each pair beyond the first `entries`."""
+    order = np.argsort(entry_of_term, kind="stable")
+    in_order = entry_of_term[order]
+    rank = np.empty_like(order)  # among the terms of the same entry
+    rank[order] = np.arange(len(order)) - np.searchsorted(in_order, in_order)
+    extra = rank >= 2
+    # An entry's extra pairs lie apart, so that none waits for the last one's sum.
+    keys, index = np.unique(rank[extra] // 2 * entries + entry_of_term[extra], return_inverse=True)
+    pair = entry_of_term.copy()
+    pair[extra] = entries + index
+    return 2 * pair + rank % 2, keys % max(entries, 1)
 
 
 def _fill_in(columns: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    """The factor's pattern: eliminating a column hands its other rows on to the first of them."""
+    """The factor in compressed columns. Eliminating a column hands its other rows on to the first of them."""
     bounds = np.searchsorted(columns, np.arange(count + 1))
     inherited: dict[int, set[int]] = {}
-    filled, size = [], 0
+    filled = []
+    size = 0
     for j in range(count):
-        column = sorted(inherited.pop(j, {j}).union(rows[bounds[j] : bounds[j + 1]].tolist()))
-        if len(column) > 1:
-            inherited.setdefault(column[1], set()).update(column[1:])
+        own = rows[bounds[j] : bounds[j + 1]].tolist()
+        column = sorted(inherited.pop(j, {j}).union(own))
+        below = column[1:]
+        if below:
+            inherited.setdefault(below[0], set()).update(below)
         filled.append(np.array(column))
         size += len(column)
         check_memory(BYTES_PER_BLOCK * size, "factorising a frame with so many cross-connections")

@@ -6,18 +6,19 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from truss.backends.exact.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, VALUE
-from truss.backends.exact.kernels.tracing import WIDTH
-from truss.backends.exact.solver import QUICK_TOLERANCE, Method, Solver, is_damped
-from truss.backends.exact.system import System, from_slots, new_slots
+from truss.backends.exact.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, REACTIONS, VALUE
+from truss.backends.exact.slots import frequency_slots, weight_slots
+from truss.backends.exact.solver import QUICK_TOLERANCE, Method, Solver
+from truss.backends.exact.system import Recording, System
 from truss.errors import ModelError
 from truss.model.frame import Frame
 from truss.model.parts import Parameter
 
 Values = Mapping[Parameter, float]
 Found = TypeVar("Found")
+
+PIVOT_GROWTH = 100  # A careful method still suits a design whose pivots are this much worse than the frame's own.
 
 
 class Derivatives(NamedTuple):
@@ -35,7 +36,6 @@ class Usual(NamedTuple):
     limits: NDArray  # The largest summary at which it suits another design.
     top_hz: float
     damped: bool
-    gauges: sparse.csr_array
 
 
 class FrequencySum:
@@ -60,8 +60,9 @@ class FrequencySum:
         other = type(self)(self.solver, frequencies_hz, weights)
         usual = self._usual
         if frequencies_hz.max() <= usual.top_hz:
-            frequency_slots, weight_slots = _in_blocks(frequencies_hz, weights)
-            setting = usual.method.setting._replace(frequencies=frequency_slots, weights=weight_slots)
+            setting = usual.method.setting._replace(
+                frequencies=frequency_slots(frequencies_hz), weights=weight_slots(weights)
+            )
             other._usual = usual._replace(method=usual.method._replace(setting=setting))
         return other
 
@@ -114,18 +115,16 @@ class FrequencySum:
 
     def spectrum(self, xy: NDArray, values: Values) -> NDArray:
         """What is summed, without its weights: (frequencies, cases)."""
-        if usual := self._usual_method(values):
-            slots = new_slots(len(usual.setting.weights), len(self.solver.cases))
-            if self._suits(usual.system.sweep(usual.setting, usual.careful, xy[None], spectrum=slots)[0]):
-                return from_slots(slots, len(self.frequencies_hz)).real
+        recording = self._usual_recording(xy, values, states=False)
+        if recording is not None:
+            return recording.values
         return solve_spectrum(self.solver, self._moved(xy, values), self.frequencies_hz)
 
     def readings(self, xy: NDArray, values: Values) -> NDArray:
         """The complex amplitude at each of the solver's gauges: (frequencies, cases, gauges)."""
-        if usual := self._usual_method(values):
-            slots = new_slots(len(usual.setting.weights), len(self.solver.cases), 2, usual.system.columns)
-            if self._suits(usual.system.sweep(usual.setting, usual.careful, xy[None], states=slots)[0]):
-                return _read(self._usual.gauges, from_slots(slots, len(self.frequencies_hz)))
+        recording = self._usual_recording(xy, values, states=True)
+        if recording is not None:
+            return _read(self._usual.method.system, recording.states)
         return solve_readings(self.solver, self._moved(xy, values), self.frequencies_hz)
 
     @cached_property
@@ -135,10 +134,10 @@ class FrequencySum:
         limits = np.empty_like(summary)
         limits[VALUE] = np.finfo(float).max
         limits[ERROR] = method.tolerance
-        limits[PIVOT_ERROR] = max(QUICK_TOLERANCE, 100 * summary[PIVOT_ERROR] * method.careful)
+        limits[PIVOT_ERROR] = max(QUICK_TOLERANCE, PIVOT_GROWTH * summary[PIVOT_ERROR] * method.careful)
         limits[OVERREACH] = 1 if method.system.fits_any_geometry else -1
-        damped = is_damped(frame, self.frequencies_hz)
-        return Usual(method, limits, self.frequencies_hz.max(), damped, _gauge_matrix(method.system))
+        damped = self.solver.snapshot(frame).is_damped(self.frequencies_hz)
+        return Usual(method, limits, self.frequencies_hz.max(), damped)
 
     def _usual_method(self, values: Values) -> Method | None:
         """None where `values` switch an attachment on or off, which may change the unknowns."""
@@ -152,6 +151,14 @@ class FrequencySum:
         longest = method.system.longest(properties, usual.top_hz, usual.damped)
         return method._replace(setting=method.setting._replace(properties=properties, longest=longest))
 
+    def _usual_recording(self, xy: NDArray, values: Values, *, states: bool) -> Recording | None:
+        """None where the usual method does not suit the design."""
+        usual = self._usual_method(values)
+        if usual is None:
+            return None
+        recording = usual.system.record(usual.setting, usual.careful, xy, len(self.frequencies_hz), states=states)
+        return recording if self._suits(recording.summary) else None
+
     def _suits(self, summary: NDArray) -> NDArray:
         return np.asarray((summary <= self._usual.limits).all(axis=-1))
 
@@ -159,15 +166,22 @@ class FrequencySum:
         moved = self._moved(xy, values)
         method, summary = self.solver.method(moved, self.frequencies_hz, self.weights)
         if summary[ERROR] > method.tolerance:
-            doubtful = (s.indices[0] for s in self.solver.solutions(moved, self.frequencies_hz) if s.share < 1)
-            raise self.solver.refusal(moved, self.frequencies_hz[next(doubtful, 0)])
+            raise self.solver.refusal(moved, self._doubtful_frequency(moved))
         if not np.isfinite(summary[VALUE]):
             raise ModelError("the response overflows: check the loads and the units")
         return method
 
+    def _doubtful_frequency(self, moved: Frame) -> float:
+        """A frequency at which the design cannot be solved directly."""
+        for solution in self.solver.solutions(moved, self.frequencies_hz):
+            if solution.share < 1:
+                return self.frequencies_hz[solution.indices[0]]
+        return self.frequencies_hz[0]
+
     def _trusted(self, run: Callable[[Method], tuple[NDArray, Found]], xy: NDArray, values: Values) -> Found:
         """What `run` finds by the usual method, if its summary allows; or else by the design's own."""
-        if usual := self._usual_method(values):
+        usual = self._usual_method(values)
+        if usual is not None:
             summary, found = run(usual)
             if self._suits(summary):
                 return found
@@ -178,6 +192,7 @@ class FrequencySum:
         return frame.moved(None if np.array_equal(xy, frame.xy) else xy, values)
 
 
+@np.errstate(under="ignore")
 def solve_spectrum(solver: Solver, moved: Frame, frequencies_hz: NDArray) -> NDArray:
     """What the solver measures, over any range of frequencies: (frequencies, cases)."""
     spectrum = np.zeros((len(frequencies_hz), len(solver.cases)))
@@ -186,39 +201,17 @@ def solve_spectrum(solver: Solver, moved: Frame, frequencies_hz: NDArray) -> NDA
     return spectrum
 
 
+@np.errstate(under="ignore")
 def solve_readings(solver: Solver, moved: Frame, frequencies_hz: NDArray) -> NDArray:
     """What the solver's gauges read, over any range of frequencies: (frequencies, cases, gauges)."""
     readings = np.zeros((len(frequencies_hz), len(solver.cases), len(solver.gauges)), complex)
     for solution in solver.solutions(moved, frequencies_hz, states=True):
-        np.add.at(readings, solution.indices, solution.share * _read(_gauge_matrix(solution.system), solution.states))
+        np.add.at(readings, solution.indices, solution.share * _read(solution.system, solution.states))
     return readings
 
 
-def _gauge_matrix(system: System) -> sparse.csr_array:
-    """(gauges, columns): each gauge's reading per unit of each port's reaction."""
-    readings = system.topology.readings
-    entries = [(gauge, system.column[port], share) for gauge, ports in enumerate(readings) for port, share in ports]
-    gauges, columns, shares = np.reshape(entries, (-1, 3)).T
-    return sparse.csr_array((shares, (gauges.astype(int), columns.astype(int))), shape=(len(readings), system.columns))
-
-
-def _read(gauges: sparse.csr_array, states: NDArray) -> NDArray:
+def _read(system: System, states: NDArray) -> NDArray:
+    """The gauges' readings in some states: (frequencies, cases, gauges)."""
     frequencies, cases, _, columns = states.shape
-    reactions = states[:, :, 1].reshape(frequencies * cases, columns)
-    return (gauges @ reactions.T).T.reshape(frequencies, cases, gauges.shape[0])
-
-
-def _in_blocks(frequencies_hz: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
-    """A setting's frequencies and weights. The last frequency fills its block, with no weight."""
-    count, cases = weights.shape
-    blocks = -(-count // WIDTH)
-    omega = np.full(blocks * WIDTH, 2 * np.pi * frequencies_hz[-1])
-    omega[:count] = 2 * np.pi * frequencies_hz
-    frequency_slots = np.empty((blocks, 2, WIDTH))
-    frequency_slots[:, 0] = omega.reshape(blocks, WIDTH)
-    frequency_slots[:, 1] = frequency_slots[:, 0] > 0
-    padded = np.zeros((blocks * WIDTH, cases))
-    padded[:count] = weights
-    weight_slots = np.zeros((blocks, cases, 2, WIDTH))
-    weight_slots[:, :, 0] = padded.reshape(blocks, WIDTH, cases).transpose(0, 2, 1)
-    return frequency_slots, weight_slots
+    reactions = states[:, :, REACTIONS].reshape(frequencies * cases, columns)
+    return (system.gauges @ reactions.T).T.reshape(frequencies, cases, len(system.request.gauges))

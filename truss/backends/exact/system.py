@@ -1,201 +1,121 @@
-"""One mesh's equations, ready for the kernels, and the same equations as SciPy matrices."""
+"""One mesh's equations, and the calls that run the kernels on them."""
 
-from collections.abc import Sequence
-from math import prod
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from truss.backends.exact.assembly import Topology
+from truss.backends.exact.alignment import AlignedLinks
+from truss.backends.exact.assembly import Assembly
+from truss.backends.exact.gauges import Product as Product
+from truss.backends.exact.gauges import Request
+from truss.backends.exact.interrupts import check_stop, in_threads, new_flag, stop_flag
+from truss.backends.exact.kernels.adjoint import differentiate_mode
 from truss.backends.exact.kernels.arrays import (
-    ENDS_ROW,
-    ENDS_SLOT,
-    KIND,
-    MEDIUM,
-    MEMBER_FEATURES,
-    ROW,
-    SLOT,
-    Geometry,
-    Pattern,
+    BLOCK_SLOTS,
+    COLUMN_VECTORS,
+    MOTIONS,
+    OVERREACH,
+    PIVOT,
+    PIVOT_SLOTS,
+    ROW_VECTORS,
+    STATE_VECTORS,
+    SUMMARY_COLUMNS,
+    Record,
     Setting,
-    Task,
-    Waves,
     Work,
 )
-from truss.backends.exact.kernels.elements import MEDIUM_SLOTS
+from truss.backends.exact.kernels.features import feature_count
 from truss.backends.exact.kernels.geometry import place
 from truss.backends.exact.kernels.sweep import sweep
-from truss.backends.exact.kernels.tracing import WIDTH
-from truss.backends.exact.kernels.waves import KINDS, PARAMETERS, medium
-from truss.backends.exact.mesh import longest_elements
-from truss.backends.exact.sparsity import analyse, elimination_order, indices
-from truss.backends.exact.unknowns import Unknowns
+from truss.backends.exact.kernels.waves import MEDIUM_SLOTS, PARAMETERS
+from truss.backends.exact.packing import pack
+from truss.backends.exact.slots import REAL, frequency_slots, from_slots, new_slots, weight_slots
+from truss.backends.exact.snapshot import Snapshot
+from truss.backends.exact.sparsity import Couplings, couplings_of
+from truss.backends.exact.wavelengths import longest_elements
+
+Gradient = tuple[NDArray, NDArray]  # by the coordinates, and by the properties
+
+NO_SPECTRUM = new_slots(0, 0)
+NO_STATES = new_slots(0, 0, 0, 0)
+LONG_SWEEP = 1e6  # So many products of blocks and waves take from a few hundredths of a second to half a second.
 
 
-class Product(NamedTuple):
-    """Re(phase · a · conj b) of two gauges' readings."""
+class Recording(NamedTuple):
+    """One geometry's results at each frequency."""
 
-    a: int
-    b: int
-    phase: complex = 1
-
-
-def new_slots(*shape: int) -> NDArray:
-    """Zeroed slots that start on a cache line."""
-    size = prod(shape) * 2 * WIDTH
-    memory = np.zeros(size + 8)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + size].reshape(*shape, 2, WIDTH)
-
-
-def to_slots(values: NDArray) -> NDArray:
-    """(frequencies, ...) to (blocks, ..., 2, WIDTH), with the last frequency repeated to fill its block."""
-    blocks = -(-len(values) // WIDTH)
-    padded = values[np.minimum(np.arange(blocks * WIDTH), len(values) - 1)]
-    lanes = np.moveaxis(padded.reshape(blocks, WIDTH, *values.shape[1:]), 1, -1)
-    return np.ascontiguousarray(np.stack([lanes.real, lanes.imag], axis=-2))
-
-
-def from_slots(slots: NDArray, count: int) -> NDArray:
-    values = np.empty((len(slots), WIDTH, *slots.shape[1:-2]), complex)
-    values.real, values.imag = (np.moveaxis(slots[..., part, :], -1, 1) for part in (0, 1))
-    return values.reshape(len(slots) * WIDTH, *values.shape[2:])[:count]
-
-
-NO_SPECTRUM, NO_STATES = new_slots(0, 0), new_slots(0, 0, 0, 0)
-
-
-def _couplings(table: NDArray, *, to_assemble: bool) -> NDArray:
-    """D as rows of (slot, row, column), both triangles."""
-    found, by_ends = [], (table[:, ENDS_SLOT] > 0) & to_assemble
-    for number, kind in enumerate(KINDS):
-        for chosen, groups, origin in (
-            (by_ends, kind.end_couplings, [ENDS_SLOT, ENDS_ROW, ENDS_ROW]),
-            (~by_ends, [[pair] for pair in kind.couplings], [SLOT, ROW, ROW]),
-        ):
-            local = {(slot, *pair[::way]) for slot, group in enumerate(groups) for pair in group for way in (1, -1)}
-            origins = table[chosen & (table[:, KIND] == number)][:, None, origin]
-            found.append((origins + np.array(sorted(local), int).reshape(-1, 3)).reshape(-1, 3))
-    return np.concatenate(found)
+    summary: NDArray  # (SUMMARY_COLUMNS,)
+    values: NDArray  # (frequencies, cases), without their weights
+    errors: NDArray  # (frequencies, cases)
+    states: NDArray  # (frequencies, cases, STATE_VECTORS, columns); with no columns unless they were asked for
 
 
 class System:
-    """Columns are the `unknowns` in their order of elimination, padded to blocks of three, then the ports."""
+    """The equations that answer a request on one mesh, for any coordinates and properties that the mesh suits.
 
-    def __init__(
-        self,
-        topology: Topology,
-        parents: dict[int, int],
-        cases: int,
-        measured_members: Sequence[str],
-        products: Sequence[Product],
-    ) -> None:
-        self.topology, self.cases, mesh, frame = topology, cases, topology.mesh, topology.frame
-        unknowns = Unknowns(topology, parents)
-        self.fits_any_geometry = unknowns.fit_any_geometry
-        table, all_rows = np.reshape(topology.waves, (-1, 9)).astype(np.int64), len(topology.rows)
-        topology.rows, topology.resisting = [], []  # The largest part of it, and not needed again.
-        self.rows, recipe = topology.first_ends_row, _couplings(table, to_assemble=True)
+    Its columns are the `unknowns` in their order of elimination, padded to blocks of three, and then the ports.
+    It can be pickled, and used from several threads at once.
+    """
 
-        row, freedom = unknowns.terms[:, :2].T
-        ports = np.array(sorted(topology.ports), int)
-        is_free = ~np.isin(freedom, ports)
-        node, dof = np.divmod(freedom[is_free], 6)
-        block, place = np.divmod(len(topology.active) * node + np.searchsorted(topology.active, dof), 3)
-        blocks, block = np.unique(block, return_inverse=True)
-        shape = sparse.csr_array((np.ones(len(block)), (row[is_free], block)), shape=(all_rows, len(blocks)))
-        self.first_port, self.columns = 3 * len(blocks), 3 * len(blocks) + len(ports)
-        self.column = column = np.full(topology.freedoms, -1)
-        column[freedom[is_free]] = 3 * elimination_order(recipe, shape)[block] + place
-        column[ports] = np.arange(self.first_port, self.columns)
-        self.unknowns = np.unique(column[freedom[is_free]])
-        padding = np.isin(np.arange(self.first_port), self.unknowns, invert=True).reshape(-1, 3).astype(float)
+    def __init__(self, request: Request, snapshot: Snapshot, assembly: Assembly) -> None:
+        self.request = request
+        self.snapshot = snapshot  # The design from which it was assembled.
+        self.mesh = assembly.mesh
+        self.element_waves = assembly.element_waves
+        self.loss_factors = assembly.loss_factors
+        self.fits_any_geometry = assembly.fits_any_geometry
+        self.slots = assembly.slots
+        self.rows = assembly.first_ends_row
+        self.first_joint_row = assembly.first_joint_row
+        self.products = len(request.products)
 
-        stride = max(self.columns, 1)
-        keys, entry = np.unique(row * stride + column[freedom], return_inverse=True)
-        row_start, columns = np.searchsorted(keys // stride, np.arange(all_rows + 1)), keys % stride
-        self.geometry = Geometry(
-            ends=indices(frame.connectivity),
-            y_axes=np.reshape([member.y_axis or (0.0,) * 3 for member in frame.members.values()], (-1, 3)),
-            monomials=indices(np.c_[entry, unknowns.terms[:, 2:]]),
-            coefficients=unknowns.coefficients.copy(),
-        )
-        self.waves = Waves(
-            indices(table), np.array(topology.half_lengths), indices(row_start[: self.rows + 1]), indices(columns)
-        )
-        self.pattern: Pattern = analyse(recipe, row_start, columns, padding)
+        packed = pack(request, assembly)
+        self.equations = packed.equations
+        self.unknowns = packed.unknowns
+        self.first_port = packed.first_port
+        self.columns = packed.columns
+        self.gauges = packed.gauges
+        self.product_of = packed.product_of
 
-        expanded = [
-            (index, column[a], column[b], product.phase * share_a * share_b)
-            for index, product in enumerate(products)
-            for a, share_a in topology.readings[product.a]
-            for b, share_b in topology.readings[product.b]
-        ]
-        self.products, self.product_of = len(products), np.array([term[0] for term in expanded], int)
-        elements = (element for member in measured_members for element in mesh.elements_of(member))
-        drives = [(d.case, column[d.port], d.power + 2, d.scale) for d in topology.drives]
-        self.task = Task(
-            drives=indices(drives).reshape(-1, 4),
-            amplitudes=np.array([drive.amplitude for drive in topology.drives], complex),
-            measured_waves=indices([w for e in elements for w in topology.element_waves[e].values()]),
-            products=indices([term[1:3] for term in expanded]).reshape(-1, 2),
-            phases=np.array([term[3] for term in expanded], complex),
-        )
-        self._longest_piece = np.zeros(len(frame.members))
-        for member, start, end, _ in mesh.elements:
+        self._aligned_links = AlignedLinks(snapshot, self.mesh.joint_index)
+        self._longest_piece = np.zeros(len(snapshot.lengths))  # as a fraction of its member
+        for member, start, end, _ in self.mesh.elements:
             self._longest_piece[member] = max(self._longest_piece[member], end - start)
+        heights = np.diff(self.equations.pattern.column_start).astype(float)
+        solves = max(len(request.cases), 1)
+        self._block_cost = float(heights @ heights / 2 + (len(assembly.waves) + heights.sum()) * solves)
         self._spare_work: list[Work] = []
 
-    def __getstate__(self) -> dict:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_spare_work": []}
 
+    @cached_property
+    def couplings(self) -> Couplings:
+        """The entries of D, ordered by row and then by column."""
+        entries = couplings_of(self.equations.waves.table.astype(np.int64), to_assemble=False)
+        order = np.lexsort((entries.columns, entries.rows))
+        return Couplings(*(array[order] for array in entries))
+
     def setting(self, frequencies_hz: NDArray, weights: NDArray, properties: NDArray, poles: bool) -> Setting:
-        """`weights` is (frequencies, cases)."""
-        omega, damping = 2 * np.pi * frequencies_hz, self.topology.frame.damping.coefficients
+        """What a sweep needs besides coordinates. `weights` is (frequencies, cases)."""
+        alpha, beta = self.snapshot.frame.damping.coefficients
         return Setting(
             properties=properties,
             longest=self.longest(properties, frequencies_hz.max(), poles),
-            damping=np.array([*damping, *self.topology.loss_factors]),
-            frequencies=to_slots(omega + 1j * (omega > 0)),
-            weights=to_slots(np.pad(weights, ((0, -len(weights) % WIDTH), (0, 0)))),
+            mass_proportional=float(alpha),
+            stiffness_proportional=float(beta),
+            loss_factors=self.loss_factors,
+            frequencies=frequency_slots(frequencies_hz),
+            weights=weight_slots(weights),
             product_weights=np.ones(len(self.product_of)),
         )
 
     def longest(self, properties: NDArray, frequency_hz: float, poles: bool) -> NDArray:
         """How long each member may be on this mesh."""
-        members, alpha = (self.topology.properties.of_members(properties), self.topology.frame.damping.coefficients[0])
-        return longest_elements(members, frequency_hz, alpha, poles=poles) / self._longest_piece
-
-    def borrow_work(self) -> Work:
-        """Scratch memory that no other thread has; `return_work` keeps it for the next call."""
-        try:
-            return self._spare_work.pop()
-        except IndexError:
-            frame, entries = self.topology.frame, len(self.waves.columns)
-            features = 1 + 3 * len(frame.joints) + MEMBER_FEATURES * len(frame.members)
-            return Work(
-                features=np.zeros(features),
-                g=np.zeros(entries),
-                term_weights=np.zeros(len(self.pattern.term_factors)),
-                parameters=np.zeros((len(self.waves.table), PARAMETERS)),
-                position=indices(np.zeros(len(self.pattern.padding))),
-                product_means=np.zeros(len(self.product_of)),
-                feature_gradient=np.zeros(features),
-                g_gradient=np.zeros(entries),
-                parameter_gradient=np.zeros((len(self.waves.table), PARAMETERS)),
-                Media=new_slots(MEDIUM_SLOTS * len(self.topology.loss_factors)),
-                D=new_slots(self.topology.slots),
-                Factor=new_slots(9 * len(self.pattern.rows) + len(self.pattern.border) + 9),
-                Pivots=new_slots(self.first_port, 2),
-                X=new_slots(self.cases + 2, 2, self.columns),
-                Q=new_slots(6, self.rows),
-                Sums=new_slots(1),
-            )
-
-    def return_work(self, work: Work) -> None:
-        self._spare_work.append(work)
+        return longest_elements(self.snapshot.table, properties, frequency_hz, poles=poles) / self._longest_piece
 
     def sweep(
         self,
@@ -203,42 +123,112 @@ class System:
         careful: bool,
         xy: NDArray,
         *,
-        spectrum: NDArray = NO_SPECTRUM,
-        states: NDArray = NO_STATES,
-        gradient: tuple[NDArray, NDArray] | None = None,
+        gradient: Gradient | None = None,
         product_means: NDArray | None = None,
-        work: Work | None = None,
     ) -> NDArray:
-        """A row of summary for each geometry in `xy`. The keywords are filled in."""
-        own, summary = work or self.borrow_work(), np.empty((len(xy), 4))
-        equations = self.geometry, self.waves, self.pattern, self.task
-        sweep(*equations, setting, own, careful, xy, summary, spectrum, states, gradient)
+        """A row of summary for each geometry in `xy` (n, joints, dimension).
+
+        The keywords are filled in, for one geometry. The derivatives by the properties are added to what is there.
+        """
+        record = Record(np.empty((len(xy), SUMMARY_COLUMNS)), NO_SPECTRUM, NO_STATES)
+        work = self._borrow_work()
+        self._run(setting, work, careful, xy, record, gradient)
         if product_means is not None:
-            product_means[:] = np.bincount(self.product_of, own.product_means, self.products)
-        if work is None:
-            self.return_work(own)
-        return summary
+            product_means[:] = np.bincount(self.product_of, work.product_means, self.products)
+        self._spare_work.append(work)
+        return record.summary
+
+    def record(self, setting: Setting, careful: bool, xy: NDArray, count: int, *, states: bool = False) -> Recording:
+        """The results of one geometry, `xy` (joints, dimension), at each of the setting's `count` frequencies."""
+        blocks, cases = setting.weights.shape[:2]
+        state_slots = new_slots(blocks, cases, STATE_VECTORS, self.columns if states else 0)
+        record = Record(np.empty((1, SUMMARY_COLUMNS)), new_slots(blocks, cases), state_slots if states else NO_STATES)
+        work = self._borrow_work()
+        self._run(setting, work, careful, xy[None], record, None)
+        self._spare_work.append(work)
+        spectrum = from_slots(record.spectrum, count)
+        return Recording(record.summary[0], spectrum.real, spectrum.imag, from_slots(state_slots, count))
+
+    def pivots(self, setting: Setting, xy: NDArray) -> NDArray:
+        """The real part of each pivot at the setting's last eight frequencies: (padded unknowns, WIDTH)."""
+        work = self._borrow_work()
+        self._run(setting, work, False, xy[None], _summary_only(), None)
+        pivots = work.Pivots[:, PIVOT, REAL].copy()
+        self._spare_work.append(work)
+        return pivots
+
+    def mode_gradient(self, setting: Setting, xy: NDArray, shape: NDArray) -> Gradient:
+        """The derivatives of shapeᵀ·A·shape, for a `shape` over the unknowns and a setting of one frequency."""
+        work = self._borrow_work()
+        self._run(setting, work, True, xy[None], _summary_only(), None)  # A careful sweep leaves all of D behind.
+        work.ByColumn[MOTIONS] = 0
+        work.ByColumn[MOTIONS, self.unknowns, REAL, 0] = shape
+        by_xy = np.empty_like(xy)
+        by_property = np.zeros_like(setting.properties)
+        differentiate_mode(self.equations.geometry, self.equations.waves, work, by_xy, by_property)
+        self._spare_work.append(work)
+        return by_xy, by_property
 
     def place(self, xy: NDArray, properties: NDArray) -> tuple[sparse.csr_array, NDArray]:
-        """G, and each wave's parameters."""
-        work = self.borrow_work()
-        g, parameters = np.empty_like(work.g), np.empty_like(work.parameters)
-        place(self.geometry, self.waves, xy, properties, work.features, g, parameters)
-        self.return_work(work)
-        structure = self.waves.columns.astype(int), self.waves.row_start.astype(int)
-        return sparse.csr_array((g, *structure), shape=(self.rows, self.columns)), parameters
+        """G for one geometry, and each wave's parameters: (waves, PARAMETERS)."""
+        waves = self.equations.waves
+        features = np.empty(self._feature_count)
+        g = np.empty(len(waves.columns))
+        parameters = np.empty((len(waves.table), PARAMETERS))
+        place(self.equations.geometry, waves, xy, properties, features, g, parameters)
+        compressed = g, waves.columns.astype(int), waves.row_start.astype(int)
+        return sparse.csr_array(compressed, shape=(self.rows, self.columns)), parameters
 
-    def dynamic_stiffness(self, parameters: NDArray, omega: complex, *, damped: bool) -> sparse.csr_array:
-        """D at one frequency."""
-        table, values = self.waves.table, np.zeros(self.topology.slots, complex)
-        losses = np.array(list(self.topology.loss_factors))[table[:, MEDIUM] // MEDIUM_SLOTS]
-        for number, kind in enumerate(KINDS):
-            if (chosen := table[:, KIND] == number).any():
-                if damped:
-                    air = medium(omega, losses[chosen] * (omega != 0), *self.topology.frame.damping.coefficients)
-                else:
-                    air = medium(omega, 0.0, 0.0, 0.0)._replace(viscosity=0.0)
-                for slot, value in enumerate(kind(parameters[chosen].T, air).stiffness()):
-                    values[table[chosen, SLOT] + slot] = value
-        slots, i, j = _couplings(table.astype(np.int64), to_assemble=False).T
-        return sparse.csr_array((values[slots], (i, j)), shape=(self.rows, self.rows))
+    def _run(
+        self, setting: Setting, work: Work, careful: bool, xy: NDArray, record: Record, gradient: Gradient | None
+    ) -> None:
+        """Call the kernel in such a way that Ctrl-C can stop it."""
+        flag = stop_flag()
+        if flag is not None:
+            sweep(self.equations, setting, work._replace(stop=flag), careful, xy, record, gradient)
+            check_stop()
+        elif len(xy) * len(setting.frequencies) * self._block_cost < LONG_SWEEP:
+            sweep(self.equations, setting, work, careful, xy, record, gradient)
+        else:
+            # No geometry at all, so that any compiling is done on this thread, where it can be interrupted.
+            sweep(self.equations, setting, work, careful, xy[:0], record, gradient)
+            in_threads(lambda same: self._run(setting, work, careful, same, record, gradient), [xy], 1)
+        if self._aligned_links:
+            record.summary[self._aligned_links.are_broken(xy), OVERREACH] = np.inf
+
+    @property
+    def _feature_count(self) -> int:
+        return feature_count(len(self.snapshot.xy), len(self.snapshot.lengths))
+
+    def _borrow_work(self) -> Work:
+        """Scratch memory that no other thread has. Append it to `_spare_work` afterwards."""
+        try:
+            return self._spare_work.pop()
+        except IndexError:
+            return self._new_work()
+
+    def _new_work(self) -> Work:
+        _, waves, pattern, _ = self.equations
+        return Work(
+            stop=new_flag(),
+            features=np.zeros(self._feature_count),
+            g=np.zeros(len(waves.columns)),
+            term_weights=np.zeros(len(pattern.term_factors)),
+            parameters=np.zeros((len(waves.table), PARAMETERS)),
+            position=np.zeros(len(pattern.padding), np.uint32),
+            product_means=np.zeros(len(self.product_of)),
+            feature_gradient=np.zeros(self._feature_count),
+            g_gradient=np.zeros(len(waves.columns)),
+            parameter_gradient=np.zeros((len(waves.table), PARAMETERS)),
+            Media=new_slots(MEDIUM_SLOTS * len(self.loss_factors)),
+            D=new_slots(self.slots),
+            Factor=new_slots(BLOCK_SLOTS * (len(pattern.rows) + 1) + len(pattern.border)),
+            Pivots=new_slots(self.first_port, PIVOT_SLOTS),
+            ByColumn=new_slots(COLUMN_VECTORS, self.columns),
+            ByRow=new_slots(ROW_VECTORS, self.rows),
+            Sum=new_slots(1),
+        )
+
+
+def _summary_only() -> Record:
+    return Record(np.empty((1, SUMMARY_COLUMNS)), NO_SPECTRUM, NO_STATES)

@@ -1,159 +1,184 @@
-"""The solver's main loop: geometries, then blocks of frequencies, then load cases."""
+"""The solver's main loop: geometries, then blocks of eight frequencies, then load cases."""
 
-from typing import Any
-
-from numba import types
 from numpy.typing import NDArray
 
-from truss.backends.exact.kernels import elements, kernel
+from truss.backends.exact.kernels import elements
 from truss.backends.exact.kernels.accuracy import EPSILON, refine, weighted_square, work_done
 from truss.backends.exact.kernels.adjoint import clear_derivatives, differentiate_equations, solve_adjoint
 from truss.backends.exact.kernels.arrays import (
+    ADJOINT_MOTIONS,
+    ADJOINT_REACTIONS,
+    COORDINATES,
     ERROR,
-    MEMBER_FEATURES,
+    MOTIONS,
     NEXT_ROW,
+    NO_FORCES,
     OVERREACH,
     PIVOT_ERROR,
+    REACTIONS,
     ROW,
+    STATE_VECTORS,
     VALUE,
-    Geometry,
-    Pattern,
+    Equations,
+    Record,
     Setting,
     Task,
     Waves,
     Work,
 )
-from truss.backends.exact.kernels.elements import MEDIUM_SLOTS
+from truss.backends.exact.kernels.compiler import NOTHING, Lanes, Slots, entry_point, inlined, kernel, traced
+from truss.backends.exact.kernels.drives import differentiate_drives, drive_ports
 from truss.backends.exact.kernels.factor import assemble, factorise, solve
+from truss.backends.exact.kernels.features import length_feature
 from truss.backends.exact.kernels.geometry import place, pull_back
-from truss.backends.exact.kernels.lanes import (
-    clear,
-    conjugate,
-    lanes,
-    larger,
-    largest,
-    pair,
-    ratio,
-    real,
-    slots,
-    total,
-    traced,
-)
-from truss.backends.exact.kernels.waves import medium
+from truss.backends.exact.kernels.lanes import clear, conjugate, lanes, larger, largest, pair, ratio, real, slots, total
+from truss.backends.exact.kernels.waves import MEDIUM_SLOTS, medium
 
 
-@traced(types.void)
-def _fill_medium(frequency: Any, loss: Any, alpha: Any, beta: Any, out: Any) -> None:
-    for slot, value in enumerate(medium(frequency.real, loss * frequency.imag, alpha, beta)):
-        out[slot] = value
-
-
-@kernel
-def _drive(amplitude: complex, power_plus_2: int, omega: Any) -> Any:
-    value = lanes(amplitude)
-    for _ in range(2, power_plus_2):
-        value *= omega
-    for _ in range(power_plus_2, 2):
-        value /= omega
-    return value
-
-
-@kernel
+@entry_point
 def sweep(
-    geometry: Geometry,
-    waves: Waves,
-    pattern: Pattern,
-    task: Task,
+    equations: Equations,
     setting: Setting,
     work: Work,
     careful: bool,
     xy: NDArray,
-    summary: NDArray,
-    spectrum: NDArray,
-    states: NDArray,
+    record: Record,
     gradient: tuple[NDArray, NDArray] | None,
 ) -> None:
-    """Write each geometry's weighted sum over frequencies and cases, with its error, to `summary`.
+    """Solve each geometry in `xy` at every frequency and load case, and fill in the `record`.
 
-    Unless they are empty, `spectrum` gets each unweighted value with its error as the imaginary part, and
-    `states` each x and A·x. `gradient` gets the derivatives by `xy` and by the properties. These three are
-    for one geometry. A `careful` sweep refines every solution, and notices an undamped resonance.
+    A `careful` sweep refines every solution, and notices an undamped resonance. `gradient` gets the derivatives of
+    one geometry's value by its coordinates and by the properties. numba compiles a sweep without it separately.
     """
-    table, row_start, row_columns, g = waves.table, waves.row_start, waves.columns, work.g
+    geometry, waves, pattern, task = equations
     blocks, cases = setting.weights.shape[:2]
-    rows, columns, unknowns = work.Q.shape[1], work.X.shape[2], len(work.Pivots)
-    media, d, factor, pivots = slots(work.Media), slots(work.D), slots(work.Factor), slots(work.Pivots)
-    q, applied, damping = slots(work.Q[0]), slots(work.Q[3]), setting.damping
+    x = slots(work.ByColumn[MOTIONS])
+    reactions = slots(work.ByColumn[REACTIONS])
+    state_size = STATE_VECTORS * work.ByColumn.shape[1]  # The reactions follow x in memory.
 
-    if gradient is not None:
-        clear_derivatives(work.g_gradient, work.parameter_gradient)
     for n in range(len(xy)):
-        place(geometry, waves, xy[n], setting.properties, work.features, g, work.parameters)
-        overreach = 0.0
-        for member in range(len(setting.longest)):
-            length = work.features[1 + 3 * xy.shape[1] + MEMBER_FEATURES * member]
-            overreach = max(overreach, length / setting.longest[member])
-        for term in range(len(work.term_weights)):
-            work.term_weights[term] = g[pattern.term_factors[term, 0]] * g[pattern.term_factors[term, 1]]
-        for i in range(len(work.product_means)):
-            work.product_means[i] = 0.0
+        place(geometry, waves, xy[n], setting.properties, work.features, work.g, work.parameters)
+        _start_geometry(pattern.term_factors, work.g, work.term_weights, work.product_means)
+        if gradient is not None:
+            clear_derivatives(work.g_gradient, work.parameter_gradient)
+        value = worst_error = worst_pivot_error = lanes(0.0)
 
-        value = worst_error = worst_pivot = lanes(0.0)
         for block in range(blocks):
             frequency = slots(setting.frequencies)[block]
-            for i in range(len(damping) - 2):
-                _fill_medium(frequency, damping[2 + i], damping[0], damping[1], media + MEDIUM_SLOTS * i)
-            elements.fill_stiffness(table, work.parameters, media, d, gradient is None and not careful)
-            assemble(pattern.term_slots, pattern.extra_entries, work.term_weights, d, factor)
-            pivot_error = EPSILON * factorise(pattern, work.position, factor, pivots)
-            worst_pivot = larger(worst_pivot, pivot_error)
+            pivot_error = _factorise(equations, setting, work, frequency, gradient is None and not careful)
+            if work.stop[0]:
+                return
+            worst_pivot_error = larger(worst_pivot_error, pivot_error)
 
             for case in range(cases):
-                x, z = slots(work.X[case, 0]), slots(work.X[case, 1])
-                clear(x, 2 * columns)
-                for i in range(len(task.drives)):
-                    if task.drives[i, 0] == case:
-                        amplitude = task.amplitudes[i] * setting.properties[task.drives[i, 3]]
-                        x[task.drives[i, 1]] += _drive(amplitude, task.drives[i, 2], real(frequency))
-                solve(pattern, factor, x, z)
-
+                clear(x, state_size)
+                drive_ports(task.drives, task.amplitudes, setting.properties, case, real(frequency), x)
+                solve(pattern, slots(work.Factor), x, reactions)
                 if careful:
-                    clear(applied, rows)
-                    error = refine(waves, pattern, work, x, z, applied)
-                    elements.to_coordinates(row_start, row_columns, g, x, q)
-                    strain = elements.strain(table, work.parameters, media, q, work.Sums)
-                    resonance = ratio(strain, work_done(x, z, unknowns, columns))
-                    # Refinement on a factor that is nearly all noise stalls without saying so.
-                    error = larger(larger(error, pivot_error * pivot_error), EPSILON * resonance)
+                    error = _refined_error(equations, work, x, reactions, pivot_error)
                 else:
-                    noise = ratio(weighted_square(pivots, x, unknowns), work_done(x, z, unknowns, columns))
-                    error = larger(pivot_error, EPSILON * noise)
-                    for w in task.measured_waves:
-                        first = table[w, ROW]
-                        elements.to_coordinates(row_start[first : table[w, NEXT_ROW] + 1], row_columns, g, x, q + first)
+                    error = _quick_error(work, x, reactions, pivot_error)
                 worst_error = larger(worst_error, error)
 
                 weight = slots(setting.weights)[block * cases + case]
-                measured = elements.inertia(table, task.measured_waves, work.parameters, media, q, work.Sums)
-                for i in range(len(task.products)):
-                    product = real(task.phases[i] * z[task.products[i, 0]] * conjugate(z[task.products[i, 1]]))
-                    work.product_means[i] += total(weight * product)
-                    measured += setting.product_weights[i] * product
+                measured = _measure(waves, task, setting.product_weights, work, x, reactions, weight)
                 value += weight * measured
-                if len(spectrum):
-                    slots(spectrum)[block * cases + case] = pair(measured, error)
-                for i in range(2 * columns if len(states) else 0):
-                    slots(states[block, case])[i] = x[i]
-                if gradient is not None:
-                    solve_adjoint(waves, pattern, task, setting.product_weights, work, careful, z, weight)
-                    adjoint, reaction = slots(work.X[cases, 0]), slots(work.X[cases, 1])
-                    differentiate_equations(waves, work, x, adjoint)
-                    for i in range(len(task.drives)):
-                        if task.drives[i, 0] == case:
-                            drive = _drive(task.amplitudes[i], task.drives[i, 2], real(frequency))
-                            gradient[1][task.drives[i, 3]] += total(reaction[task.drives[i, 1]] * drive)
+                if len(record.spectrum):
+                    slots(record.spectrum)[block * cases + case] = pair(measured, error)
+                if len(record.states):
+                    for i in range(state_size):
+                        slots(record.states[block, case])[i] = x[i]
 
-        summary[n, VALUE], summary[n, OVERREACH] = total(value), overreach
-        summary[n, ERROR], summary[n, PIVOT_ERROR] = largest(worst_error), largest(worst_pivot)
-    if gradient is not None:
-        pull_back(geometry, waves, work, *gradient)
+                if gradient is not None:
+                    solve_adjoint(equations, setting.product_weights, work, careful, weight)
+                    differentiate_equations(waves, work, x, slots(work.ByColumn[ADJOINT_MOTIONS]))
+                    by_port = slots(work.ByColumn[ADJOINT_REACTIONS])
+                    _, by_property = gradient
+                    differentiate_drives(task.drives, task.amplitudes, case, real(frequency), by_port, by_property)
+
+        record.summary[n, VALUE] = total(value)
+        record.summary[n, ERROR] = largest(worst_error)
+        record.summary[n, PIVOT_ERROR] = largest(worst_pivot_error)
+        record.summary[n, OVERREACH] = _overreach(work.features, xy.shape[1], setting.longest)
+        if gradient is not None:
+            pull_back(geometry, waves, work, *gradient)
+
+
+@kernel
+def _start_geometry(term_factors: NDArray, g: NDArray, term_weights: NDArray, product_means: NDArray) -> None:
+    """Form the products of G that assembly needs at every frequency, and start the sums afresh."""
+    for term in range(len(term_weights)):
+        term_weights[term] = g[term_factors[term, 0]] * g[term_factors[term, 1]]
+    for i in range(len(product_means)):
+        product_means[i] = 0.0
+
+
+@kernel
+def _overreach(features: NDArray, joints: int, longest: NDArray) -> float:
+    """The largest ratio of a member's length to the longest that the mesh allows it."""
+    worst = 0.0
+    for member in range(len(longest)):
+        worst = max(worst, features[length_feature(joints, member)] / longest[member])
+    return worst
+
+
+@traced(NOTHING)
+def _fill_medium(frequency: Lanes, loss_factor: float, alpha: float, beta: float, out: Slots) -> None:
+    omega = frequency.real
+    is_moving = frequency.imag
+    for slot, value in enumerate(medium(omega, loss_factor * is_moving, alpha, beta)):
+        out[slot] = value
+
+
+@inlined
+def _factorise(equations: Equations, setting: Setting, work: Work, frequency: Lanes, only_to_assemble: bool) -> Lanes:
+    """Form D and factorise A at a block of frequencies. Returns the relative error of the worst pivot."""
+    pattern = equations.pattern
+    media = slots(work.Media)
+    for i in range(len(setting.loss_factors)):
+        out = media + MEDIUM_SLOTS * i
+        _fill_medium(frequency, setting.loss_factors[i], setting.mass_proportional, setting.stiffness_proportional, out)
+    elements.fill_stiffness(equations.waves.table, work.parameters, media, slots(work.D), only_to_assemble)
+    assemble(pattern.term_slots, pattern.extra_entries, work.term_weights, slots(work.D), slots(work.Factor))
+    return EPSILON * factorise(pattern, work.position, work.stop, slots(work.Factor), slots(work.Pivots))
+
+
+@inlined
+def _quick_error(work: Work, x: Slots, reactions: Slots, pivot_error: Lanes) -> Lanes:
+    """A plain solution's error: the work that the matrix's rounding does on it, against the work of the loads."""
+    unknowns = len(work.Pivots)
+    noise = weighted_square(slots(work.Pivots), x, unknowns)
+    return larger(pivot_error, EPSILON * ratio(noise, work_done(x, reactions, unknowns, work.ByColumn.shape[1])))
+
+
+@inlined
+def _refined_error(equations: Equations, work: Work, x: Slots, reactions: Slots, pivot_error: Lanes) -> Lanes:
+    """Refine a solution. Its error is the last correction, or what nearness to a resonance makes of rounding."""
+    waves = equations.waves
+    correction = refine(waves, equations.pattern, work, x, reactions, slots(work.ByRow[NO_FORCES]))
+    q = slots(work.ByRow[COORDINATES])
+    elements.to_coordinates(waves.row_start, waves.columns, work.g, x, q)
+    strain = elements.strain(waves.table, work.parameters, slots(work.Media), q, slots(work.Sum))
+    resonance = ratio(strain, work_done(x, reactions, len(work.Pivots), work.ByColumn.shape[1]))
+    # Refinement on a factor that is nearly all noise stalls without saying so.
+    return larger(larger(correction, pivot_error * pivot_error), EPSILON * resonance)
+
+
+@inlined
+def _measure(
+    waves: Waves, task: Task, product_weights: NDArray, work: Work, x: Slots, reactions: Slots, weight: Lanes
+) -> Lanes:
+    """The measured waves' ∫ m |u|², plus the weighted products. Each product also adds to its own mean."""
+    q = slots(work.ByRow[COORDINATES])
+    for w in task.measured_waves:
+        first = waves.table[w, ROW]
+        row_start = waves.row_start[first : waves.table[w, NEXT_ROW] + 1]
+        elements.to_coordinates(row_start, waves.columns, work.g, x, q + first)
+    media = slots(work.Media)
+    measured = elements.inertia(waves.table, task.measured_waves, work.parameters, media, q, slots(work.Sum))
+    for i in range(len(task.products)):
+        a, b = task.products[i, 0], task.products[i, 1]
+        product = real(task.phases[i] * reactions[a] * conjugate(reactions[b]))
+        work.product_means[i] += total(weight * product)
+        measured += product_weights[i] * product
+    return measured

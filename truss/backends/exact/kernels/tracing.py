@@ -8,46 +8,58 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections.abc import Sequence
-from typing import Any
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba.core.cgutils import get_or_insert_function
+from numpy.typing import NDArray
+
+Number: TypeAlias = Any  # Whatever has arithmetic: a Python number, a NumPy array, a `Real` or a `Complex`.
+Numbers: TypeAlias = Sequence[Number] | NDArray  # An array counts as the list of its rows.
 
 WIDTH = 8
 VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_INDEX = ir.IntType(32)
+_LANE_INDICES = ir.VectorType(_INDEX, WIDTH)
 _FUSE = ("contract",)  # Allows fused multiply-add and, unlike fastmath, keeps NaN and infinity.
 _birth_order = itertools.count()
 
 
-def as_vector(number: Any) -> ir.Value:
-    return number.value if isinstance(number, Real) else ir.Constant(VECTOR, [float(number)] * WIDTH)
-
-
-class _Arithmetic:
+class _Arithmetic(ABC):
     """The operators that follow from sum, product and reciprocal."""
 
-    __array_ufunc__ = None
+    __array_ufunc__ = None  # NumPy's scalars then leave a mixed operation to us.
 
-    def __radd__(self: Any, other: Any) -> Any:
+    @abstractmethod
+    def __add__(self, other: Number) -> Number: ...
+
+    @abstractmethod
+    def __mul__(self, other: Number) -> Number: ...
+
+    @abstractmethod
+    def reciprocal(self) -> Number: ...
+
+    def __radd__(self, other: Number) -> Number:
         return self + other
 
-    def __rmul__(self: Any, other: Any) -> Any:
+    def __rmul__(self, other: Number) -> Number:
         return self * other
 
-    def __neg__(self: Any) -> Any:
+    def __neg__(self) -> Number:
         return self * -1.0
 
-    def __sub__(self: Any, other: Any) -> Any:
+    def __sub__(self, other: Number) -> Number:
         return self + -other
 
-    def __rsub__(self: Any, other: Any) -> Any:
+    def __rsub__(self, other: Number) -> Number:
         return -self + other
 
-    def __truediv__(self: Any, other: Any) -> Any:
+    def __truediv__(self, other: Number) -> Number:
         return self * (1 / other)
 
-    def __rtruediv__(self: Any, other: Any) -> Any:
+    def __rtruediv__(self, other: Number) -> Number:
         return self.reciprocal() * other
 
 
@@ -56,15 +68,18 @@ class Real(_Arithmetic):
 
     imag = 0.0
 
-    def __init__(self, builder: ir.IRBuilder, value: ir.Value, *partials: tuple[Any, Any]) -> None:
-        self.builder, self.value, self.partials = builder, value, partials
+    def __init__(self, builder: ir.IRBuilder, value: ir.Value, *partials: tuple[Number, Number]) -> None:
+        self.builder = builder
+        self.value = value
+        self.partials = partials
         self.order = next(_birth_order)
 
     @property
     def real(self) -> Real:
+        """Itself."""
         return self
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: Number) -> Number:
         if isinstance(other, Complex | complex):
             return Complex(self + other.real, other.imag)
         if other == 0:
@@ -72,15 +87,18 @@ class Real(_Arithmetic):
         value = self.builder.fadd(self.value, as_vector(other), flags=_FUSE)
         return Real(self.builder, value, (self, 1.0), (other, 1.0))
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: Number) -> Number:
         if isinstance(other, Complex | complex):
             return Complex(self * other.real, self * other.imag)
-        if other in (0, 1):
-            return self if other else 0.0
+        if other == 0:
+            return 0.0
+        if other == 1:
+            return self
         value = self.builder.fmul(self.value, as_vector(other), flags=_FUSE)
         return Real(self.builder, value, (self, other), (other, self))
 
     def reciprocal(self) -> Real:
+        """One over each lane."""
         result = Real(self.builder, self.builder.fdiv(as_vector(1), self.value))
         result.partials = ((self, -(result * result)),)
         return result
@@ -90,48 +108,114 @@ class Real(_Arithmetic):
 
     def intrinsic(self, name: str) -> Real:
         """One of LLVM's functions of a vector. Derivatives do not pass through it."""
-        signature = ir.FunctionType(VECTOR, [VECTOR])
-        function = get_or_insert_function(self.builder.module, signature, f"llvm.{name}.v{WIDTH}f64")
-        return Real(self.builder, self.builder.call(function, [self.value]))
+        module = self.builder.module
+        full_name = f"llvm.{name}.v{WIDTH}f64"
+        if full_name not in module.globals:
+            ir.Function(module, ir.FunctionType(VECTOR, [VECTOR]), full_name)
+        return Real(self.builder, self.builder.call(module.globals[full_name], [self.value]))
 
-    def maximum(self, other: Any) -> Real:
+    def maximum(self, other: Number) -> Real:
         """The larger in each lane; NaN wins."""
-        b, mine, theirs = self.builder, self.value, as_vector(other)
-        keep = b.or_(b.fcmp_ordered(">=", mine, theirs), b.fcmp_unordered("uno", mine, mine))
-        return Real(b, b.select(keep, mine, theirs))
+        builder = self.builder
+        theirs = as_vector(other)
+        is_larger = builder.fcmp_ordered(">=", self.value, theirs)
+        is_nan = builder.fcmp_unordered("uno", self.value, self.value)
+        return Real(builder, builder.select(builder.or_(is_larger, is_nan), self.value, theirs))
 
-    def across(self, combine: Any) -> ir.Value:
+    def across(self, combine: Callable[[Real, Real], Real]) -> ir.Value:
         """All lanes combined into one scalar, pairwise."""
-        result, index = self, ir.IntType(32)
-        for distance in (4, 2, 1):
-            partners = ir.Constant(ir.VectorType(index, WIDTH), [lane ^ distance for lane in range(WIDTH)])
+        result = self
+        distance = WIDTH // 2
+        while distance:
+            partners = ir.Constant(_LANE_INDICES, [lane ^ distance for lane in range(WIDTH)])
             swapped = self.builder.shuffle_vector(result.value, result.value, partners)
             result = combine(result, Real(self.builder, swapped))
-        return self.builder.extract_element(result.value, index(0))
+            distance //= 2
+        return self.builder.extract_element(result.value, _INDEX(0))
 
 
 class Complex(_Arithmetic):
     """Eight complex numbers, with the real and imaginary parts apart."""
 
-    def __init__(self, real: Any, imag: Any) -> None:
-        self.real, self.imag = real, imag
+    def __init__(self, real: Number, imag: Number) -> None:
+        self.real = real
+        self.imag = imag
 
-    def __add__(self, other: Any) -> Complex:
+    def __add__(self, other: Number) -> Complex:
         return Complex(self.real + other.real, self.imag + other.imag)
 
-    def __mul__(self, other: Any) -> Complex:
-        return Complex(self.real * other.real - self.imag * other.imag, self.real * other.imag + self.imag * other.real)
+    def __mul__(self, other: Number) -> Complex:
+        real = self.real * other.real - self.imag * other.imag
+        imag = self.real * other.imag + self.imag * other.real
+        return Complex(real, imag)
 
     def conjugate(self) -> Complex:
+        """The complex conjugate of each lane."""
         return Complex(self.real, -self.imag)
 
     def reciprocal(self) -> Complex:
+        """One over each lane."""
         return self.conjugate() / (self.real * self.real + self.imag * self.imag)
 
 
-def derivatives(output: Any, inputs: Sequence[Any]) -> list[Any]:
+class TracedSlots:
+    """Slots as a formula sees them. Each is a vector of real parts and then one of imaginary parts."""
+
+    def __init__(self, builder: ir.IRBuilder, pointer: ir.Value) -> None:
+        self.builder = builder
+        self.pointer = pointer
+
+    def address(self, slot: int | ir.Value, part: int = 0) -> ir.Value:
+        """Where a slot's real (0) or imaginary (1) part lies."""
+        index = ir.IntType(64)(slot) if isinstance(slot, int) else slot
+        vector = self.builder.add(self.builder.add(index, index), index.type(part))
+        return self.builder.gep(self.pointer, [vector])
+
+    def __getitem__(self, slot: int | ir.Value) -> Complex:
+        parts = [self.builder.load(self.address(slot, part), align=8) for part in (0, 1)]
+        return Complex(*(Real(self.builder, part) for part in parts))
+
+    def __setitem__(self, slot: int | ir.Value, number: Number) -> None:
+        for part, value in enumerate((number.real, number.imag)):
+            self.builder.store(as_vector(value), self.address(slot, part), align=8)
+
+
+class TracedArray:
+    """A float array as a formula sees it. An entry is read into every lane."""
+
+    def __init__(self, builder: ir.IRBuilder, data: ir.Value) -> None:
+        self.builder = builder
+        self.data = data
+
+    def __getitem__(self, index: int) -> Real:
+        return broadcast(self.builder, self.builder.load(self._address(index)))
+
+    def accumulate(self, index: int, number: Number) -> None:
+        """Add the sum of the lanes' real parts to an entry."""
+        if isinstance(number.real, Real):  # Anything else is a literal zero.
+            address = self._address(index)
+            total = self.builder.fadd(self.builder.load(address), number.real.across(operator.add))
+            self.builder.store(total, address)
+
+    def _address(self, index: int) -> ir.Value:
+        return self.builder.gep(self.data, [_INDEX(index)])
+
+
+def as_vector(number: Real | float) -> ir.Value:
+    """LLVM's vector for a traced number or a constant."""
+    return number.value if isinstance(number, Real) else ir.Constant(VECTOR, [float(number)] * WIDTH)
+
+
+def broadcast(builder: ir.IRBuilder, scalar: ir.Value) -> Real:
+    """A scalar in every lane."""
+    first = builder.insert_element(ir.Constant(VECTOR, None), scalar, _INDEX(0))
+    return Real(builder, builder.shuffle_vector(first, first, ir.Constant(_LANE_INDICES, None)))
+
+
+def derivatives(output: Real | float, inputs: Sequence[Number]) -> list[Complex]:
     """The derivatives of a real `output` by reverse accumulation: d(output) = Σ Re(derivative · d(input))."""
-    sensitivity: dict[Any, Any] = {output: 1.0}
+    sensitivity: dict[Real | float, Number] = {output: 1.0}
+    # The youngest number comes first, so that all its uses have been counted before it is passed on.
     pending = [(-output.order, output)] if isinstance(output, Real) else []
     while pending:
         _, number = heapq.heappop(pending)

@@ -1,0 +1,25 @@
+"""How narrow a peak the damping that is spread over a frame allows."""
+
+from math import pi
+
+from truss.backends.exact.properties import possible_sizes
+from truss.model.frame import Frame
+
+
+def bandwidth(frame: Frame) -> tuple[float, float, float]:
+    """b₀, b₁ and b₂ such that no mode at f hertz has a half-power bandwidth below b₀ + b₁f + b₂f²."""
+    alpha, beta = frame.damping.coefficients
+    loss_factor = min(loss_factors(frame), default=0.0) + 2 * (frame.damping.modal_ratio or 0)
+    return alpha / (2 * pi), loss_factor, 2 * pi * beta
+
+
+def loss_factors(frame: Frame) -> set[float]:
+    """Those of the members, and of every lump that has stiffness or may be given some."""
+    sections = {member.section for member in frame.members.values()}
+    found = {frame.loss_factor(frame.sections[name]) for name in sections}
+    lumps = frame.lumps()
+    for table, entry, part in frame.attachments:
+        for lump, possible in zip(lumps[table, entry], possible_sizes(part), strict=True):
+            if possible.stiffness:
+                found.add(lump.loss_factor)
+    return found

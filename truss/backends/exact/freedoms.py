@@ -1,0 +1,174 @@
+"""The numbers that describe a mesh's motion, and any motion of interest as a row of G.
+
+A *freedom* is 6·node + dof, in global axes. Hinges and ports are numbered after the nodes' freedoms, also in sixes.
+A *port* is a freedom whose value is prescribed: loads and base motions drive ports, and gauges read their reactions.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.backends.exact.gauges import ACTIVE, Gauge
+from truss.backends.exact.kernels.features import ONE, axis_features, length_feature, position_feature
+from truss.backends.exact.mesh import END, START, Mesh
+from truss.model.lumps import LumpEnd
+from truss.model.parts import Place
+from truss.model.table import DOF_INDEX
+
+PER_NODE = 6
+FIRST_ROTATION = 3
+ROTATIONS = range(FIRST_ROTATION, PER_NODE)
+
+# A term is a freedom, a coefficient and two features that multiply it. Rows add as lists do.
+Term = tuple[int, float, int, int]
+Row = list[Term]
+
+
+class GroundLink(NamedTuple):
+    """The port that stands for the ground under a lump, and the global direction (6,) in which it moves."""
+
+    port: int
+    direction: NDArray
+
+
+def freedom_of(node: int, dof: int) -> int:
+    """The number of a node's global degree of freedom."""
+    return PER_NODE * node + dof
+
+
+def row_of(freedom: int) -> Row:
+    """One freedom by itself."""
+    return [(freedom, 1.0, ONE, ONE)]
+
+
+def scaled(factor: float, row: Row) -> Row:
+    """A row times a number."""
+    return [(freedom, factor * coefficient, a, b) for freedom, coefficient, a, b in row]
+
+
+def times_feature(feature: int, row: Row) -> Row:
+    """A row times a feature. Its terms must have no second feature yet."""
+    return [(freedom, coefficient, a, feature) for freedom, coefficient, a, _ in row]
+
+
+class Freedoms:
+    """Numbers the freedoms of a mesh, and writes its motions as rows."""
+
+    def __init__(self, mesh: Mesh, gauges: Sequence[Gauge]) -> None:
+        self.mesh = mesh
+        self.frame = mesh.frame
+        self.active = ACTIVE[self.frame.dimension]
+        self.count = PER_NODE * len(mesh.nodes)
+        self.ports: set[int] = set()
+        self.held = {self.of_joint(joint, dof) for joint in self.frame.supports for dof in self.frame.held(joint)}
+        self.ground_links: dict[str, list[GroundLink]] = defaultdict(list)
+        # The next two are by element, end and local degree of freedom.
+        self.hinges: dict[tuple[int, int, int], int] = {}  # The freedom of an end that does not follow its node.
+        self.gaps: dict[tuple[int, int, int], int] = {}  # A port between an end and its node, to read the force.
+        self._add_hinges()
+        for gauge in gauges:
+            if gauge.kind == "force":
+                element, end = mesh.element_end(gauge.place)
+                self.gaps[element, end, gauge.dof] = self.new_port()
+
+    def of_joint(self, joint: str, dof: str) -> int:
+        """The freedom with these names."""
+        return freedom_of(self.mesh.joint_index[joint], DOF_INDEX[dof])
+
+    def new_port(self) -> int:
+        """Number one more port."""
+        port = self._new_node()
+        self.ports.add(port)
+        return port
+
+    def ground_ports(self, joint: str, dof: int) -> list[tuple[int, float]]:
+        """The ports at which the ground holds a joint, each with its share in a global direction.
+
+        A supported freedom becomes a port by being asked for here; otherwise it is left out of the equations.
+        """
+        links = self.ground_links.get(joint, [])
+        ports = [(link.port, link.direction[dof]) for link in links if link.direction[dof]]
+        freedom = freedom_of(self.mesh.joint_index[joint], dof)
+        if freedom in self.held:
+            self.ports.add(freedom)
+            ports.append((freedom, 1.0))
+        return ports
+
+    def length(self, member: int) -> int:
+        """The feature that is a member's length."""
+        return length_feature(len(self.frame.joints), member)
+
+    def cosine(self, member: int, local_dof: int, global_dof: int) -> int:
+        """The feature that is the cosine between a member's local direction and a global one."""
+        return axis_features(self.length(member))[local_dof % 3] + global_dof % 3
+
+    def local_motion(self, element: int, end: int, dof: int) -> Row:
+        """The motion of an element's end in its own axes."""
+        if (element, end, dof) in self.hinges:
+            return row_of(self.hinges[element, end, dof])
+        member, _, _, nodes = self.mesh.elements[element]
+        return [(freedom_of(nodes[end], other), 1.0, self.cosine(member, dof, other), ONE) for other in self._like(dof)]
+
+    def end_motion(self, element: int, end: int, dof: int) -> Row:
+        """`local_motion` as the element feels it, across any gap. A gap is held shut, so its reaction is the force."""
+        row = self.local_motion(element, end, dof)
+        if (element, end, dof) in self.gaps:
+            row += row_of(self.gaps[element, end, dof])
+        return row
+
+    def motion_at(self, place: Place, dof: int) -> Row:
+        """The motion of a joint, or of a place on a member, in global axes."""
+        if place.joint is not None:
+            return row_of(freedom_of(self.mesh.joint_index[place.joint], dof))
+        element, end = self.mesh.element_end(place)
+        member, _, _, nodes = self.mesh.elements[element]
+        if not any((element, end, local) in self.hinges for local in self._like(dof)):
+            return row_of(freedom_of(nodes[end], dof))
+        row: Row = []
+        for local in self._like(dof):
+            row += times_feature(self.cosine(member, local, dof), self.local_motion(element, end, local))
+        return row
+
+    def lump_motion(self, end: LumpEnd) -> Row:
+        """One joint's part in a lump's motion. This is `LumpEnd.weights`, with the coordinates left as features."""
+        joint = self.mesh.joint_index[end.joint]
+        row = [(freedom_of(joint, dof), end.direction[dof], ONE, ONE) for dof in self.active if end.direction[dof]]
+        if end.arm is None:
+            return row
+        # The rotations count with arm × direction, and the arm is a share of the difference of two positions.
+        towards = self.mesh.joint_index[end.arm.towards]
+        moments = end.arm.share * np.cross(np.eye(3)[: self.frame.dimension], end.direction[:3])
+        for component, axis in np.argwhere(moments).tolist():
+            rotation = freedom_of(joint, FIRST_ROTATION + axis)
+            row.append((rotation, moments[component, axis], position_feature(towards) + component, ONE))
+            row.append((rotation, -moments[component, axis], position_feature(joint) + component, ONE))
+        return row
+
+    def _like(self, dof: int) -> list[int]:
+        """The frame's rotations if `dof` is one, or else its translations."""
+        return [other for other in self.active if (other in ROTATIONS) == (dof in ROTATIONS)]
+
+    def _new_node(self) -> int:
+        """Number six more freedoms, and return the first."""
+        self.count += PER_NODE
+        return self.count - PER_NODE
+
+    def _add_hinges(self) -> None:
+        dimension = self.frame.dimension
+        for name, member in self.frame.members.items():
+            elements = self.mesh.elements_of(name)
+            at_start, at_end = member.released(dimension)
+            for element, end, released in ((elements[0], START, at_start), (elements[-1], END, at_end)):
+                if released:
+                    first = self._new_node()
+                    self.hinges |= {(element, end, DOF_INDEX[dof]): first + DOF_INDEX[dof] for dof in released}
+            if member.spins(dimension):
+                # With no torsion to hold it, a node inside the member turns about the member's own axes only.
+                for element in elements[:-1]:
+                    first = self._new_node()
+                    for dof in ROTATIONS:
+                        self.hinges[element, END, dof] = first + dof
+                        self.hinges[element + 1, START, dof] = first + dof

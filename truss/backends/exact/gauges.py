@@ -1,0 +1,53 @@
+"""What a solver is asked: the load cases to apply, and what to read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from truss.model.frame import Frame
+from truss.model.parts import Place
+
+#: The degrees of freedom that a frame of each dimension has, out of ux, uy, uz, rx, ry and rz.
+ACTIVE = {2: (0, 1, 5), 3: (0, 1, 2, 3, 4, 5)}
+
+
+class Gauge(NamedTuple):
+    """A complex amplitude to read. A "motion" or "reaction" is global; a "force" or "local motion" is a member's."""
+
+    kind: str
+    place: Place
+    dof: int
+
+
+class Product(NamedTuple):
+    """Re(phase · a · conj b) of the readings of the gauges numbered a and b."""
+
+    a: int
+    b: int
+    phase: complex = 1
+
+
+class Request(NamedTuple):
+    """The question that a solver answers for every design of a frame."""
+
+    frame: Frame  # as written; members with no `y_axis` carry their axes along from here
+    cases: Sequence[str]
+    members: Sequence[str]  # whose kinetic energy is measured
+    gauges: Sequence[Gauge]
+    products: Sequence[Product]
+    joint_rows: bool  # Whether G has a row for each joint's every motion.
+    static: bool
+
+    @property
+    def places(self) -> list[Place]:
+        """Where the mesh needs nodes."""
+        loads = [load for load in self.frame.loads if isinstance(load, Place) and load.case in self.cases]
+        return [*loads, *(gauge.place for gauge in self.gauges)]
+
+
+def reaction_gauges(frame: Frame) -> list[Gauge]:
+    """A gauge in every direction at each joint that a support or a lump holds to the ground."""
+    joints = list(frame.supports)
+    for lumps in frame.lumps().values():
+        joints += [lump.ends[0].joint for lump in lumps if lump.grounded]
+    places = [Place(joint=joint) for joint in dict.fromkeys(joints)]
+    return [Gauge("reaction", place, dof) for place in places for dof in ACTIVE[frame.dimension]]

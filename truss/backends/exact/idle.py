@@ -1,0 +1,123 @@
+"""Directions that nothing resists, such as the rotation of a joint where every member is pinned.
+
+They are left out of the equations, and a load in one of them is refused.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from truss.backends.exact.freedoms import PER_NODE, Freedoms, Row
+from truss.backends.exact.kernels.features import ONE, axis_features, feature_count, length_feature, position_feature
+from truss.backends.exact.loading import Push
+from truss.errors import ModelError
+from truss.model.frame import Frame
+
+DEPENDENT = 1e-9  # Directions closer than this count as one.
+CANCELLED = 1e-12  # A sum this much smaller than its terms is a zero, as the arm of a link in line with its joints.
+
+
+class IdleDirections:
+    """Finds the `freedoms` to leave out, given the rows that something resists and each freedom's `alias`.
+
+    `depend_on_geometry` says whether any of them is idle only because of how members or links line up.
+    """
+
+    def __init__(self, numbering: Freedoms, alias: Sequence[int], resisting: Sequence[Row]) -> None:
+        self._numbering = numbering
+        self._alias = alias
+        self._touched = {alias[freedom] for row in resisting for freedom, _, _, _ in row}
+        self._untouched = set(alias) - self._touched - numbering.held - numbering.ports
+        self._null_vectors: list[dict[int, float]] = []
+        self.freedoms = set(self._untouched)
+        for node, rows in self._rows_at_loose_nodes(resisting).items():
+            self._add_null_directions(node, rows)
+        self.depend_on_geometry = bool(self._null_vectors)
+
+    def check_resisted(self, pushes: Iterable[Push]) -> None:
+        """Raise `ModelError` if a point load works in an idle direction."""
+        if not self.freedoms:
+            return
+        for name, motion in pushes:
+            untouched = list(self._untouched & self._aliases(motion))
+            shares = list(self._evaluate(motion, untouched))
+            for vector in self._null_vectors:
+                shares.append(self._evaluate(motion, list(vector)) @ list(vector.values()))
+            if np.abs(shares).max(initial=0) > DEPENDENT:
+                raise ModelError(
+                    f"{name}: nothing at {self._where(motion)} resists this load: it is loose, a mechanism, or every "
+                    "member is released there"
+                )
+
+    def _aliases(self, row: Row) -> set[int]:
+        return {self._alias[freedom] for freedom, _, _, _ in row}
+
+    def _rows_at_loose_nodes(self, resisting: Sequence[Row]) -> dict[int, list[Row]]:
+        """The rows that touch each node to which no element is rigidly joined."""
+        mesh = self._numbering.mesh
+        hinged = {(element, end) for element, end, _ in self._numbering.hinges}
+        loose = set(range(len(mesh.nodes)))
+        for index, element in enumerate(mesh.elements):
+            loose -= {node for end, node in enumerate(element.nodes) if (index, end) not in hinged}
+        by_node = defaultdict(list)
+        if loose:
+            for row in resisting:
+                for node in loose & {freedom // PER_NODE for freedom in self._aliases(row)}:
+                    by_node[node].append(row)
+        return by_node
+
+    def _add_null_directions(self, node: int, rows: Sequence[Row]) -> None:
+        """For each direction of a node that none of its rows sees, leave out the freedom most like it."""
+        at_node = range(PER_NODE * node, PER_NODE * (node + 1))
+        own = sorted(self._touched.intersection(at_node) - self._numbering.held)
+        if not own:
+            return
+        directions = np.array([self._evaluate(row, own) for row in rows])
+        sizes = np.linalg.norm(directions, axis=1, keepdims=True)
+        null = scipy.linalg.null_space(directions / np.where(sizes > 0, sizes, 1), DEPENDENT).T
+        if len(null):
+            self._null_vectors += [dict(zip(own, vector, strict=True)) for vector in null]
+            _, _, order = scipy.linalg.qr(null, pivoting=True)
+            self.freedoms |= {own[index] for index in order[: len(null)]}
+
+    def _evaluate(self, row: Row, freedoms: Sequence[int]) -> NDArray:
+        """A row's entry for each of these freedoms, in the frame as it stands."""
+        entries = dict.fromkeys(freedoms, 0.0)
+        sizes = dict.fromkeys(freedoms, 0.0)
+        for freedom, coefficient, a, b in row:
+            alias = self._alias[freedom]
+            if alias in entries:
+                term = coefficient * self._features[a] * self._features[b]
+                entries[alias] += term
+                sizes[alias] += abs(term)
+        return np.array([entry if abs(entry) > CANCELLED * sizes[alias] else 0.0 for alias, entry in entries.items()])
+
+    def _where(self, motion: Row) -> str:
+        joints = list(self._numbering.frame.joints)
+        for freedom, _, _, _ in motion:
+            if freedom // PER_NODE < len(joints):
+                return f"joint {joints[freedom // PER_NODE]!r}"
+        return "its point"
+
+    @cached_property
+    def _features(self) -> NDArray:
+        return _features_of(self._numbering.frame)
+
+
+def _features_of(frame: Frame) -> NDArray:
+    joints = len(frame.joints)
+    features = np.zeros(feature_count(joints, len(frame.members)))
+    features[ONE] = 1.0
+    for joint, xy in enumerate(frame.xy):
+        first = position_feature(joint)
+        features[first : first + len(xy)] = xy
+    for member, (length, axes) in enumerate(zip(frame.lengths, frame.axes, strict=True)):
+        at_length = length_feature(joints, member)
+        features[at_length] = length
+        for first, axis in zip(axis_features(at_length), axes, strict=True):
+            features[first : first + len(axis)] = axis
+    return features

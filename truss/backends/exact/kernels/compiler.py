@@ -1,0 +1,161 @@
+"""How kernels are compiled, and the two types that numba is taught. No other module uses numba's private names.
+
+LLVM lowers explicit vectors to the machine's own width; numba does not vectorise plain loops as well.
+"""
+
+import operator
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
+
+from truss.backends.exact.kernels.tracing import VECTOR, Complex, Real, TracedArray, TracedSlots, as_vector, broadcast
+
+Function = TypeVar("Function", bound=Callable[..., object])
+# These exist only in compiled code, so they have no class in Python.
+Lanes: TypeAlias = Any  # Eight complex numbers.
+Slots: TypeAlias = Any  # Memory full of them. Indexing reads one, and adding an integer moves the view along.
+
+# numba would miss a change to a callee in another file, so caches are named after the whole folder.
+_SOURCE = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_PAIR = ir.ArrayType(VECTOR, 2)  # The real parts, then the imaginary ones.
+
+
+def entry_point(function: Function) -> Function:
+    """A kernel that Python calls."""
+    return _compiled(function)
+
+
+def kernel(function: Function) -> Function:
+    """A kernel that only other kernels may call. It has no wrapper for Python, which takes long to compile."""
+    return _compiled(function, no_cpython_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """Compile as a part of the caller. LLVM would otherwise optimise large code again at every level of calls."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    """Compile on first use, without the GIL or reference counts, and keep the result on disk if possible."""
+    function.__qualname__ += f"_{_SOURCE:08x}"
+    try:
+        return numba.njit(cache=True, **_OPTIONS, **options)(function)
+    except RuntimeError:  # Neither the install nor the user's cache folder can be written.
+        return numba.njit(**_OPTIONS, **options)(function)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+class _SlotsType(types.Type):
+    pass
+
+
+LANES = _LanesType("Lanes")
+SLOTS = _SlotsType("Slots")
+FLOAT = types.float64
+NOTHING = types.void
+register_model(_LanesType)(lambda manager, type_: models.PrimitiveModel(manager, type_, _PAIR))
+register_model(_SlotsType)(lambda manager, type_: models.PrimitiveModel(manager, type_, VECTOR.as_pointer()))
+
+
+def traced(returns: types.Type) -> Callable[[Function], Function]:
+    """Make a formula on lanes, slots, float arrays and scalars callable from kernels.
+
+    The formula is ordinary Python. It runs once, at compile time, on numbers that emit instructions.
+    """
+
+    def decorate(formula: Function) -> Function:
+        _define(formula, returns, formula)
+        return formula
+
+    return decorate
+
+
+def traced_for_each(kinds: Sequence[type]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Make `formula(kind, *memory)` callable from kernels, which pass the kind's index in `kinds`."""
+
+    def decorate(formula: Callable[..., None]) -> Callable[..., None]:
+        def switch(index: ir.Value, *memory: TracedSlots | TracedArray) -> None:
+            builder = memory[0].builder
+            for number, kind in enumerate(kinds):
+                with builder.if_then(builder.icmp_signed("==", index, index.type(number))):
+                    formula(kind, *memory)
+
+        _define(formula, NOTHING, switch)
+        return formula
+
+    return decorate
+
+
+def _as_traced(context: Any, builder: ir.IRBuilder, type_: types.Type, value: ir.Value) -> object:
+    """What a formula is given for one of a kernel's values."""
+    if type_ == SLOTS:
+        return TracedSlots(builder, value)
+    if isinstance(type_, types.Array):
+        return TracedArray(builder, context.make_array(type_)(context, builder, value).data)
+    if type_ == LANES:
+        return Complex(*(Real(builder, builder.extract_value(value, part)) for part in (0, 1)))
+    if isinstance(type_, types.Complex):
+        return Complex(*(broadcast(builder, builder.extract_value(value, part)) for part in (0, 1)))
+    if isinstance(type_, types.Float):
+        return broadcast(builder, value)
+    return context.cast(builder, value, type_, types.int64)
+
+
+def _define(function: object, returns: types.Type, formula: Callable[..., Any], *patterns: tuple[type, ...]) -> None:
+    """Let kernels call `function` with arguments that match a pattern; `formula` is traced in its place."""
+
+    def matches(pattern: tuple[type, ...], args: tuple[types.Type, ...]) -> bool:
+        return len(pattern) == len(args) and all(map(isinstance, args, pattern))
+
+    class Template(AbstractTemplate):
+        key = function
+
+        def generic(self, args: tuple[types.Type, ...], _: object) -> object:
+            if patterns and not any(matches(pattern, args) for pattern in patterns):
+                return None
+            return returns(*args)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Sequence[ir.Value]) -> ir.Value:
+        typed = zip(signature.args, args, strict=True)
+        result = formula(*(_as_traced(context, builder, type_, value) for type_, value in typed))
+        if returns == NOTHING:
+            return context.get_dummy_value()
+        if returns == LANES:
+            half = builder.insert_value(ir.Constant(_PAIR, None), as_vector(result.real), 0)
+            return builder.insert_value(half, as_vector(result.imag), 1)
+        return result
+
+    infer_global(function, types.Function(Template))
+    for pattern in patterns or [(types.VarArg(types.Any),)]:
+        lower_builtin(function, *pattern)(emit)
+
+
+def _define_operators() -> None:
+    operands: list[tuple[type, ...]] = [(_LanesType, _LanesType)]
+    for scalar in (types.Float, types.Complex):
+        operands += [(_LanesType, scalar), (scalar, _LanesType)]
+    for plain, in_place in (
+        (operator.add, operator.iadd),
+        (operator.sub, operator.isub),
+        (operator.mul, operator.imul),
+        (operator.truediv, operator.itruediv),
+    ):
+        _define(plain, LANES, plain, *operands)
+        _define(in_place, LANES, plain, *operands)
+    _define(operator.getitem, LANES, operator.getitem, (_SlotsType, types.Integer))
+    _define(operator.setitem, NOTHING, operator.setitem, (_SlotsType, types.Integer, _LanesType))
+    _define(operator.add, SLOTS, TracedSlots.address, (_SlotsType, types.Integer))
+
+
+_define_operators()

@@ -1,0 +1,83 @@
+"""The exact element for stretching or twisting."""
+
+from collections.abc import Sequence
+
+from truss.backends.exact.kernels.series import half_gauss, modulus_squared, powers_of, series
+from truss.backends.exact.kernels.tracing import Number, Numbers
+from truss.backends.exact.kernels.waves import Medium, MemberWave
+
+TERMS = 8
+GAUSS_RULE = half_gauss(8)
+MEAN, STRETCH, LOAD = range(3)  # The coordinates: (u₁ + u₂)/2, (u₂ − u₁)/2 and the distributed load.
+
+
+class Rod(MemberWave):
+    """Obeys u″ = −z·u − load along ξ, where z = (kh)².
+
+    With κ = kh, the series `cos`, `sin` and `versine` stand for cos κξ, (sin κξ)/κ and (1 − cos κξ)/κ².
+    """
+
+    coordinates = 3
+    couplings = (MEAN, MEAN), (STRETCH, STRETCH), (MEAN, LOAD)
+    deformations = (STRETCH,)
+    motions = MEAN, STRETCH
+    end_couplings = ((0, 0), (1, 1)), ((0, 1),)  # on u₁/2 and u₂/2
+    reach = 1.2
+
+    def __init__(self, parameters: Numbers, medium: Medium) -> None:
+        super().__init__(parameters, medium)
+        self.compliance = self.h * self.h / self.properties.rigidity
+        self.z = self.compliance * self.properties.mass * medium.softness
+        self.powers = powers_of(-self.z, TERMS)
+
+    def static_stiffness(self) -> tuple[Number, ...]:
+        """Of the stretch."""
+        return (2 * self.properties.rigidity / self.h,)
+
+    def stiffness(self) -> tuple[Number, ...]:
+        """Of the mean motion, of the stretch, and between the mean motion and the load."""
+        cos = series(self.powers, 1.0, 0)
+        sin = series(self.powers, 1.0, 1)
+        [static] = self.static_stiffness()
+        scale = static * self.medium.stiffness
+        over_both = 1 / (cos * sin)  # One division serves the tangent and the cotangent.
+        tan = sin * sin * over_both
+        return -scale * self.z * tan, scale * cos * cos * over_both, -2 * self.h * tan
+
+    @staticmethod
+    def between_ends(stiffness: Sequence[Number]) -> tuple[Number, ...]:
+        """Of each end on itself, and of one end on the other."""
+        mean, stretch, _ = stiffness
+        return mean + stretch, mean - stretch
+
+    def state(self, q: Numbers, xi: Number) -> tuple[Number, ...]:
+        """The displacement and the force."""
+        u, slope, curvature = self._centre(q)
+        cos, sin, versine = self._functions(xi)
+        force = self.properties.rigidity / self.h * self.medium.stiffness * (slope * cos + curvature * sin)
+        return u + slope * sin + curvature * versine, force
+
+    def strain_density(self, q: Numbers, xi: Number) -> Number:
+        """|N|²/EA."""
+        _, force = self.state(q, xi)
+        return modulus_squared(force) / self.properties.rigidity
+
+    def inertia_integral(self, q: Numbers) -> Number:
+        """∫ m |u|², in which the even and the odd part of u do not mix."""
+        u, slope, curvature = self._centre(q)
+        integral: Number = 0.0
+        for xi, weight in GAUSS_RULE:
+            even = u + curvature * series(self.powers, xi, 2)
+            odd = slope * series(self.powers, xi, 1)
+            integral = integral + weight * (modulus_squared(even) + modulus_squared(odd))
+        return self.h * self.properties.mass * integral
+
+    def _functions(self, xi: Number) -> list[Number]:
+        return [series(self.powers, xi, first) for first in range(3)]
+
+    def _centre(self, q: Numbers) -> tuple[Number, Number, Number]:
+        """The displacement and its first two derivatives at ξ = 0."""
+        cos, sin, versine = self._functions(1.0)
+        load = q[LOAD] * self.compliance * self.medium.flexibility
+        u = (q[MEAN] + load * versine) / cos
+        return u, q[STRETCH] / sin, -self.z * u - load

@@ -1,0 +1,53 @@
+"""The largest jobs that the exact solver accepts. Each is checked before its work begins."""
+
+from collections.abc import Sequence
+
+from truss.errors import ModelError
+
+MAX_BYTES = 8e9
+MAX_ELEMENTS = 300_000
+# A response may need so many elements, and so many more for each member. Beyond that, waves are far shorter than
+# any real member is thick, and beam theory has long stopped holding.
+SPARE_ELEMENTS = 5_000
+ELEMENTS_A_MEMBER = 50
+MAX_WORK = 500_000_000  # elements × frequencies × load cases: a minute or a few
+MAX_MODES = 10_000
+MAX_MODE_WORK = 30_000_000  # elements × modes: a few minutes
+
+
+def check_memory(size: float, cause: str) -> None:
+    """Refuse a `cause` that needs `size` bytes, if that is too many."""
+    if size > MAX_BYTES:
+        raise ModelError(f"{cause} would take more memory than the limit of {MAX_BYTES / 1e9:g} GB")
+
+
+def check_elements(elements: float, frequency_hz: float, limit: int = MAX_ELEMENTS) -> None:
+    """Refuse a frequency that needs too many elements."""
+    if not elements <= limit:
+        raise ModelError(
+            f"at {frequency_hz:g} Hz the members span so many wavelengths that they need {elements:,.0f} elements, "
+            f"more than the limit of {limit:,} for this frame: lower the highest frequency, or check the units"
+        )
+
+
+def check_response_work(pieces: Sequence[int], lumps: int, top_hz: float, frequencies: int, cases: int) -> None:
+    """Refuse a response that is too much work, with each member cut into its number of `pieces`."""
+    check_elements(sum(pieces), top_hz, SPARE_ELEMENTS + ELEMENTS_A_MEMBER * len(pieces))
+    elements = sum(pieces) + lumps
+    if elements * frequencies * cases > MAX_WORK:
+        load_cases = f" × {cases:,} load cases" if cases > 1 else ""
+        raise ModelError(
+            f"{elements:,} elements × {frequencies:,} frequencies{load_cases} are more work than the limit of "
+            f"{MAX_WORK:,}: ask for fewer frequencies or a narrower band, or check the damping"
+        )
+
+
+def check_mode_work(elements: int, modes: float) -> None:
+    """Refuse too many modes, or too many for a mesh of this size."""
+    if modes > MAX_MODES:
+        raise ModelError(f"{modes:,.0f} modes are more than the limit of {MAX_MODES:,}")
+    if elements * modes > MAX_MODE_WORK:
+        raise ModelError(
+            f"about {elements:,} elements × {modes:,.0f} modes are more work than the limit of {MAX_MODE_WORK:,}: "
+            "ask for fewer modes, or lower the highest frequency"
+        )

@@ -1,0 +1,95 @@
+"""Relative coordinates: which nodes are measured from the rigid motion of another, their parent.
+
+A very stiff part deforms so little that its deformation would be lost in the difference of its nodes' motions.
+Measured from a parent in the same part, that deformation is an unknown of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from truss.backends.exact.mesh import Mesh
+from truss.backends.exact.snapshot import Snapshot
+
+CONTRAST = 1e4  # Parts this much stiffer than the softest form a cluster, and so on upwards.
+
+
+class Scope(Enum):
+    """What gets relative coordinates, from the cheapest choice to the most thorough."""
+
+    NOTHING = 0
+    STIFF_PARTS = 1
+    WHOLE_BODIES = 2
+
+
+class _Bond(NamedTuple):
+    stiffness: float
+    nodes: tuple[int, int]
+
+
+def choose_parents(mesh: Mesh, snapshot: Snapshot, scope: Scope) -> dict[int, int]:
+    """The parent of each node that has one."""
+    if scope is Scope.NOTHING or not mesh.elements:
+        return {}
+    bonds = _element_bonds(mesh, snapshot)
+    softest = min(bond.stiffness for bond in bonds)
+    bonds += [bond for bond in _lump_bonds(mesh, snapshot) if bond.stiffness > CONTRAST * softest]
+    levels = defaultdict(list)
+    for stiffness, nodes in bonds:
+        levels[int(np.log(stiffness / softest) / np.log(CONTRAST))].append(nodes)
+
+    frame = snapshot.frame
+    held = {mesh.joint_index[joint]: len(frame.held(joint)) for joint in frame.supports}
+    joined: list[tuple[int, int]] = []
+    parents: dict[int, int] = {}
+    for level in sorted(levels, reverse=True):
+        if level == 0 and scope is not Scope.WHOLE_BODIES:
+            break
+        joined += levels[level]
+        for cluster in connected_sets(joined):
+            # A held freedom cannot be relative, so the best supported node is the root.
+            root, *others = sorted(cluster - parents.keys(), key=lambda node: (-held.get(node, 0), node))
+            parents |= dict.fromkeys(others, root)
+    return dict(sorted(parents.items()))
+
+
+def connected_sets(pairs: Sequence[tuple[int, int]]) -> list[set[int]]:
+    """The sets of numbers that some pairs connect."""
+    if not pairs:
+        return []
+    numbers, ends = np.unique(np.ravel(pairs), return_inverse=True)
+    graph = sparse.coo_array((np.ones(len(pairs)), (ends[::2], ends[1::2])), shape=(len(numbers), len(numbers)))
+    _, labels = connected_components(graph)
+    found = defaultdict(set)
+    for number, label in zip(numbers.tolist(), labels, strict=True):
+        found[label].add(number)
+    return list(found.values())
+
+
+def _element_bonds(mesh: Mesh, snapshot: Snapshot) -> list[_Bond]:
+    """Each element, with the larger of its static stiffness along and across itself."""
+    axial = snapshot.table.rods(snapshot.properties).rigidity[:, 0]
+    bending = snapshot.table.beams(snapshot.properties).rigidity.max(axis=1)
+    bonds = []
+    for member, start, end, nodes in mesh.elements:
+        length = snapshot.lengths[member] * (end - start)
+        bonds.append(_Bond(max(axial[member] / length, 12 * bending[member] / length**3), nodes))
+    return bonds
+
+
+def _lump_bonds(mesh: Mesh, snapshot: Snapshot) -> list[_Bond]:
+    """Each lump between two joints. A rotational stiffness counts as if it acted on a typical member's length."""
+    lever = snapshot.lengths.mean()
+    bonds = []
+    for lumps in snapshot.lumps.values():
+        for lump in lumps:
+            first, *others = lump.ends
+            stiffness = lump.size.stiffness if first.direction[:3].any() else lump.size.stiffness / lever**2
+            node = mesh.joint_index[first.joint]
+            bonds += [_Bond(stiffness, (node, mesh.joint_index[other.joint])) for other in others]
+    return bonds

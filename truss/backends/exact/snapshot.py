@@ -1,0 +1,42 @@
+"""One design of a frame, with the arrays that the solver reads from it again and again."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.backends.exact.damping import bandwidth
+from truss.backends.exact.properties import PropertyTable
+from truss.model.frame import Frame
+
+LIGHT_DAMPING = 1e-5  # a loss factor
+
+
+class Snapshot:
+    """A frame's coordinates, lengths, lumps and properties. Raises `ModelError` as `Frame.lumps` does."""
+
+    def __init__(self, frame: Frame, *, viscous: bool = True) -> None:
+        self.frame = frame
+        self.xy = frame.xy
+        self.lengths = frame.lengths
+        self.lumps = frame.lumps()
+        self.table = PropertyTable(frame, viscous=viscous)
+        self.properties = self.table.nominal
+
+    @cached_property
+    def form(self) -> tuple[object, ...]:
+        """What two designs must share to share their equations: which properties are zero, and the lumps' arms."""
+        arms = []
+        for lumps in self.lumps.values():
+            arms += [end.arm for lump in lumps for end in lump.ends]
+        return (self.properties == 0).tobytes(), *arms
+
+    def is_damped(self, frequencies_hz: NDArray | float) -> bool:
+        """Whether damping blunts every pole and resonance at these frequencies."""
+        with np.errstate(under="ignore"):
+            widths = np.polynomial.polynomial.polyval(frequencies_hz, self._bandwidth)
+            return bool(np.all(widths > LIGHT_DAMPING * frequencies_hz))
+
+    @cached_property
+    def _bandwidth(self) -> tuple[float, float, float]:
+        return bandwidth(self.frame)

@@ -1,0 +1,67 @@
+"""How short the members' waves are at a frequency, and so into how many elements each member is cut."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truss.backends.exact.kernels.beam import ThickBeam
+from truss.backends.exact.kernels.rod import Rod
+from truss.backends.exact.limits import check_elements
+from truss.backends.exact.properties import PropertyTable
+from truss.backends.exact.snapshot import Snapshot
+
+SLACK = 1.5  # A mesh still serves when its members grow by this factor.
+# Up to these values of kh, a beam has no pole: no natural frequency with its ends held. A rod's first, at π/2, is
+# beyond its reach anyway.
+THIN_WITHOUT_POLES = 2.0
+THICK_WITHOUT_POLES = 1.0
+
+
+class Wavenumbers(NamedTuple):
+    """Bounds on the size of every wavenumber k. Each array is (members, waves)."""
+
+    rods: NDArray
+    beams: NDArray
+    is_thick: NDArray  # of the beams
+
+
+@np.errstate(under="ignore")
+def wavenumbers(table: PropertyTable, properties: NDArray, frequency_hz: float) -> Wavenumbers:
+    """The members' wavenumbers, for a vector of `properties` that `table` lays out."""
+    alpha, _ = table.frame.damping.coefficients
+    omega = 2 * np.pi * frequency_hz
+    inertia = omega * np.hypot(omega, alpha)  # |ω² − iαω|
+
+    rods = table.rods(properties)
+    rod_squares = rods.mass * (inertia / rods.rigidity)
+
+    beams = table.beams(properties)
+    softness = inertia / beams.rigidity
+    of_shear = beams.mass * beams.shear_flexibility * inertia
+    beam_squares = np.sqrt(beams.mass * softness) + of_shear + beams.rotary_inertia * softness
+    return Wavenumbers(np.sqrt(rod_squares), np.sqrt(beam_squares), beams.shear_flexibility > 0)
+
+
+def longest_elements(table: PropertyTable, properties: NDArray, frequency_hz: float, *, poles: bool) -> NDArray:
+    """For each member, the longest element that the series can span; without `poles`, that has none so far down."""
+    k = wavenumbers(table, properties, frequency_hz)
+    beam_reach = ThickBeam.reach if poles else np.where(k.is_thick, THICK_WITHOUT_POLES, THIN_WITHOUT_POLES)
+    with np.errstate(divide="ignore"):  # An element with no mass, or at rest, may have any length.
+        half_lengths = np.minimum(Rod.reach / k.rods, beam_reach / k.beams)
+    return 2 * half_lengths.min(axis=1)
+
+
+def count_pieces(snapshot: Snapshot, frequency_hz: float, *, poles: bool) -> tuple[int, ...]:
+    """How many elements each member needs up to a frequency. Raises `ModelError` if they are too many."""
+    longest = longest_elements(snapshot.table, snapshot.properties, frequency_hz, poles=poles) / SLACK
+    with np.errstate(divide="ignore"):
+        pieces = np.maximum(np.ceil(snapshot.lengths / longest), 1)
+    check_elements(pieces.sum(), frequency_hz)
+    return tuple(pieces.astype(int).tolist())
+
+
+def half_waves(snapshot: Snapshot, frequency_hz: float) -> int:
+    """How many whole half-waves the members hold. At high frequencies, about as many modes lie below."""
+    k = wavenumbers(snapshot.table, snapshot.properties, frequency_hz)
+    return int(np.floor(np.c_[k.rods, k.beams] * snapshot.lengths[:, None] / np.pi).sum())
