@@ -45,6 +45,12 @@ def choose_parents(mesh: Mesh, snapshot: Snapshot, scope: Scope) -> dict[int, in
 
     frame = snapshot.frame
     held = {mesh.joint_index[joint]: len(frame.held(joint)) for joint in frame.supports}
+    carried = {mesh.joint_index[joint] for joint in _carried_joints(snapshot)}
+
+    def rank_as_root(node: int) -> tuple[bool, int, int]:
+        # The root's rotation must turn the cluster, and a held freedom cannot be relative.
+        return node in carried, -held.get(node, 0), node
+
     joined: list[tuple[int, int]] = []
     parents: dict[int, int] = {}
     for level in sorted(levels, reverse=True):
@@ -52,8 +58,7 @@ def choose_parents(mesh: Mesh, snapshot: Snapshot, scope: Scope) -> dict[int, in
             break
         joined += levels[level]
         for cluster in connected_sets(joined):
-            # A held freedom cannot be relative, so the best supported node is the root.
-            root, *others = sorted(cluster - parents.keys(), key=lambda node: (-held.get(node, 0), node))
+            root, *others = sorted(cluster - parents.keys(), key=rank_as_root)
             parents |= dict.fromkeys(others, root)
     return dict(sorted(parents.items()))
 
@@ -69,6 +74,16 @@ def connected_sets(pairs: Sequence[tuple[int, int]]) -> list[set[int]]:
     for number, label in zip(numbers.tolist(), labels, strict=True):
         found[label].add(number)
     return list(found.values())
+
+
+def _carried_joints(snapshot: Snapshot) -> set[str]:
+    """The joints that are on no member, and that a lump reaches by another joint's arm."""
+    carried = set()
+    for lumps in snapshot.lumps.values():
+        for lump in lumps:
+            if any(end.arm for end in lump.ends):
+                carried |= {end.joint for end in lump.ends if end.arm is None}
+    return carried - {joint for member in snapshot.frame.members.values() for joint in member.joints}
 
 
 def _element_bonds(mesh: Mesh, snapshot: Snapshot) -> list[_Bond]:

@@ -28,7 +28,7 @@ DASHPOT = BOOM.replace(damping={}, dashpots=[{"joint": "J20", "dof": "uy", "coef
         lambda: truss.harmonic_response(BOOM, 1e6),
         lambda: truss.harmonic_response(BOOM, np.linspace(1, 5e4, 10**6)),
         lambda: truss.natural_frequencies(BOOM, below_hz=1e6),
-        lambda: truss.natural_frequencies(BOOM, below_hz=1e5),
+        lambda: truss.natural_frequencies(BOOM, below_hz=2e5),
     ],
 )
 def test_too_much_work_is_refused_before_any_assembly(call, monkeypatch):
@@ -53,8 +53,8 @@ def test_high_modes_are_found_on_a_mesh_no_finer_than_they_need(monkeypatch):
 
     monkeypatch.setattr(solver, "assemble", counted)
     slender = line(supports={"j0": "pinned", "j1": "pinned"}, sections=[SECTION | {"EA": 1e18}])
-    assert_allclose(truss.NaturalFrequency(slender, 300)(), frequency_at(300 * np.pi), rtol=1e-9)
-    needed = 300 * np.pi / 2.67  # An element spans kL = 2.67.
+    assert_allclose(truss.natural_frequencies(slender, 210), frequency_at(np.pi * np.arange(1, 211)), rtol=1e-9)
+    needed = 210 * np.pi / 2.67  # An element spans kL = 2.67.
     assert max(sizes) <= 1.25 * needed
 
 
