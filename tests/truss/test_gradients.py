@@ -8,7 +8,8 @@ import truss
 from tests.truss.beams import line, random_frame
 from tests.truss.measures.differences import assert_gradient, central_differences
 
-BAND, POINT = (60, 140), {"member": "m1", "at": 0.3}
+BAND = (60, 140)
+POINT = {"member": "m1", "at": 0.3}
 MEASURES = {
     "energy": lambda frame: truss.BandEnergy(frame, ["m0", "m1", "m3"], BAND),
     "acceleration": lambda frame: truss.BandResponse(frame, "acceleration", [POINT, {"joint": "j3"}], BAND),
@@ -42,7 +43,8 @@ def test_boom():
 @pytest.mark.parametrize("name", MEASURES)
 def test_every_measure(name, dimension):
     frame = random_frame(1, dimension)
-    measure, xy = MEASURES[name](frame), frame.xy + 0.01 * np.sin(frame.xy * 50)
+    measure = MEASURES[name](frame)
+    xy = frame.xy + 0.01 * np.sin(frame.xy * 50)
     sizes = 1.05 * np.array([frame.value(parameter) for parameter in PARAMETERS])
 
     def values(factors):
@@ -59,7 +61,8 @@ def test_every_measure(name, dimension):
 def test_in_relative_coordinates(supports):
     sections = [{"EA": 7e7 * k, "EI": 1e4 * k, "mass_per_length": 3} for k in (1, 1e12, 1)]
     frame = line([0, 1, 1.5, 2], supports, sections, forces=[{"joint": "j3", "fy": 1}], damping={"loss_factor": 0.05})
-    energy, xy = truss.BandEnergy(frame, "m0", (1e-3, 90)), frame.xy + 0.1 * np.cos(frame.xy[:, ::-1] * 3)
+    energy = truss.BandEnergy(frame, "m0", (1e-3, 90))
+    xy = frame.xy + 0.1 * np.cos(frame.xy[:, ::-1] * 3)
     assert_gradient(energy.value_and_gradient(xy)[1], central_differences(energy, xy, 1e-4))
 
 

@@ -59,7 +59,8 @@ def test_values_that_switch_an_attachment_on_or_off(tables, values):
     changed = frame.moved(values=values)
     frequencies = truss.natural_frequencies(changed, 2)
     assert_allclose(truss.NaturalFrequency(frame)(values=values), frequencies[frequencies > 0][0])
-    assert_allclose(*(truss.BandEnergy(f, "m0", (10, 100))(values=v) for f, v in ((frame, values), (changed, {}))))
+    by_values = truss.BandEnergy(frame, "m0", (10, 100))(values=values)
+    assert_allclose(by_values, truss.BandEnergy(changed, "m0", (10, 100))())
 
 
 def test_members_that_slide_are_named():

@@ -143,7 +143,7 @@ class SquareOfWorstStress(Measure):
         factors = fibre_factors(name, current_sections(self.frame, values)[name], self.frame.dimension)[worst.fibre]
         product_weights = np.zeros(self._product_count)
         product_weights[self._products_of[worst.span]] = square_weights(np.outer(worst.shares, factors).ravel())
-        by_xy, by_parameter = self._sum.derivatives(xy, values, product_weights)[1:]
+        _, by_xy, by_parameter = self._sum.derivatives(xy, values, product_weights)
 
         # A section changes the stress through its factors too, even at fixed forces.
         forces_there = worst.shares @ forces[self._gauges_of[worst.span]].reshape(len(worst.shares), -1)

@@ -68,8 +68,8 @@ class BandMeasure(Measure):
         request = BandRequest(frame, QUANTITIES[quantity], self.points, self.bands_hz, self.cases, over, rtol)
         request.check_excited()
         backend = choose_backend(frame, elements, classical=self._always_classical)
-        self._evaluator: BandEvaluator
-        self._evaluator = ExactBand(request) if backend is Backend.EXACT else ClassicalBand(request, elements)
+        is_exact = backend is Backend.EXACT
+        self._evaluator: BandEvaluator = ExactBand(request) if is_exact else ClassicalBand(request, elements)
 
     @property
     def rtol(self) -> float:
