@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.assembly import ACTIVE
-from truss.backends.exact.fields import SolvedPart
+from truss.backends.exact.fields import FORCE, MOTION, SolvedPart
+from truss.backends.exact.gauges import ACTIVE
 from truss.model.frame import Frame
-
-MOTION, FORCE = range(2)  # in `SolvedPart.fields`
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from truss.backends.exact.assembly import ACTIVE, Gauge
+from truss.backends.exact.gauges import ACTIVE, Gauge
 from truss.errors import ModelError
 from truss.measures.quantities.base import Readings
 from truss.model.frame import Frame
@@ -48,6 +48,8 @@ class LoadPaths:
         self.static = static
         self._lumps = [lump for lumps in frame.lumps().values() for lump in lumps]
         self._dofs = ACTIVE[frame.dimension]
+        heavy = {name for name, section in frame.sections.items() if section.properties.mass}
+        self._heavy_members = {name for name, member in frame.members.items() if member.section in heavy}
         tied = DisjointSet()
         for joint, other, dof in frame.equalities:
             pair = JointFreedom(joint, DOF_INDEX[dof]), JointFreedom(other, DOF_INDEX[dof])
@@ -69,10 +71,12 @@ class LoadPaths:
             return _no_loads(case, static=self.static)
         moving = self._moving(loads)
         loaded = {part.target for part in loads}
-        if any(member in moving for member in readings.members):
+        if not moving.isdisjoint(self._heavy_members.intersection(readings.members)):
             return None
         if any(self._responds(gauge, moving, loaded) for gauge in readings.gauges):
             return None
+        if not moving.isdisjoint(readings.members):
+            return "the members that move have no mass, and so no kinetic energy"
         if not moving:
             return f"the loads of case {case!r} act only on freedoms that supports hold"
         return f"what is measured is held or released, or is not connected to the loads of case {case!r}"
@@ -157,8 +161,7 @@ class LoadPaths:
                         yield LoadPart(target, ("weight", axis)), acceleration * gravity.phasor
 
     def _weighed(self, axis: int) -> set[JointFreedom | Body]:
-        heavy = {name for name, section in self.frame.sections.items() if section.properties.mass}
-        targets: set[JointFreedom | Body] = {n for n, member in self.frame.members.items() if member.section in heavy}
+        targets: set[JointFreedom | Body] = set(self._heavy_members)
         for lump in self._lumps:
             if lump.size.mass and lump.ends[0].direction[axis]:
                 targets.update(self._lump_freedoms(lump))

@@ -3,7 +3,8 @@
 from numpy.typing import NDArray
 
 from truss.backends.arithmetic import default_arithmetic
-from truss.backends.exact.modes import MAX_MODES, ModeFinder
+from truss.backends.exact.limits import MAX_MODES
+from truss.backends.exact.modes import ModeFinder
 from truss.errors import whole_number
 from truss.measures.measure import Measure, Sensitivities, Values
 from truss.model.frame import Frame

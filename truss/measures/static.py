@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truss.backends.arithmetic import default_arithmetic
-from truss.backends.exact.assembly import Gauge
+from truss.backends.exact.gauges import Gauge, Product
 from truss.backends.exact.properties import STEP
 from truss.backends.exact.solver import Solver
 from truss.backends.exact.sums import FrequencySum
-from truss.backends.exact.system import Product
 from truss.errors import ModelError, unknown
 from truss.measures.exact_reader import ExactReader, current_sections, stepped_sections
 from truss.measures.excitation import check_excited

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import truss
-from tests.truss.beams import line
+from tests.truss.beams import SECTION, line
 from tests.truss.random_frames import LOAD_CASES, random_frame
 from truss.measures.excitation import check_loaded
 
@@ -63,6 +63,14 @@ def test_points_that_cannot_respond():
     ]:
         with pytest.raises(truss.ModelError, match="would always be zero"):
             truss.BandResponse(frame, quantity, point, BAND)
+
+
+def test_the_energy_of_a_member_with_no_mass():
+    sections = [SECTION, SECTION | {"mass_per_length": 0}]
+    frame = cantilever(sections=sections, forces=[TIP])
+    assert truss.BandEnergy(frame, ["m0", "m1"], BAND)() > 0
+    with pytest.raises(truss.ModelError, match="have no mass"):
+        truss.BandEnergy(frame, "m1", BAND)
 
 
 def test_the_moment_at_a_pin():

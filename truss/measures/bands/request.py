@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.solver import bandwidth, loss_factors
+from truss.backends.exact.damping import bandwidth, loss_factors
 from truss.errors import ModelError, unknown
 from truss.measures.excitation import check_excited
 from truss.measures.limit_curve import LimitCurve

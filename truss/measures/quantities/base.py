@@ -8,8 +8,7 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.assembly import Gauge
-from truss.backends.exact.system import Product
+from truss.backends.exact.gauges import Gauge, Product
 from truss.errors import ModelError
 from truss.model.frame import Frame
 from truss.model.sections import Section

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.assembly import ACTIVE, Gauge
-from truss.backends.exact.system import Product
+from truss.backends.exact.gauges import ACTIVE, Gauge, Product
 from truss.errors import ModelError
 from truss.measures.quantities.base import Combination, PointQuantity, Quantity, Readings
 from truss.model.frame import Frame
@@ -36,9 +35,6 @@ class Energy(Quantity[str]):
         members = list(dict.fromkeys(map(str, names)))
         for member in members:
             check_member(frame, member)
-        sections = {frame.members[member].section for member in members}
-        if not any(frame.sections[section].properties.mass for section in sections):
-            raise ModelError(f"member {members[0]!r} has no mass, so it has no kinetic energy to measure")
         return members
 
     def amplitudes(self, response: Response, point: str) -> dict[str | None, NDArray]:

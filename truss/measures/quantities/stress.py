@@ -6,8 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.assembly import Gauge
-from truss.backends.exact.system import Product
+from truss.backends.exact.gauges import Gauge, Product
 from truss.measures.quantities.base import Combination, PointQuantity, Readings
 from truss.model.frame import Frame
 from truss.model.sections import Section

@@ -7,8 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.assembly import ACTIVE, Gauge
-from truss.backends.exact.system import Product
+from truss.backends.exact.gauges import ACTIVE, Gauge, Product
 from truss.errors import unknown
 from truss.measures.quantities.base import PointQuantity, Readings
 from truss.model.frame import Frame
