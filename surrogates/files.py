@@ -4,13 +4,14 @@ import errno
 import os
 import secrets
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
 
 
 def write_whole(path: FilePath, content: bytes) -> None:
-    """Write a draft beside `path`, and move it there. A replaced file keeps its permissions, and a link stays one.
+    """Write a draft beside `path`, and move it there. A replaced file keeps its mode, and a link stays one.
 
     Raises an OSError that names `path`, which is then left as it was.
     """
@@ -31,7 +32,7 @@ def write_whole(path: FilePath, content: bytes) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        if draft.exists():
+        with suppress(OSError):  # Usually it has been moved; and a failure here must not hide the first.
             draft.unlink()
 
 

@@ -17,7 +17,15 @@ EFFORT = {
     "Bagging": {"members": 3},
     "BestOf": {"candidates": {"linear": Polynomial(1), "radial": surrogates.RadialBasis()}, "folds": 3},
     "Boosting": {"members": 3},
-    "InterveningKriging": {"kernel": "cauchy", "nugget": 1e-4, "population_size": 12, "generations": 2, "sweeps": 1},
+    "InterveningKriging": {
+        "operators": ["+", "-", "*", "/"],
+        "response": "none",
+        "kernel": "matern32",
+        "nugget": 1e-6,
+        "population_size": 12,
+        "generations": 2,
+        "sweeps": 1,
+    },
     "InterveningVariables": {
         "population_size": 20,
         "generations": 2,
@@ -38,7 +46,7 @@ PUBLIC = {name: getattr(surrogates, name) for name in surrogates.__all__}
 REGRESSORS = {name: c for name, c in PUBLIC.items() if isinstance(c, type) and issubclass(c, RegressorMixin)}
 
 X = np.random.default_rng(0).uniform(1, 2, (140, 2))
-Y = 3 * X[:, 0] + X[:, 1] ** 2
+Y = 3 * X[:, 0] + X[:, 1] ** 2 + 0.2 * np.sin(5 * (X[:, 0] - X[:, 1]))  # The ridge rewards an evolved variable.
 TRAIN, TEST = slice(40), slice(40, None)
 
 
@@ -46,6 +54,11 @@ TRAIN, TEST = slice(40), slice(40, None)
 def model(request):
     model = REGRESSORS[request.param](**EFFORT.get(request.param, {}))
     return model.set_params(random_state=0) if "random_state" in model.get_params() else model
+
+
+def test_the_effort_given_to_intervening_kriging_is_enough_to_evolve():
+    model = surrogates.InterveningKriging(**EFFORT["InterveningKriging"], random_state=0).fit(X[TRAIN], Y[TRAIN])
+    assert max(len(variable.free_symbols) for variable in model.variables_) == 2
 
 
 def test_scikit_learn_accepts_it(model):
