@@ -1,4 +1,5 @@
 from .formulas.formula import Formula as Formula
+from .kriging.grouped_regressor import GroupedKriging as GroupedKriging
 from .kriging.intervening import InterveningKriging as InterveningKriging
 from .kriging.ordinary import Kriging as Kriging
 from .kriging.spectrum import SpectrumSurrogate as SpectrumSurrogate

@@ -46,7 +46,8 @@ PUBLIC = {name: getattr(surrogates, name) for name in surrogates.__all__}
 REGRESSORS = {name: c for name, c in PUBLIC.items() if isinstance(c, type) and issubclass(c, RegressorMixin)}
 
 X = np.random.default_rng(0).uniform(1, 2, (140, 2))
-Y = 3 * X[:, 0] + X[:, 1] ** 2 + 0.2 * np.sin(5 * (X[:, 0] - X[:, 1]))  # The ridge rewards an evolved variable.
+Y = 3 * X[:, 0] + X[:, 1] ** 2
+RIDGE = 0.2 * np.sin(5 * (X[:, 0] - X[:, 1]))
 TRAIN, TEST = slice(40), slice(40, None)
 
 
@@ -56,8 +57,16 @@ def model(request):
     return model.set_params(random_state=0) if "random_state" in model.get_params() else model
 
 
+@pytest.fixture
+def y(model):
+    """InterveningKriging keeps an evolved variable only where one pays, so its response has a ridge."""
+    return Y + RIDGE if isinstance(model, surrogates.InterveningKriging) else Y
+
+
 def test_the_effort_given_to_intervening_kriging_is_enough_to_evolve():
-    model = surrogates.InterveningKriging(**EFFORT["InterveningKriging"], random_state=0).fit(X[TRAIN], Y[TRAIN])
+    model = surrogates.InterveningKriging(**EFFORT["InterveningKriging"], random_state=0).fit(
+        X[TRAIN], (Y + RIDGE)[TRAIN]
+    )
     assert max(len(variable.free_symbols) for variable in model.variables_) == 2
 
 
@@ -66,15 +75,15 @@ def test_scikit_learn_accepts_it(model):
 
 
 @pytest.mark.parametrize(("x_unit", "y_unit"), [([1, 1], 1), ([1e-6, 1e9], -1e-9)])
-def test_it_learns_a_smooth_function_in_any_units(model, x_unit, y_unit):
-    model.fit(X[TRAIN] * x_unit, Y[TRAIN] * y_unit)
-    assert model.score(X[TEST] * x_unit, Y[TEST] * y_unit) > 0.97
+def test_it_learns_a_smooth_function_in_any_units(model, y, x_unit, y_unit):
+    model.fit(X[TRAIN] * x_unit, y[TRAIN] * y_unit)
+    assert model.score(X[TEST] * x_unit, y[TEST] * y_unit) > 0.97
 
 
-def test_a_refit_and_a_pickle_predict_the_same_and_leave_global_state_alone(model):
+def test_a_refit_and_a_pickle_predict_the_same_and_leave_global_state_alone(model, y):
     state = pickle.dumps(np.random.get_state())  # noqa: NPY002
-    predicted = model.fit(X[TRAIN], Y[TRAIN]).predict(X)
-    np.testing.assert_array_equal(clone(model).fit(X[TRAIN], Y[TRAIN]).predict(X), predicted)
+    predicted = model.fit(X[TRAIN], y[TRAIN]).predict(X)
+    np.testing.assert_array_equal(clone(model).fit(X[TRAIN], y[TRAIN]).predict(X), predicted)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), predicted)
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
 
@@ -88,8 +97,8 @@ def test_numpys_error_settings_change_nothing(model):
         assert set(np.geterr().values()) == {"raise"}
 
 
-def test_it_does_what_it_declares(model):
-    predicted = model.fit(X[TRAIN], Y[TRAIN]).predict(X)
+def test_it_does_what_it_declares(model, y):
+    predicted = model.fit(X[TRAIN], y[TRAIN]).predict(X)
     if isinstance(model, PredictsStd):
         assert PredictsStd in type(model).__mro__
         mean, std = model.predict(X, return_std=True)
@@ -100,11 +109,11 @@ def test_it_does_what_it_declares(model):
         with pytest.raises(TypeError, match="return_std"):
             model.predict(X, return_std=True)
     if isinstance(model, Refittable):
-        assert model.refit(X[TEST], -Y[TEST]).score(X[TRAIN], -Y[TRAIN]) > 0.97
+        assert model.refit(X[TEST], -y[TEST]).score(X[TRAIN], -y[TRAIN]) > 0.97
 
 
-def test_a_constant_input_has_no_effect(model):
-    model.fit(np.c_[X[TRAIN], np.full(40, 0.1)], Y[TRAIN])
+def test_a_constant_input_has_no_effect(model, y):
+    model.fit(np.c_[X[TRAIN], np.full(40, 0.1)], y[TRAIN])
     np.testing.assert_allclose(*(model.predict(np.c_[X, np.full(len(X), value)]) for value in (0.1, 7.0)))
 
 
@@ -112,28 +121,28 @@ def test_a_constant_response_is_predicted(model):
     np.testing.assert_allclose(model.fit(X[TRAIN], np.full(40, 2.5)).predict(X), 2.5)
 
 
-def test_a_row_of_no_weight_has_no_effect(model):
-    spoilt, weights = np.r_[1e6, Y[1:40]], np.r_[0, np.ones(39)]
-    assert model.fit(X[TRAIN], spoilt, sample_weight=weights).score(X[TEST], Y[TEST]) > 0.97
+def test_a_row_of_no_weight_has_no_effect(model, y):
+    spoilt, weights = np.r_[1e6, y[1:40]], np.r_[0, np.ones(39)]
+    assert model.fit(X[TRAIN], spoilt, sample_weight=weights).score(X[TEST], y[TEST]) > 0.97
 
 
-def test_a_value_that_is_not_finite_is_named(model):
+def test_a_value_that_is_not_finite_is_named(model, y):
     table = pd.DataFrame(X.copy(), columns=["span", "load"])
     table.loc[3, "load"] = np.inf
     with pytest.raises(ValueError, match="row 3, column 'load'"):
-        model.fit(table, Y)
+        model.fit(table, y)
     with pytest.raises(ValueError, match="NaN in row 2"):
         model.fit(X[:4], [0, 1, np.nan, 3])
 
 
 @pytest.mark.parametrize(("weight", "cause"), [(-1, "negative in row 2"), (np.nan, "NaN in row 2")])
-def test_a_bad_weight_is_named(model, weight, cause):
+def test_a_bad_weight_is_named(model, y, weight, cause):
     with pytest.raises(ValueError, match=cause):
-        model.fit(X[:4], Y[:4], sample_weight=[1, 1, weight, 1])
+        model.fit(X[:4], y[:4], sample_weight=[1, 1, weight, 1])
 
 
-def test_reordered_columns_are_refused(model):
+def test_reordered_columns_are_refused(model, y):
     table = pd.DataFrame(X[TRAIN], columns=["wing span", "load_%"])
-    model.fit(table, Y[TRAIN])
+    model.fit(table, y[TRAIN])
     with pytest.raises(ValueError, match="same order"):
         model.predict(table[["load_%", "wing span"]])

@@ -6,12 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 
-from surrogates import InterveningKriging, Kriging, SpectrumSurrogate
+from surrogates import GroupedKriging, InterveningKriging, Kriging, SpectrumSurrogate
 from surrogates.kriging.data import ProcessData
 from surrogates.kriging.hyperparameters import Hyperparameters, condition, condition_to_predict
 
 INTERPOLATORS = [Kriging(nugget=0), InterveningKriging(nugget=0, sweeps=1, random_state=0)]
-OTHERS = [Kriging(), Kriging(nugget=1e-10), Kriging(theta=1, tune=False), InterveningKriging(), SpectrumSurrogate()]
+OTHERS = [
+    Kriging(),
+    Kriging(nugget=1e-10),
+    Kriging(theta=1, tune=False),
+    InterveningKriging(),
+    SpectrumSurrogate(),
+    GroupedKriging(),
+]
 
 
 @pytest.mark.parametrize("model", INTERPOLATORS + OTHERS, ids=repr)
