@@ -3,6 +3,7 @@
 Each kind is a class. Quantities, variables and constraints each have a table from that key to the class.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import ClassVar, Self, TypeVar
@@ -37,9 +38,9 @@ class EntryFamily(KeyedEntry):
     """One class for several kinds that `truss` lists, such as every response. They differ only in their keys."""
 
     @classmethod
+    @abstractmethod
     def keys_of_kind(cls, kind: str) -> dict[str, KeySpec]:
         """The keys that one kind adds to those of the family."""
-        raise NotImplementedError
 
     @classmethod
     @cache

@@ -48,30 +48,3 @@ class Model(ModelTables):
         if self.tolerance.robust is None:
             return problem
         return problem.robust(self.tolerance.robust, self.tolerance.samples)
-
-
-# Until nothing uses the old names.
-from designs.frames import keys, quantities, settings  # noqa: E402
-from designs.frames.constraints.geometric import GeometricLimit  # noqa: E402
-from designs.frames.quantities.kinds import AboutQuantity  # noqa: E402
-from designs.frames.quantities.quantity import QuantityEntry  # noqa: E402
-from truss.model.units import UNIT_SYSTEMS  # noqa: E402
-
-
-def _old_name(self, name):  # type: ignore[no-untyped-def]
-    if name in ("band_hz", "case", "energy"):
-        return getattr(self.quantity, name) if isinstance(self, AboutQuantity) else None
-    if isinstance(self, AboutQuantity) and name in ("name", "label", "unit", "is_rms", "measure"):
-        return getattr(self.quantity, name)
-    if name == "is_rms":
-        return self.response.is_mean_square
-    if name == "unit":
-        return self.response.unit(UNIT_SYSTEMS["m-kg-s"], self.points[0].dof if self.points else None)
-    raise AttributeError(name)
-
-
-by_name = keys.by_name
-Settings = settings.StudySettings
-quantities.Quantity = QuantityEntry  # type: ignore[attr-defined]
-for _kind in (QuantityEntry, AboutQuantity, GeometricLimit):
-    _kind.__getattr__ = _old_name  # type: ignore[union-attr]

@@ -25,7 +25,6 @@ from truss.model.parts import check_joints, check_vector
 from truss.model.table import FrozenDict, Named, Table, Vector
 
 MAX_FRONT_DESIGNS = 1000
-DEFAULT_TOLERANCE = 0.01  # of the median member's length
 
 
 class Pareto(AboutQuantity):
@@ -94,7 +93,7 @@ class ModelTables(Table):
             return self.tolerance.joints
         if not self.frame.members:
             return 0.0
-        return float(f"{np.median(self.frame.lengths) * DEFAULT_TOLERANCE:.2g}")
+        return float(f"{np.median(self.frame.lengths) / 100:.2g}")
 
     def limit_scope(self, bounds: Array | None = None) -> LimitScope:
         """The designs that its limits apply to: those within its variables' ranges, or within other `bounds`."""

@@ -39,6 +39,14 @@ Points = Annotated[tuple[Annotated[Point, BeforeValidator(_named_joint)], ...], 
 PointsOrAll = Annotated[Points, BeforeValidator(_all_as_none), WrapSerializer(_none_as_all)]
 #: What a response's key takes, where that is not `Points`.
 PLACES: dict[str, object] = {ENERGY: Names, STRESS: PointsOrAll}
+#: How descriptions name a response, where its key does not say enough.
+WORDS = {
+    "energy": "peak kinetic energy",
+    "force": "member force",
+    "stress": "normal stress",
+    "power": "time-averaged power flow",
+    "absolute_power": "size of the time-averaged power flow",
+}
 
 
 class Amplitudes(NamedTuple):
@@ -93,12 +101,13 @@ class ResponseEntry(QuantityEntry, EntryFamily):
 
     def amplitudes(self, frame: Frame, solution: Response) -> Iterator[Amplitudes]:
         """Each direction at each of its places, by itself."""
+        with within(self.KIND):
+            for point in self.points:  # One at a time, since a listing may mix units.
+                self.response.points(frame, [point])
         places: Sequence[str | Point] = self.members(frame) or self.points
         for place in places:
-            with within(self.KIND):
-                [point] = self.response.points(frame, [place])
-            name = place if isinstance(place, str) else point.place
-            for dof, values in self.response.amplitudes(solution, point).items():
+            name = place if isinstance(place, str) else place.place
+            for dof, values in self.response.amplitudes(solution, place).items():
                 yield Amplitudes(name, dof, self.response.unit(frame.unit_system, dof), values)
 
     @model_validator(mode="after")
@@ -109,16 +118,6 @@ class ResponseEntry(QuantityEntry, EntryFamily):
 
     def _may_be_everywhere(self) -> bool:
         return False
-
-
-#: How descriptions name a response, where its key does not say enough.
-WORDS = {
-    "energy": "peak kinetic energy",
-    "force": "member force",
-    "stress": "normal stress",
-    "power": "time-averaged power flow",
-    "absolute_power": "size of the time-averaged power flow",
-}
 
 
 def named_cases(cases: Sequence[str]) -> str:

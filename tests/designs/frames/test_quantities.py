@@ -215,6 +215,12 @@ def test_the_whole_static_response_has_the_worst_stress_and_its_place():
     assert limit(BEAM, stress="all", static=True, max=1e8).place == "AB at 0.5"
 
 
+def test_the_whole_harmonic_response_lists_a_massless_member_with_no_energy():
+    massless = BEAM.replace(sections={"bar": BEAM.sections["bar"].replace(density=0)})
+    found = evaluate_frame(designs.Model(frame=massless, results=whole_response(massless, frequencies_hz=[5])))
+    assert [row.value for row in found.results["energy"]] == [0]
+
+
 def test_numbers_are_labelled_in_the_models_units():
     frame = BEAM.replace(units="mm-t-s")
     model = designs.Model(
