@@ -65,7 +65,9 @@ def test_a_new_quantity_serves_in_every_table(monkeypatch, tmp_path):
     model = through_a_file(designs.Model(frame=BAR, variables=STRETCH, **tables), tmp_path)
     [as_written] = truss.natural_frequencies(BAR, 1)
     assert designs.evaluate_model(model)["results"]["period"][0]["value"] == pytest.approx(1 / as_written)
-    assert truss.natural_frequencies(best_frame(model), 1) == pytest.approx([as_written / 0.8], rel=1e-4)
+    lightest_frame = best_frame(model.replace(objective={"mass": True}))
+    assert truss.natural_frequencies(lightest_frame, 1) == pytest.approx([as_written / 0.8], rel=1e-4)
+    assert model.problem()([lightest_frame.joints["B"][0] - 1]) == pytest.approx(10 * np.log10(0.8), abs=1e-3)
 
 
 def test_a_new_response_of_the_solver_needs_no_line_here(monkeypatch, tmp_path):
