@@ -345,3 +345,40 @@ def test_includes_stay_in_the_decks_folder(tmp_path, way):
     with pytest.raises(truss.ModelError, match="is not in the folder"):
         truss.read_nastran(deck)
     assert truss.read_nastran(deck, include_root=tmp_path).frame.total_mass == pytest.approx(2.74)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ([small("SPC1", "1", "123", *[""] * 5, "2") + "3"], "'23' runs past column 72"),
+        ([small("MAT1", "5", "1.+11", *[""] * 5, "2.0") + "E-2"], "'2.0E-2' runs past column 72"),
+        ([small("PBUSH", "5", "K", *["1."] * 5, "2.5") + "+6", small("+", "", "B", "1.")], "runs past column 72"),
+        ([small("MAT1", "5", "1.+11", *[""] * 6) + "0.02"], "'0.02' stands beyond column 72"),
+        (["PARAM   POST    -1", "        CONM2   9       2               5."], "the CONM2 below it is indented"),
+        (["EIGRL   1", "\tCONM2\t9\t2\t\t5."], "the CONM2 below it is indented"),
+        (["PARAM   WTMASS .00259"], "no parameter's name"),
+        (["SPC1,1,,2"], "names no component"),
+        (["SPC,1,2"], "names no component"),
+        (["SPC1,1,123"], "names no grid"),
+        (["FORCE,1,2,,1000."], "a size but no direction"),
+        (["GRAV,1,,9.81"], "a size but no direction"),
+        (["MOMENT,1,2,,,0.,1000."], "field 5 needs a number, not a blank"),
+        (["CONM2,9,2,,,5."], "field 5 needs a number, not a blank"),
+        (["CELAS2,9,,2,2"], "field 3 needs a number, not a blank"),
+        (["PBUSH,5,K,1.", ",,K,,2.", "CBUSH,9,5,2,,,,,0"], "two rows of K"),
+    ],
+)
+def test_a_slip_that_would_lose_a_number_or_a_card_is_refused(read, lines, cause):
+    with pytest.raises(truss.ModelError, match=cause):
+        read(*lines)
+
+
+def test_a_sequence_number_may_touch_the_last_field(read):
+    frame, _ = read(small("SPC1", "1", "123", *[""] * 5, "2") + "00000120")
+    assert frame.supports["2"] == "pinned"
+
+
+def test_cards_that_nastran_would_pass_over_are_listed(read):
+    _, notes = read("SPC1,2,123,2", "ENDDATA", "CONM2,9,2,,5.", control=["SPC = 1"])
+    assert any("nothing is read after the ENDDATA" in note for note in notes)
+    assert "left out, since they are not chosen: SPC sets 2" in notes

@@ -146,8 +146,12 @@ def _placement(action: LinkAction, span: NDArray, reach: NDArray) -> dict[str, f
 def _read_pbush(card: Card) -> _Pbush:
     """Each row has a word, and then six numbers. RCV is for stress recovery, and has no effect."""
     rows = {word: np.zeros(6) for word in ("K", "B", "GE", "RCV")}
+    stated = set()
     for field in filter(card.text, range(1, len(card.fields), ROW)):
         word = card.text(field)
+        if word in stated:
+            raise card.error(f"it has two rows of {word}", field)
+        stated.add(word)
         if word not in rows:
             raise card.error(f"{word} is not supported", field)
         rows[word] = card.reals(field + 1, 6)

@@ -28,6 +28,8 @@ def read_ties(deck: Deck, grids: Grids) -> list[Tie]:
     """A tie for each MPC of the chosen set."""
     cards = deck.cards("MPC")
     chosen = deck.selected("MPC", cards)
+    if chosen is not None:
+        deck.note_unused("MPC", {card.integer(SID) for card in cards} - {chosen})
     return [_read_tie(card, grids) for card in cards if card.integer(SID) == chosen]
 
 
@@ -102,7 +104,9 @@ def _applied_cards(deck: Deck) -> list[Card]:
         return []
     if chosen in joined and chosen in defined - joined[chosen]:
         raise next(union for union in unions if union.integer(SID) == chosen).error("an SPC set has this number too")
-    return [card for card in cards if card.integer(SID) in joined.get(chosen, {chosen})]
+    applied = joined.get(chosen, {chosen})
+    deck.note_unused("SPC", defined - applied)
+    return [card for card in cards if card.integer(SID) in applied]
 
 
 def _listed(card: Card, grids: Grids) -> Iterator[tuple[int, list[str]]]:
@@ -112,17 +116,26 @@ def _listed(card: Card, grids: Grids) -> Iterator[tuple[int, list[str]]]:
             if card.name == "SPC":
                 card.refuse("an enforced displacement", field + 2)
             if card.text(field) or card.text(field + 1):
-                yield grids.number(card, field), card.dofs(field + 1)
+                yield grids.number(card, field), _components(card, field + 1)
     else:
         field = LIST_COMPONENTS[card.name]
-        dofs = card.dofs(field)
+        dofs = _components(card, field)
         for grid in _grid_list(card, field + 1, grids):
             yield grid, dofs
     card.finish()
 
 
+def _components(card: Card, field: int) -> list[str]:
+    dofs = card.dofs(field)
+    if not dofs:
+        raise card.error("it names no component; give digits from 1 to 6", field)
+    return dofs
+
+
 def _grid_list(card: Card, first: int, grids: Grids) -> list[int]:
     """Grids one by one; or `A THRU B`, in which not all need exist."""
+    if not card.filled(first):
+        raise card.error("it names no grid")
     if card.text(first + 1) != "THRU":
         return [grids.number(card, field) for field in card.filled(first)]
     span = range(card.integer(first), card.integer(first + 2) + 1)

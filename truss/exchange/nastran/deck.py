@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import chain
 
 from truss.exchange.nastran.cards import ROW, Card, DeckLine, as_number
 from truss.exchange.nastran.control import CaseControl
@@ -36,6 +37,8 @@ class Deck:
 
         self._parameters: dict[str, list[Card]] = defaultdict(list)
         for card in self.cards("PARAM"):
+            if not card.text(NAME).replace("_", "").isalnum():
+                raise card.error("this is no parameter's name; its value belongs in the next field")
             self._parameters[card.text(NAME)].append(card)
         for name, neutral in NEUTRAL_PARAMETERS.items():
             found = self.parameter(name)
@@ -108,13 +111,24 @@ class Deck:
         return min(chosen, default=None)
 
     def refuse_unknown(self, known: Collection[str]) -> None:
-        """Raise an error for a card that is neither `known` nor harmless, or that stands in the case control."""
+        """Raise an error for a card that is neither `known` nor harmless, or that stands in the wrong place."""
         for name, line in self.control.ignored.items():
             if name in known and "=" not in line.text:
                 raise line.error(f"this {name} card stands above BEGIN BULK; move it below")
         for name, (first, *_) in self._cards.items():
             if name not in known and name not in IGNORED_CARDS and name != "PARAM":
                 raise first.line.error(f"{name} cards are not supported, and leaving them out could change the answer")
+        for card in chain.from_iterable(self._cards.values()):
+            for field in card.filled(ROW):
+                if card.fields[field] in known or card.fields[field] == "PARAM":
+                    raise card.error(f"the {card.fields[field]} below it is indented, and so continues it", field)
+
+    def note_unused(self, command: str, unused: Collection[int]) -> None:
+        """List the sets that do not apply because another is chosen."""
+        if unused:
+            self.notes.append(
+                f"left out, since they are not chosen: {command} sets {', '.join(map(str, sorted(unused)))}"
+            )
 
     def ignored(self) -> list[str]:
         """The names of the cards and parameters that nothing has asked for, with their counts."""

@@ -94,7 +94,7 @@ def _gravity(card: Card, factor: float, case: str, grids: Grids) -> Load:
     if system.kind != "R":
         raise card.error("gravity needs a rectangular coordinate system", GRAV_CID)
     card.integer(GRAV_MB, 0)  # For superelements only.
-    acceleration = factor * card.real(GRAV_SIZE) * card.reals(GRAV_VECTOR) @ system.axes
+    acceleration = factor * _vector(card, GRAV_SIZE, GRAV_VECTOR) @ system.axes
     return Gravity(acceleration=acceleration.tolist(), case=case)
 
 
@@ -103,8 +103,17 @@ def _on_grid(card: Card, factor: float, case: str, grids: Grids) -> Load:
     if grid not in grids.joints:
         raise card.error(f"nothing is connected to GRID {grid}", FORCE_GRID)
     directions = grids.system(card, FORCE_CID).directions(grids.position(grid))
-    vector = factor * card.real(FORCE_SIZE) * card.reals(FORCE_VECTOR) @ directions
+    vector = factor * _vector(card, FORCE_SIZE, FORCE_VECTOR) @ directions
     return Force(joint=str(grid), case=case, **_components(vector, is_moment=card.name == "MOMENT"))
+
+
+def _vector(card: Card, size_field: int, direction_field: int) -> NDArray:
+    """A load's size times its direction. With one of them left out, the load would vanish."""
+    size = card.real(size_field, default=None)
+    direction = card.reals(direction_field)
+    if size and not direction.any():
+        raise card.error("it has a size but no direction", direction_field)
+    return size * direction
 
 
 def _on_member(card: Card, factor: float, case: str, geometry: dict[str, _MemberGeometry]) -> Load:

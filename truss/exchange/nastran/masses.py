@@ -36,12 +36,14 @@ def _read_mass(card: Card, grids: Grids, scales: Scales) -> Mass:
     products = tensor[np.triu_indices(3, 1)]
     inertia = np.r_[moments, products] if products.any() else moments
 
+    mass = card.real(MASS, default=0.0 if inertia.any() else None)  # Both blank: the mass is in another field.
+
     keys = {}
     if inertia.any():
         keys["inertia"] = (inertia + 0.0).tolist()  # The sum turns −0 into 0.
     if offset.any():
         keys["offset"] = offset.tolist()
     with card.blame():
-        mass = Mass(joint=joint, mass=scales.mass * card.real(MASS), **keys)
+        attachment = Mass(joint=joint, mass=scales.mass * mass, **keys)
     card.finish()
-    return mass
+    return attachment

@@ -77,10 +77,10 @@ def _read_pelas(deck: Deck) -> dict[int, _Constants]:
 
 def _read_constants(card: Card, properties: dict[int, _Constants]) -> _Constants:
     if card.name == "CDAMP2":
-        return _Constants(card.real(CONSTANT), loss_factor=None)
+        return _Constants(card.real(CONSTANT, default=None), loss_factor=None)
     if card.name == "CELAS2":
         card.skip_reals(STRESS_COEFFICIENT)
-        return _Constants(card.real(CONSTANT), card.real(GE))
+        return _Constants(card.real(CONSTANT, default=None), card.real(GE))
     number = card.integer(PID, card.integer(EID))
     if number not in properties:
         raise card.error(f"there is no PELAS {number}", PID)

@@ -55,8 +55,6 @@ class DeckSource:
         has_begun = False
         for line in self._lines(self.path, depth=0):
             if _ENDDATA.match(line.text):
-                if line.file != str(self.path):
-                    self.notes.append(f"as in Nastran, nothing is read after the ENDDATA in {line.file}")
                 return
             if not _BEGIN_BULK.match(line.text):
                 self.bulk.append(line)
@@ -80,7 +78,15 @@ class DeckSource:
                 name = _file_name(line, include["name"].strip(), lines)
                 yield from self._lines(self._find(line, name, depth), depth + 1)
             elif data:
+                if _ENDDATA.match(data):
+                    self._note_rest(line, lines)
                 yield line._replace(text=data)
+
+    def _note_rest(self, end: DeckLine, following: Iterator[DeckLine]) -> None:
+        """Say so if cards may stand after an ENDDATA: in its own file, or in one that includes that file."""
+        is_included = end.file != str(self.path)
+        if is_included or any(line.text.partition("$")[0].strip() for line in following):
+            self.notes.append(f"as in Nastran, nothing is read after the ENDDATA in {end.file}, line {end.number}")
 
     def _texts(self, path: Path) -> list[str]:
         self.files.append(path)

@@ -26,6 +26,8 @@ class SplitLine(NamedTuple):
     tail: str
     #: The fields with no blank column between them and a neighbour.
     touching: list[int]
+    #: Whether no blank column parts the last field from the tail.
+    touches_tail: bool = False
 
     @property
     def is_continuation(self) -> bool:
@@ -63,7 +65,11 @@ def parse(lines: Iterable[DeckLine]) -> list[Card]:
             card.extend(part.line, part.fields, _fields_a_line(part.head), part.touching)
             unused.remove(index)
             index = successors.get(index)
-        card.unfinished = _unfinished(part)
+            is_marked = index is not None and bool(split[index].head_marker)
+            if not is_marked:
+                _refuse_overrun(part)
+        if part.tail.strip().startswith(CONTINUING):
+            card.unfinished = part.error(f"the continuation {part.tail.strip()!r} of this line is missing")
         cards.append(card)
     if unused:
         raise split[min(unused)].error("this continuation has no card before it")
@@ -95,14 +101,14 @@ def _successors(lines: list[SplitLine]) -> dict[int, int]:
     return successors
 
 
-def _unfinished(last: SplitLine) -> DeckError | None:
-    """What is wrong with the end of a card's last line. Other text there, such as a sequence number, means nothing."""
-    tail = last.tail.strip()
-    if tail.startswith(CONTINUING):
-        return last.error(f"the continuation {tail!r} of this line is missing")
+def _refuse_overrun(part: SplitLine) -> None:
+    """Refuse a number that reaches into the marker's field. Other text there, like a sequence number, means nothing."""
+    tail = part.tail.strip()
     if "." in tail and as_number(tail) is not None:
-        return last.error(f"{tail!r} stands beyond column {DATA_END}, where only a continuation marker may")
-    return None
+        raise part.error(f"{tail!r} stands beyond column {DATA_END}, where only a continuation marker may")
+    is_sequence_number = len(tail) == SMALL
+    if part.touches_tail and not is_sequence_number and as_number(part.fields[-1] + tail) is not None:
+        raise part.error(f"{part.fields[-1] + tail!r} runs past column {DATA_END}, which would cut it short")
 
 
 def _fields_a_line(head: str) -> int:
@@ -128,7 +134,8 @@ def _split_fixed(line: DeckLine, text: str) -> SplitLine:
     for index, edge in enumerate(starts[1:]):
         if " " not in text[edge - 1 : edge + 1]:
             touching += [index, index + 1]
-    return SplitLine(line, head, fields, text[DATA_END:].rstrip(), touching)
+    touches_tail = " " not in text[DATA_END - 1 : DATA_END + 1]
+    return SplitLine(line, head, fields, text[DATA_END:].rstrip(), touching, touches_tail)
 
 
 def _split_free(line: DeckLine, text: str) -> SplitLine:
