@@ -60,7 +60,10 @@ def find_body(grid: Grid, header: int) -> tuple[Grid, list[str]]:
     def is_remark(number: int) -> bool:
         return count_filled(body[number]) == 1 < count_filled(grid[header]) and not has_numbers(body[number])
 
-    leave_out([number for number in grid if number < header and has_numbers(grid[number])], "above the header")
+    above = {number: row for number, row in grid.items() if number < header}
+    leave_out(
+        [number for number, row in above.items() if has_numbers(row) or count_filled(row) > 1], "above the header"
+    )
     labels = {number: _first_cell(row) for number, row in body.items()}
     leave_out([number for number in body if labels[number].startswith("# ") and is_remark(number)], "a comment")
 

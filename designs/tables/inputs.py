@@ -14,8 +14,8 @@ _RUN = "run|row|record|entry|job|sim|simulation|serial|seq|sequence|obs|observat
 _RUN_OR_VARIABLE = "case|sample|specimen|test|trial|experiment|design|point|item|eval|evaluation|iteration"
 _NUMBER = "id|no|nr|num|number|index|idx"
 # Matched against a header's letters and digits, of which "#" has none.
-_SURE_LABEL = re.compile(rf"id|unnamed0|({_RUN})({_NUMBER})?|({_RUN_OR_VARIABLE})({_NUMBER})")
-_LIKELY_LABEL = re.compile(rf"{_RUN_OR_VARIABLE}|{_NUMBER}|sn|")
+_SURE_LABEL = re.compile(rf"id|unnamed0|(std|run)order|({_RUN})({_NUMBER})?|({_RUN_OR_VARIABLE})({_NUMBER})")
+_LIKELY_LABEL = re.compile(rf"{_RUN_OR_VARIABLE}|{_NUMBER}|sn|std|")
 
 
 def choose_inputs(table: DataTable, targets: Sequence[str], wanted: Sequence[str], ignored: Sequence[str]) -> list[str]:

@@ -22,6 +22,8 @@ def split_unit(header: str) -> tuple[str, str]:
         return header, ""
     if found := _IN_BRACKETS.fullmatch(header):
         return found["name"].strip(), found["unit"].strip()
+    if header.endswith("%"):
+        return header.removesuffix("%").rstrip(" _,/"), "%"
     found = _SUFFIX.fullmatch(header)
     if found and found["unit"].casefold() not in _ORDINARY_SUFFIXES and unit_sizes(found["unit"]):
         return found["name"].strip(), found["unit"]

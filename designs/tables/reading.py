@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from designs.tables.body import find_body
-from designs.tables.cells import DECIMAL_MARKS, Cell, Grid, as_text, check_bytes, check_cells, count_filled
+from designs.tables.cells import DECIMAL_MARKS, Cell, Grid, as_text, check_bytes, check_cells, count_filled, has_numbers
 from designs.tables.delimited import read_delimited
 from designs.tables.header import find_header, header_names, named_header, usual_width
 from designs.tables.table import DataTable
@@ -43,7 +43,15 @@ class Sheet:
         if not body:
             raise ValueError(f"{self.source} has no rows below its header")
         columns = self._columns(self.grid[header], body)
-        return DataTable(self.source, columns, tuple(body), tuple(notes), decimal, self.usual_decimal)
+        if self.grid[header][0] == "" and has_numbers(row[0] for row in body.values()):
+            notes.append("left out the first column: it has no name")
+        captions = self._captions(self.grid[header], body)
+        return DataTable(self.source, columns, tuple(body), tuple(notes), decimal, self.usual_decimal, captions)
+
+    def _captions(self, header: list[Cell], body: Grid) -> tuple[str, ...]:
+        others = [row for number, row in self.grid.items() if number not in body and row != header]
+        cells = itertools.chain([self.title], *others)
+        return tuple(cell for cell in cells if cell and isinstance(cell, str))
 
     def _columns(self, header: list[Cell], body: Grid) -> dict[str, list[Cell]]:
         columns: dict[str, list[Cell]] = {}

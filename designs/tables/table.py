@@ -38,6 +38,8 @@ class DataTable:
         The decimal mark, if the user has stated it.
     usual_decimal
         The decimal mark that the file's format implies when no cell shows it.
+    captions
+        The texts around the table: its sheet's title, and the cells of titles, comments and footnotes.
     unit_row
         The units under the headers, once `without_unit_row` has found them.
     """
@@ -48,6 +50,7 @@ class DataTable:
     notes: tuple[str, ...] = ()
     decimal: str | None = None
     usual_decimal: str | None = None
+    captions: tuple[str, ...] = ()
     unit_row: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -138,6 +141,8 @@ class DataTable:
     def _number(self, cell: Cell, column_marks: set[str]) -> float:
         found = readings(cell)
         values = {value for mark, value in found.items() if self.decimal in (None, mark)}
+        if as_text(cell).startswith("="):
+            raise ValueError(f"the formula {cell!r:.80} has no saved value; save the table from Excel, as xlsx or CSV")
         if not values or not all(map(math.isfinite, values)):
             raise ValueError("the cell is empty" if cell == "" else f"{cell!r:.80} is not a finite number")
         if len(values) > 1:

@@ -32,6 +32,8 @@ STRESS = Dimension(length=-1, mass=1, time=-2)
 _SIZES = {
     LENGTH: {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 1e-3, "μm": 1e-6, "um": 1e-6, "km": 1e3}
     | dict.fromkeys(("metre", "metres", "meter", "meters"), 1.0)
+    | dict.fromkeys(("centimetres", "centimeters"), 0.01)
+    | dict.fromkeys(("millimetres", "millimeters"), 1e-3)
     | dict.fromkeys(("in", "inch", "inches"), INCH)
     | dict.fromkeys(("ft", "feet"), FOOT),
     MASS: {"kg": 1.0, "g": 1e-3, "t": 1e3, "tonne": 1e3, "tonnes": 1e3}
@@ -48,6 +50,7 @@ _FACTOR = re.compile(rf"({_LONGEST_FIRST})(?:\^|\*\*)?(-?\d)?[\s·⋅*.×-]*")
 _PLAIN_POWERS = str.maketrans("¹²³⁴⁻", "1234-")
 _MILLI = re.compile(r"(?<![A-Za-z])m(N|Pa)")  # Would pass for mega once its case is ignored.
 _POUND = re.compile(r"lbs?(?![fm])")
+_BETWEEN_PHRASES = re.compile(r"[()\[\],;:=_]|\b(?:in|and|units?)\s", re.IGNORECASE)
 
 
 def unit_sizes(text: str) -> dict[Dimension, float]:
@@ -59,6 +62,12 @@ def unit_sizes(text: str) -> dict[Dimension, float]:
     for pound in ("lbm", "lbf"):
         sizes.update(_product(_POUND.sub(pound, plain)))
     return sizes
+
+
+def units_named(caption: str) -> list[str]:
+    """The units in a text such as `All sizes in mm`, `Joints (mm)` or `Units: kN, m`."""
+    phrases = [phrase.strip(" .") for phrase in _BETWEEN_PHRASES.split(caption)]
+    return [phrase for phrase in phrases if unit_sizes(phrase)]
 
 
 def _product(text: str) -> dict[Dimension, float]:

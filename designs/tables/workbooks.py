@@ -3,7 +3,8 @@
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import date, time, timedelta
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,13 +22,39 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, T
 
 
 def read_workbook(path: Path) -> dict[str, Grid]:
-    """The rows of each sheet, under its title. A formula gives the value that was saved with it."""
+    """The rows of each sheet, under its title. A formula gives the value that was saved with it.
+
+    A script that writes a workbook calculates nothing, and saves a blank or a zero for each formula. Such formulas
+    stay text, so that they are refused where a number is needed.
+    """
+    as_typed = _read_sheets(path, saved_values=False)
+    formulas = list(_formula_places(as_typed))
+    if not formulas:
+        return as_typed
+    as_saved = _read_sheets(path, saved_values=True)
+    for title, number, column in formulas:
+        row = as_saved[title].get(number, [])
+        if column < len(row) and row[column] not in ("", 0.0, as_typed[title][number][column]):
+            return as_saved
+    return as_typed
+
+
+def _formula_places(sheets: dict[str, Grid]) -> Iterator[tuple[str, int, int]]:
+    """Each formula's sheet, row number and column index."""
+    for title, grid in sheets.items():
+        for number, row in grid.items():
+            for column, cell in enumerate(row):
+                if isinstance(cell, str) and cell.startswith("="):
+                    yield title, number, column
+
+
+def _read_sheets(path: Path, *, saved_values: bool) -> dict[str, Grid]:
     import openpyxl
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             _check_unpacked_size(path, file)
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=saved_values, keep_links=False).worksheets
             if len(sheets) > MAX_SHEETS:
                 raise ValueError(f"{path} has more than the limit of {MAX_SHEETS} sheets")
             reader = _SheetReader(path)
@@ -87,4 +114,6 @@ def _cell(value: object) -> Cell:
         return ""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)
-    return str(value).strip()
+    if isinstance(value, str | bool | date | time | timedelta):
+        return str(value).strip()
+    return "={…}"  # An array formula or a data table, which the library gives as an object.

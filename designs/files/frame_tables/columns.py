@@ -10,6 +10,7 @@ JOINT_WORDS = ("joint", "node", "grid", "point")
 MEMBER_WORDS = ("member", "element", "beam", "bar")
 SUPPORT = ("support", "supports", "restraint")
 MEMBERS_SECTION = ("section", "profile")
+UNIT = ("unit", "units")
 Y_AXIS = ("y_axis_x", "y_axis_y", "y_axis_z")
 RELEASES = ("release_start", "release_end")
 #: Headers that tell a table's header row from a title.

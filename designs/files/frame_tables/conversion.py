@@ -6,7 +6,7 @@ from typing import NamedTuple
 from designs.files.frame_tables import columns
 from designs.files.frame_tables.parts import PartsTable
 from designs.files.parsing import Tables
-from designs.tables.units import PURE_NUMBER, unit_sizes
+from designs.tables.units import PURE_NUMBER, Dimension, unit_sizes, units_named
 from truss.errors import ModelError, unknown
 from truss.model.units import UNIT_SYSTEMS, Units
 
@@ -36,12 +36,32 @@ class StatedUnit(NamedTuple):
         return isclose(self.scale(units), 1.0)
 
 
+class CaptionedUnit(NamedTuple):
+    """A unit in a title or a footnote. It is too loosely tied to the columns to convert them by."""
+
+    parts: PartsTable
+    text: str
+    dimension: Dimension
+    size: float
+
+    def is_in(self, units: Units) -> bool:
+        """Whether it belongs to this system."""
+        return isclose(self.size, self.dimension.size_in(UNIT_SYSTEMS[units]))
+
+
 def convert_units(tables: list[PartsTable], base: Tables) -> tuple[Units | None, list[str]]:
     """Set each table's `scales`. Returns the model's units, unless nothing states any, and notes."""
     stated = [unit for parts in tables for unit in _stated_units(parts)]
-    if not stated:
+    captioned = [unit for parts in tables for unit in _captioned_units(parts)]
+    if not stated and not captioned:
         return None, []
-    units = _model_units(stated, base)
+    units = _model_units(stated, captioned, base)
+    for caption in captioned:
+        if not caption.is_in(units):
+            raise ModelError(
+                f"{caption.parts.source} says {caption.text!r:.80}, but the model is taken to be in {units}: "
+                "state each column's unit in its header, as in x (mm), or the model's own with --units"
+            )
     foreign = [unit for unit in stated if not unit.is_in(units)]
 
     # A table with no units at all is in the model's, but only if the model says which those are.
@@ -55,7 +75,7 @@ def convert_units(tables: list[PartsTable], base: Tables) -> tuple[Units | None,
     if foreign:
         notes.append(f"converted to {units}: {', '.join(map(str, foreign))}")
     elif "units" not in base and units != DEFAULT_UNITS:
-        notes.append(f"the model's units are {units}, after the column {stated[0]}")
+        notes.append(f"the model's units are {units}, as the tables' are")
     return units, notes
 
 
@@ -75,14 +95,28 @@ def _stated_units(parts: PartsTable) -> list[StatedUnit]:
     return stated
 
 
-def _model_units(stated: list[StatedUnit], base: Tables) -> Units:
+def _captioned_units(parts: PartsTable) -> list[CaptionedUnit]:
+    """The units in a table's captions that could be those of a column which states none."""
+    unstated = {columns.DIMENSIONS[name] for name in parts.dimensioned if parts.table.unit(name) in NO_UNIT}
+    found = []
+    for caption in parts.captions:
+        for text in units_named(caption):
+            sizes = unit_sizes(text)
+            found += [
+                CaptionedUnit(parts, caption, dimension, sizes[dimension]) for dimension in sizes.keys() & unstated
+            ]
+    return found
+
+
+def _model_units(stated: list[StatedUnit], captioned: list[CaptionedUnit], base: Tables) -> Units:
     """Those that the base states; or else, if the tables hold all the numbers, the ones nearest to theirs."""
     if "units" in base:
         if str(base["units"]) not in UNIT_SYSTEMS:
             raise unknown("system of units", base["units"], UNIT_SYSTEMS)
         return base["units"]
     if base.keys() <= UNITLESS_TABLES:
-        return max(UNIT_SYSTEMS, key=lambda units: sum(unit.is_in(units) for unit in stated))
+        named: list[StatedUnit | CaptionedUnit] = [*stated, *captioned]
+        return max(UNIT_SYSTEMS, key=lambda units: sum(unit.is_in(units) for unit in named))
     for unit in stated:
         if not unit.is_in(DEFAULT_UNITS):
             raise ModelError(

@@ -30,6 +30,7 @@ class Draft:
             raise ModelError("the model's masses must be a list of tables")
         self.tables["masses"] = list(base.get("masses", []))
 
+        self._has_base_joints = bool(self.tables["joints"])
         self._stated: dict[tuple[str, str], object] = {}
         self._remarks: dict[str, list[str]] = defaultdict(list)
         self._base_members: dict[str, Member] = {}
@@ -45,7 +46,7 @@ class Draft:
 
     @property
     def notes(self) -> list[str]:
-        """What the restated parts kept from the base model."""
+        """What the restated parts kept from the base model, and which parts may be meant as restated but are not."""
         return [
             f"{remark}: {', '.join(parts[:LISTED_PARTS])}{' and more' if len(parts) > LISTED_PARTS else ''}"
             for remark, parts in self._remarks.items()
@@ -71,6 +72,8 @@ class Draft:
     def set_joint(self, name: str, point: tuple[float, ...]) -> None:
         """Add or move a joint."""
         if self._is_first("joints", name, point):
+            if self._has_base_joints and name not in self.tables["joints"]:
+                self._remarks["these joints are new to the model"].append(name)
             self.tables["joints"][name] = point
 
     def set_support(self, joint: str, support: str | list[str]) -> None:

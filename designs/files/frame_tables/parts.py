@@ -3,9 +3,11 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 from designs.files.frame_tables import columns
 from designs.tables import DataTable
+from designs.tables.names import matching
 from designs.tables.units import PURE_NUMBER
 from truss.errors import ModelError
 
@@ -32,7 +34,7 @@ class PartsTable:
     def __init__(self, table: DataTable, known_names: Iterable[str]) -> None:
         # An accent can be typed in two ways, and a name takes the way that the model has.
         self._spellings = {unicodedata.normalize("NFC", name): name for name in known_names}
-        table = table.without_unit_row()
+        table = _without_unit_row(table)
         filled = {header: cells for header, cells in table.cells.items() if any(cell != "" for cell in cells)}
         self._with_empty_columns = table
         self.table = replace(table, cells=filled)
@@ -71,6 +73,12 @@ class PartsTable:
     def dimensioned(self) -> list[str]:
         """Those of `measured` that have a unit, whether they state it or not."""
         return [name for name in self.measured if columns.DIMENSIONS[name] != PURE_NUMBER]
+
+    @property
+    def captions(self) -> list[str]:
+        """The texts that may name units for the whole table: those around it, and those in a column of units."""
+        cells = [cell for name in filter(self.has, columns.UNIT) for cell in self.table.text(name)]
+        return list(dict.fromkeys([*self.table.captions, *cells]))
 
     def has(self, *names: str) -> bool:
         """Whether it has such a column, with something in it."""
@@ -131,3 +139,13 @@ class PartsTable:
 
     def _filled(self) -> str:
         return ", ".join(map(repr, self.table.columns))
+
+
+def _without_unit_row(table: DataTable) -> DataTable:
+    """Text above numbers is not proof of a row of units here, since parts may be named `A`, `1` and `2`."""
+    shorter = table.without_unit_row()
+    has_units = any(matching(name, list(shorter.unit_row)) for name in columns.DIMENSIONS)
+    naming = [*columns.name_columns(columns.JOINT_WORDS), *chain.from_iterable(columns.ENDS)]
+    first_names = [table.text(header)[0] for name in naming for header in matching(name, list(table.columns))]
+    names_a_part = any(name.strip("()[]-–") for name in first_names)
+    return shorter if has_units or not names_a_part else table

@@ -32,6 +32,7 @@ def read_sections(parts: PartsTable, draft: Draft) -> None:
 def read_joints(parts: PartsTable, draft: Draft) -> None:
     """Each row names a joint, and gives its coordinates and perhaps its mass and its support."""
     names = parts.required_text(*JOINT_NAME)
+    _refuse_respelt_joints(parts, names, draft)
     axes = "xyz" if parts.has("z") else "xy"
     points = zip(*map(parts.numbers, axes), strict=True)
     for place, name, point, mass in zip(parts.places, names, points, parts.optional_numbers("mass"), strict=True):
@@ -82,6 +83,17 @@ ROW_READERS: dict[str, Callable[[PartsTable, Draft], None]] = {
     "supports": read_supports,
     "members": read_members,
 }
+
+
+def _refuse_respelt_joints(parts: PartsTable, names: list[str], draft: Draft) -> None:
+    """`Tip` for the model's `tip` would add a loose joint, and leave `tip` where it was."""
+    joints = draft.tables["joints"]
+    unlisted = {joint.casefold(): joint for joint in joints.keys() - set(names)}
+    for place, name in zip(parts.places, names, strict=True):
+        if name not in joints and name.casefold() in unlisted:
+            raise ModelError(
+                f"{place}: the model spells {name!r} as {unlisted[name.casefold()]!r}; to have both, list both"
+            )
 
 
 def _dofs(text: str) -> str | list[str]:

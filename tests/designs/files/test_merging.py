@@ -1,7 +1,10 @@
 """Tables merged into a model: what is restated keeps its meaning, and units are converted or refused."""
 
+import re
+import zipfile
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import designs
@@ -163,3 +166,87 @@ def test_a_total_is_no_joint():
 def test_a_name_is_restated_however_its_accent_is_typed():
     base = BRIDGE.replace(joints=BRIDGE.joints | {"e\u0301": (1, 1)})
     assert merged("name,x,y\né,2,2\n", base=base).frame.joints == BRIDGE.joints | {"e\u0301": (2, 2)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "All coordinates in mm\nname,x,y\nB,14000,0\n",
+        "name,x,y\nB,14000,0\n\nDimensions in millimetres.\n",
+        ",Coordinates [mm],\nname,x,y\nB,14000,0\n",
+        ",mm,mm\nname,x,y\nB,14000,0\n",
+        "name,x,y,unit\nB,14000,0,mm\n",
+        "Units: m and t\nname,x,y,mass\nB,14,0,0.3\n",
+    ],
+)
+def test_a_foreign_unit_outside_the_headers_is_refused(text):
+    with pytest.raises(ValueError, match="state each column's unit in its header"):
+        merged(text)
+
+
+@pytest.mark.parametrize("title", ["Coordinates in m", "Deck with 20 mm plates (rev in progress)", "Loads in kN"])
+def test_a_title_that_does_not_contradict_the_model_is_harmless(title):
+    assert merged(f"{title}\nname,x,y\nB,14,0\n").frame.joints["B"] == (14, 0)
+
+
+def test_tables_alone_take_the_units_of_their_title():
+    frame, _ = merged("All sizes in mm\nx1,y1,x2,y2,EA,EI,mass_per_length\n0,0,900,0,1e6,1e9,1e-6\n", base=None)
+    assert frame.units == "mm-t-s"
+    assert frame.joints["J2"] == (900, 0)
+
+
+def test_a_column_of_percentages_is_not_read_as_fractions():
+    with pytest.raises(ValueError, match="'%' is no known unit of loss_factor"):
+        merged("name,E,loss_factor %\ndeck,2e11,0.5\n")
+
+
+def test_names_above_numbered_names_are_no_row_of_units():
+    joints = "name,x,y\n1,20,0\n2,25,0\n"
+    frame, _ = merged(joints, "from,to,section\nA,C,deck\nB,1,deck\n1,2,deck\n", "joint,support\nC,pinned\n2,pinned\n")
+    assert list(frame.members) == ["span", "hanger", "A-C", "B-1", "1-2"]
+    assert set(frame.supports) == {"A", "C", "2"}
+
+
+def test_a_row_of_units_may_serve_only_ignored_columns():
+    frame, _ = merged("from,to,section,length\n-,-,-,m\nA,C,deck,15\n")
+    assert list(frame.members) == ["span", "hanger", "A-C"]
+
+
+def test_a_joint_that_is_not_restated_after_all_is_refused_or_listed():
+    with pytest.raises(ValueError, match="the model spells 'b' as 'B'"):
+        merged("name,x,y\nb,14,0\n")
+    frame, notes = merged("name,x,y\nB,15,0\nb,14,0\n")
+    assert frame.joints["b"] == (14, 0)
+    assert notes == ["these joints are new to the model: b"]
+
+
+def test_a_table_above_the_header_is_not_dropped_in_silence():
+    _, notes = merged("from,to\nA,C\n\nname,from,to,section\nstay,A,C,deck\n")
+    assert notes == ["0.csv: left out rows 1, 2: above the header"]
+
+
+def save_joints(title, mass):
+    workbook = openpyxl.Workbook()
+    workbook.active.title = title
+    workbook.active.append(["name", "x", "y", "mass"])
+    workbook.active.append(["B", 14, 0, mass])
+    workbook.save("joints.xlsx")
+
+
+def test_a_foreign_unit_in_the_name_of_a_sheet_is_refused():
+    save_joints("Joints (mm)", 600)
+    with pytest.raises(ValueError, match=r"says 'Joints \(mm\)'"):
+        designs.read_frame_tables("joints.xlsx", base=BRIDGE)
+
+
+@pytest.mark.parametrize("saved", ["", "0", "600"])
+def test_a_formula_counts_only_if_it_was_calculated(saved):
+    save_joints("Joints", "=2*300")
+    with zipfile.ZipFile("joints.xlsx") as source, zipfile.ZipFile("saved.xlsx", "w") as target:
+        for name in source.namelist():
+            target.writestr(name, re.sub("</f>.*?</c>", f"</f><v>{saved}</v></c>", source.read(name).decode()))
+    if saved == "600":
+        assert designs.read_frame_tables("saved.xlsx", base=BRIDGE).frame.masses[-1].mass == 600
+    else:
+        with pytest.raises(ValueError, match=r"row 2, column 'mass': the formula .* has no saved value"):
+            designs.read_frame_tables("saved.xlsx", base=BRIDGE)

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from designs.tables import read_table, write_csv
+from designs.tables.inputs import choose_inputs
 
 CLEAN = [[1.5, -2000.0], [0.25, 1234.5]]
 
@@ -166,3 +167,10 @@ def test_a_column_is_found_without_its_unit_but_never_with_another(tmp_path):
     assert (table.column("Span"), table.unit("span")) == ("span (mm)", "mm")
     assert "span (m)" not in table
     assert "T" not in table
+
+
+def test_orders_of_runs_are_no_inputs_and_a_nameless_column_is_listed(tmp_path):
+    (tmp_path / "runs.csv").write_text(",StdOrder,RunOrder,span,sag\n0.5,2,1,3,4\n0.7,1,2,5,6\n")
+    table = read_table(tmp_path / "runs.csv")
+    assert choose_inputs(table, ["sag"], [], []) == ["span"]
+    assert table.notes == ("left out the first column: it has no name",)
