@@ -26,6 +26,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def logged(log, x):
+    """An objective of 10 ms that writes down every design that it is called with."""
     with log.open("a") as file:
         print(x.tobytes().hex(), file=file)
     time.sleep(0.01)
@@ -33,34 +34,58 @@ def logged(log, x):
 
 
 def study(folder):
+    """The study that `kills` kills."""
     function = partial(logged, folder / "calls.txt")
-    return designs.minimize(function, BOUNDS, method="best-individuals", budget=1000, store=folder / "study.db")
+    # With a fingerprint no stored design is checked on resuming, so every repeated call is lost work.
+    options = {"method": "best-individuals", "budget": 1000, "fingerprint": "ellipsoid"}
+    return designs.minimize(function, BOUNDS, store=folder / "study.db", **options)
+
+
+def run_and_kill(folder, after_a_new_call, seconds):
+    """Start the study in a process of its own, and kill it `seconds` after its start or its first new call."""
+    log = folder / "calls.txt"
+    size = log.stat().st_size
+    process = multiprocessing.get_context("fork").Process(target=study, args=(folder,))
+    process.start()
+    while after_a_new_call and log.stat().st_size == size:
+        time.sleep(0.001)
+    time.sleep(seconds)
+    assert process.is_alive(), "the study ended before the last kill"
+    process.kill()
+    process.join()
+
+
+def committed_designs(folder):
+    """The designs in the store, written as `logged` writes them."""
+    if not (folder / "study.db").exists():
+        return set()
+    rows = designs.load_history(folder / "study.db").filter(regex=r"^x\d").to_numpy()
+    return {x.tobytes().hex() for x in rows}
 
 
 def kills(folder):
     """Fifty kill -9s of one study, at any moment from before its store exists."""
-    (reference := folder / "reference").mkdir()
-    expected, log = study(reference), folder / "calls.txt"
+    reference = folder / "reference"
+    reference.mkdir()
+    expected = study(reference)
+    log = folder / "calls.txt"
     log.touch()
-    rng, snapshots = np.random.default_rng(0), []
+
+    rng = np.random.default_rng(0)
+    stores = []
+    calls_before = []
     for kill in range(50):
-        size = log.stat().st_size
-        process = multiprocessing.get_context("fork").Process(target=study, args=(folder,))
-        process.start()
-        while kill % 5 and log.stat().st_size == size:  # Every fifth kill falls in the start or the replay.
-            time.sleep(0.001)
-        time.sleep(rng.uniform(0, 0.3) if kill else 0.005)
-        assert process.is_alive(), "the study ended before the last kill"
-        process.kill()
-        process.join()
-        history = designs.load_history(folder / "study.db") if (folder / "study.db").exists() else []
-        rows = history.filter(regex=r"^x\d").to_numpy() if len(history) else []
-        snapshots.append(({x.tobytes().hex() for x in rows}, len(log.read_text().split())))
-    result, calls = study(folder), log.read_text().split()
-    stores = [committed for committed, _ in snapshots]
+        seconds = rng.uniform(0, 0.3) if kill else 0.005
+        run_and_kill(folder, kill % 5 != 0, seconds)  # Every fifth kill falls in the start or the replay.
+        stores.append(committed_designs(folder))
+        calls_before.append(len(log.read_text().split()))
+
+    result = study(folder)
+    calls = log.read_text().split()
+    redone = [committed & set(calls[count:]) for committed, count in zip(stores, calls_before, strict=True)]
     print("committed at the last kill:", len(stores[-1]))
-    print("committed and lost:", sum(len(a - b) for a, b in pairwise(stores)))
-    print("committed and redone:", sum(len(committed & set(calls[count:])) for committed, count in snapshots))
+    print("committed and lost:", sum(len(earlier - later) for earlier, later in pairwise(stores)))
+    print("committed and redone:", sum(map(len, redone)))
     print("in flight and redone:", len(calls) - result.nfev)
     print("same history as an uninterrupted run:", result.history.equals(expected.history))
 
@@ -87,15 +112,18 @@ class TimedStore(Store):
     """Adds up the wall-clock time that the study spends in the store, waits for the disk included."""
 
     seconds = 0.0
+    is_timing = False
 
     def __getattribute__(self, name):
         attribute = super().__getattribute__(name)
-        if name not in ("claim", "add", "commit", "journal", "save_journal"):
+        if name not in ("claim", "add", "commit", "journal", "save_journal") or self.is_timing:
             return attribute
 
         def timed(*arguments, **keywords):
+            self.is_timing = True  # One method may call another.
             started = time.perf_counter()
             returned = attribute(*arguments, **keywords)
+            self.is_timing = False
             self.seconds += time.perf_counter() - started
             return returned
 
@@ -109,14 +137,16 @@ def store(folder):
     started = time.perf_counter()
     with TimedStore(folder / "study.db") as timed:
         result = designs.minimize(problem, store=timed)
-    seconds, size = time.perf_counter() - started, (folder / "study.db").stat().st_size
+    seconds = time.perf_counter() - started
+    size = (folder / "study.db").stat().st_size
     print(f"{result.nfev} evaluations in {seconds:.1f} s; store: {timed.seconds:.2f} s, {size / 1e6:.1f} MB")
     print(f"the store's share: {timed.seconds / seconds:.1%}")
 
 
 def samples(folder):
     """A million boom designs into a CSV file, as `quietframe sample` does."""
-    marks, problem = [100_000, 250_000, 500_000, 1_000_000], designs.boom_problem()
+    marks = [100_000, 250_000, 500_000, 1_000_000]
+    problem = designs.boom_problem()
     designs.evaluate_designs(problem, np.zeros((4, 36)))
     started = time.process_time()
 

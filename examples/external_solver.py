@@ -13,6 +13,7 @@ import designs
 
 
 def main(executor, out="absorber-study", budget=80):
+    """Run or resume the study in the folder `out`, and return its result."""
     command = designs.Command(
         arguments=[sys.executable, "-S", "{study}/absorber_solver.py"],
         timeout_seconds=60,

@@ -164,8 +164,9 @@ class _Searches:
         last = self._search_second_alone(first_alone.x)
         low = last.fun
         span = self._second_at(first_alone.x) - low
-        steps = np.linspace(_ELBOW_ROOM, 1, self._points)[:-1] if span > 0 else []
-        for step in steps:
+        if span <= 0:  # The objectives agree.
+            return self._front(results, last.interrupted)
+        for step in np.linspace(_ELBOW_ROOM, 1, self._points)[:-1]:
             if last.interrupted:
                 break
             # The last answer meets this looser limit, so every search starts with a feasible design.
