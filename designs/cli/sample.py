@@ -1,3 +1,5 @@
+"""`quietframe sample`: evaluates a space-filling plan into a table."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -21,25 +23,29 @@ def sample(
     from designs.frames.model import Model
     from designs.frames.problem import FrameProblem
     from designs.problems.command import CommandProblem
+    from designs.problems.problem import Problem
     from designs.studies.executors import open_executor
     from designs.studies.samples import write_samples
 
     if out.suffix.lower() != ".csv" or out.is_dir():
         raise ValueError(f"--out must name a .csv file, not {out}")
     study = load_study(model, allow_command)
-    is_frame = isinstance(study, Model)
-    problem = (
-        FrameProblem(study)
-        if isinstance(study, Model)
-        else CommandProblem(study.command, out.with_name(f"{out.stem}-runs"), model.parent)
-    )
+    problem: Problem
+    if isinstance(study, Model):
+        problem = FrameProblem(study)
+    else:
+        problem = CommandProblem(study.command, runs=out.with_name(f"{out.stem}-runs"), study=model.parent)
+    # A command's work is done in its own process, so a thread is enough to wait for it.
+    threads = isinstance(problem, CommandProblem)
     with (
         console.resumable(),
-        open_executor(workers, scheduler, threads=not is_frame) as executor,
+        open_executor(workers, scheduler, threads) as executor,
         console.progress_display() as progress,
     ):
         failures = write_samples(problem, count, out, seed=seed, executor=executor, progress=progress)
     if as_json:
         console.print_json({"written": str(out), "evaluations": count, "failures": failures})
+    elif failures:
+        print(f"Wrote {count:,} designs to {out}; {failures:,} of them failed.")
     else:
-        print(f"Wrote {count:,} designs to {out}" + (f"; {failures:,} of them failed." if failures else "."))
+        print(f"Wrote {count:,} designs to {out}.")

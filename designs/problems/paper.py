@@ -9,9 +9,12 @@ from numpy.typing import ArrayLike
 import truss
 from designs.plans.classical import full_factorial
 from designs.plans.latin import latin_hypercube
-from designs.problems.problem import Array, Problem
+from designs.problems.problem import Problem
+from designs.problems.space import Array
 
 MOVEMENT = 0.15  # Metres, either way.
+_X = 0
+_Y = 1
 
 
 class PaperProblem(Problem):
@@ -21,41 +24,56 @@ class PaperProblem(Problem):
 
     def __init__(self, name: str, function: Callable[[Array], Array], bounds: ArrayLike, rows: int) -> None:
         super().__init__(bounds)
-        self.name, self.rows, self._function = name, rows, function
+        self.name = name
+        self.rows = rows
+        self._function = function
 
     @property
     def fingerprint(self) -> str:
+        """Its name in the paper."""
         return f"paper {self.name}"
 
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
+        """The function at each row of `X`."""
         return self._function(X)
 
     def training_points(self, seed: int = 0) -> Array:
-        """Evenly spaced for one input, otherwise an optimal Latin hypercube."""
-        inputs = len(self.bounds)
+        """The paper's plan, of shape (rows, inputs): evenly spaced for one input, or an optimal Latin hypercube."""
+        inputs = len(self.space)
         if inputs == 1:
-            return self._scaled(np.linspace(0, 1, self.rows)[:, None])
-        return self._scaled(latin_hypercube(self.rows, inputs, seed=seed))
+            return self.space.from_unit(np.linspace(0, 1, self.rows)[:, None])
+        return self.space.from_unit(latin_hypercube(self.rows, inputs, seed=seed))
 
     def test_points(self) -> Array:
-        """Steps of 0.01 for one input, a 40 × 40 grid for two, and 5,000 random points for four."""
-        inputs = len(self.bounds)
+        """Steps of 0.01 for one input, a 40 × 40 grid for two, and 5,000 random points for four. One a row."""
+        inputs = len(self.space)
         if inputs == 1:
-            return np.arange(self.bounds[0, 0], self.bounds[0, 1], 0.01)[:, None]
-        return self._scaled(
-            full_factorial([40, 40]) if inputs == 2 else np.random.default_rng(0).random((5000, inputs))
-        )
-
-    def _scaled(self, unit: Array) -> Array:
-        return self.bounds[:, 0] + unit * np.ptp(self.bounds, axis=1)
+            [(low, high)] = self.bounds
+            return np.arange(low, high, 0.01)[:, None]
+        if inputs == 2:
+            return self.space.from_unit(full_factorial([40, 40]))
+        return self.space.from_unit(np.random.default_rng(0).random((5000, inputs)))
 
 
 def paper_problem(name: str) -> PaperProblem:
-    """One of `"f1"` to `"f5"`.
+    """One of the paper's five test functions.
 
-    f1 is sin x, f2 is sin x₁ + cos x₂, and f3 is Ackley's function plus 5.7. f4 and f5 are the boom's band
-    energy in dB against the regular boom's, with inputs on [0, 1]: f4 moves joint 11 in x and y, and f5
-    moves joints 8, 9, 12 and 13 in y.
+    Parameters
+    ----------
+    name : {"f1", "f2", "f3", "f4", "f5"}
+        f1 is sin x, f2 is sin x₁ + cos x₂, and f3 is Ackley's function plus 5.7. f4 and f5 are the boom's band
+        energy in dB against the regular boom's, with inputs on [0, 1]: f4 moves joint 11 in x and y, and f5
+        moves joints 8, 9, 12 and 13 in y.
+
+    Returns
+    -------
+    Problem
+        Call it on an array of points. `training_points()` and `test_points()` give the paper's plans.
+
+    Raises
+    ------
+    ValueError
+        For any other name.
     """
     match name:
         case "f1":
@@ -65,9 +83,9 @@ def paper_problem(name: str) -> PaperProblem:
         case "f3":
             return PaperProblem(name, _ackley, [(-2, 2)] * 2, rows=49)
         case "f4":
-            return PaperProblem(name, _BoomLevel([11, 11], [0, 1]), [(0, 1)] * 2, rows=16)
+            return PaperProblem(name, _BoomLevel(joints=[11, 11], axes=[_X, _Y]), [(0, 1)] * 2, rows=16)
         case "f5":
-            return PaperProblem(name, _BoomLevel([8, 9, 12, 13], [1] * 4), [(0, 1)] * 4, rows=120)
+            return PaperProblem(name, _BoomLevel(joints=[8, 9, 12, 13], axes=[_Y] * 4), [(0, 1)] * 4, rows=120)
     raise ValueError(f"the paper's problems are f1, f2, f3, f4 and f5, not {name!r}")
 
 
@@ -82,8 +100,12 @@ def _ackley(X: Array) -> Array:
 
 
 class _BoomLevel:
+    """The boom's band energy in dB, where each input moves one of `joints` along its entry of `axes`."""
+
     def __init__(self, joints: list[int], axes: list[int]) -> None:
-        self._joints, self._axes, self._energy = joints, axes, truss.boom_energy()
+        self._joints = joints
+        self._axes = axes
+        self._energy = truss.boom_energy()
 
     def __call__(self, X: Array) -> Array:
         xy = np.tile(self._energy.frame.xy, (len(X), 1, 1))

@@ -18,7 +18,7 @@ SLOW_SECONDS = 1e-3
 _CRASHED = "the evaluation crashed its worker"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Report:
     """What came of a job, by its tasks' positions: outcomes, or the journal of a search that paused."""
 
@@ -42,7 +42,9 @@ class Job(ABC):
         """Do the job, and time it."""
         started = time.perf_counter()
         report = self._run(problem)
-        return replace(report, seconds=time.perf_counter() - started, worker=(os.getpid(), threading.get_ident()))
+        report.seconds = time.perf_counter() - started
+        report.worker = (os.getpid(), threading.get_ident())
+        return report
 
     def rest(self, report: Report) -> "Job | None":
         """What is left to do after `report`."""

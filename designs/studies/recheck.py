@@ -43,7 +43,6 @@ def differences(problem: Problem, stored: Sequence[Outcome], executor: Pool | No
     found: list[Difference] = []
     with Workers(probe, executor) as workers:
         for fidelity in [None, *(level.name for level in probe.fidelities)]:
-            # Constraints are the same at every fidelity, so a probe of them alone may take any design.
             worked = [each for each in stored if not each.error and _counts_as(each, fidelity, problem)]
             if not worked:
                 continue
@@ -64,6 +63,7 @@ def agree(before: Outcome, now: Outcome) -> bool:
 
 
 def _counts_as(outcome: Outcome, fidelity: str | None, problem: Problem) -> bool:
+    """Constraints are the same at every fidelity, so where only they are checked, any design will do."""
     return outcome.fidelity == fidelity or VALUE in problem.trusted
 
 

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -85,13 +86,16 @@ def write_samples(
     rows = _PartialFile(problem, Path(f"{os.fspath(path)}.{_plan_digest(problem, count, seed)}.partial"))
     with _locked(rows.path, path), Workers(problem, executor) as workers:
         rows.resume(executor)
-        for outcomes in _in_order(workers, _plan(problem.space, count, seed), skip=rows.count):
-            rows.append(outcomes)
-            if rows.failures == rows.count >= FAILURES_BEFORE_GIVING_UP:
-                rows.path.unlink()
-                raise EvaluationsFailed(f"all {rows.count} evaluations so far have failed, with {outcomes[0].error}")
-            if progress:
-                progress(Progress("sampling", rows.count, count, None))
+        with rows.path.open("ab") as file:
+            for outcomes in _in_order(workers, _plan(problem.space, count, seed), skip=rows.count):
+                rows.append(file, outcomes)
+                if rows.are_hopeless:
+                    break
+                if progress:
+                    progress(Progress("sampling", rows.count, count, None))
+        if rows.are_hopeless:
+            rows.path.unlink()  # Only now, since Windows cannot delete an open file.
+            raise EvaluationsFailed(f"all {rows.count} evaluations so far have failed, with {outcomes[0].error}")
         # A copy, so that the rows are still there if it cannot be put in place.
         with atomic_path(path, replace=False) as draft:
             shutil.copyfile(rows.path, draft)
@@ -100,7 +104,7 @@ def write_samples(
 
 
 class _PartialFile:
-    """The rows so far. It is open only while it is read or written, since Windows cannot delete an open file."""
+    """The rows so far, and how many of them failed."""
 
     def __init__(self, problem: Problem, path: Path) -> None:
         self.path = path
@@ -109,6 +113,10 @@ class _PartialFile:
         self._whole_bytes = 0
         self._problem = problem
         self._header = _csv_lines([[*problem.names, VALUE, *problem.constraint_names, "error"]])
+
+    @property
+    def are_hopeless(self) -> bool:
+        return self.failures == self.count >= FAILURES_BEFORE_GIVING_UP
 
     def resume(self, executor: Pool | None) -> None:
         """Keep the whole rows of an earlier sitting, if they are this model's. Otherwise raise a StoreError."""
@@ -123,13 +131,13 @@ class _PartialFile:
         else:
             os.truncate(self.path, self._whole_bytes)
 
-    def append(self, outcomes: Sequence[Outcome]) -> None:
+    def append(self, file: BinaryIO, outcomes: Sequence[Outcome]) -> None:
         rows = []
         for outcome in outcomes:
             error = " ".join(outcome.error.split()) if outcome.error else None  # One line a row.
             rows.append([*outcome.x.tolist(), outcome.value, *outcome.constraints.tolist(), error])
-        with self.path.open("ab") as file:
-            file.write(_csv_lines(rows))
+        file.write(_csv_lines(rows))
+        file.flush()
         self.count += len(outcomes)
         self.failures += sum(bool(outcome.error) for outcome in outcomes)
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
 import designs
+import truss
 from designs import Constraint, StoreError, load_history, minimize
 from designs.search import local
 
@@ -207,3 +208,22 @@ def test_an_interrupted_revision_leaves_the_old_store_whole(study):
     with pytest.raises(KeyboardInterrupt):
         study(revised)
     assert study.keywords["store"].read_bytes() == before
+
+
+def test_a_function_of_a_model_whose_tip_mass_has_changed(study):
+    def cantilever(tip_mass):
+        return truss.Frame(
+            joints={"root": [0, 0], "tip": [1, 0]},
+            sections={"bar": {"E": 2.1e11, "density": 7850, "A": 1e-4, "Iz": 1e-8}},
+            members={"beam": {"joints": ["root", "tip"], "section": "bar"}},
+            supports={"root": ["ux", "uy", "rz"]},
+            masses=[{"joint": "tip", "mass": tip_mass}],
+        )
+
+    def frequency(x):
+        return -truss.natural_frequencies(model.frame.moved(np.array([[0, 0], [x[0], 0]])), 1)[0]
+
+    model = designs.Model(frame=cantilever(0.5))
+    study(frequency, [(0.5, 1)], budget=8)
+    model = designs.Model(frame=cantilever(50))
+    assert_refused_untouched(study, "the objective of a stored design was", frequency, [(0.5, 1)])
