@@ -9,11 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.problems.checks import Checks
-from designs.problems.parts import Constraint as Constraint
-from designs.problems.parts import Constraints, named_constraints
-from designs.problems.parts import Fidelity as Fidelity
-from designs.problems.space import Array as Array
-from designs.problems.space import Bounds, DesignSpace
+from designs.problems.parts import Constraint, Constraints, Fidelity, named_constraints
+from designs.problems.space import Array, Bounds, DesignSpace
 from truss.errors import ModelError
 
 #: The objective's column in a history. No variable or constraint may take its name, or that of another column.

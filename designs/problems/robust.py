@@ -173,13 +173,3 @@ def _order_weights(statistic: Statistic, samples: int) -> Array:
     below = (samples + 1) * float(statistic) / 100
     above = max(samples + 1 - below, 1e-300)
     return np.diff(betainc(below, above, np.linspace(0, 1, samples + 1)))
-
-
-from designs.problems.checks import Spread as Spread  # noqa: E402
-
-
-def tolerance_spread(*arguments, **options):  # type: ignore[no-untyped-def]
-    """Moved to `designs.studies.spread`."""
-    from designs.studies import spread
-
-    return spread.tolerance_spread(*arguments, **options)

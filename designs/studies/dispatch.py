@@ -6,7 +6,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Future
 from queue import Empty, SimpleQueue
 
 from designs.studies.jobs import Job, Report
-from designs.studies.links import Link, ProblemNotReceived
+from designs.studies.links import ExecutorLink, ProblemNotReceived
 
 _JOBS_A_WORKER = 4
 _FEWEST_IN_FLIGHT = 64  # A cluster may still be growing when the study starts.
@@ -19,7 +19,7 @@ _LOST = "the workers or their scheduler were lost; a stored study resumes when i
 class Dispatcher:
     """Runs jobs side by side over one link."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ExecutorLink) -> None:
         self.link = link
         self._in_flight: dict[Future[Report], Job] = {}
         self._workers_seen: set[tuple[int, int]] = set()

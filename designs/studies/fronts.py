@@ -11,8 +11,7 @@ import pandas as pd
 
 from designs.problems.calls import Function, one_number
 from designs.problems.function import FunctionProblem
-from designs.problems.parts import Constraint, Constraints
-from designs.problems.parts import Objective as Objective
+from designs.problems.parts import Constraint, Constraints, Objective
 from designs.problems.problem import VALUE, Groups, Pool, Problem, require_problem
 from designs.problems.space import Array, Bounds
 from designs.search.default.surrogate import FEWEST_EVALUATIONS

@@ -46,7 +46,7 @@ class DaskClient(Protocol):
         """Call a function on every worker, beside its jobs."""
 
 
-class Link(ABC):
+class ExecutorLink(ABC):
     """The way from one problem to the workers of one executor."""
 
     #: How many jobs run at once, or None if the executor does not say.
@@ -90,7 +90,7 @@ class Link(ABC):
     def _submit(self, job: Job, with_problem: bool) -> Future[Report]: ...
 
 
-class PoolLink(Link):
+class PoolLink(ExecutorLink):
     """A `concurrent.futures` executor. The problem is pickled only if the executor pickles its jobs."""
 
     def __init__(self, pool: Pool, problem: Problem) -> None:
@@ -103,7 +103,7 @@ class PoolLink(Link):
         return self._pool.submit(_run_parcel, job, _Parcel(self, with_problem))
 
 
-class DaskLink(Link):
+class DaskLink(ExecutorLink):
     """A Dask client. As a shared dependency, the problem would draw jobs to the workers that hold it."""
 
     def __init__(self, client: DaskClient, problem: Problem) -> None:
@@ -133,7 +133,7 @@ class DaskLink(Link):
         return self._executor.submit(_run_payload, job, self.token, self.payload if with_problem else None)
 
 
-def link_to(executor: Pool, problem: Problem) -> Link:
+def link_to(executor: Pool, problem: Problem) -> ExecutorLink:
     """The link that suits `executor`. Raises ValueError if that is no executor."""
     if isinstance(executor, DaskClient):
         return DaskLink(executor, problem)
@@ -145,7 +145,7 @@ def link_to(executor: Pool, problem: Problem) -> Link:
 class _Parcel:
     """Arrives in another process as the problem itself, or as None if that has never been sent there."""
 
-    def __init__(self, link: Link, with_problem: bool) -> None:
+    def __init__(self, link: ExecutorLink, with_problem: bool) -> None:
         self.link = link
         self._with_problem = with_problem
 

@@ -19,8 +19,7 @@ from filelock import FileLock, Timeout
 from designs.problems.space import Array
 from designs.search.local import Journal
 from designs.search.outcomes import Outcome
-from designs.studies.database import StoreError as StoreError
-from designs.studies.database import connect, explained, migrate, verify, version_of
+from designs.studies.database import StoreError, connect, explained, migrate, verify, version_of
 from designs.studies.result import history_table
 from truss.files import FilePath
 
