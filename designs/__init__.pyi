@@ -34,6 +34,7 @@ from .reports.plots import plot_landscape as plot_landscape
 from .reports.plots import plot_spread as plot_spread
 from .search.default.surrogate import SurrogateSearch as SurrogateSearch
 from .search.local import LocalSearch as LocalSearch
+from .search.models import SearchModel as SearchModel
 from .search.study import Strategy as Strategy
 from .search.study import Study as Study
 from .studies.ask_tell import Optimizer as Optimizer

@@ -14,7 +14,7 @@ from designs.problems.function import FunctionProblem
 from designs.problems.parts import Constraint, Constraints, Objective
 from designs.problems.problem import VALUE, Groups, Pool, Problem, require_problem
 from designs.problems.space import Array, Bounds
-from designs.search.default.surrogate import FEWEST_EVALUATIONS
+from designs.search.default.opening import FEWEST_EVALUATIONS
 from designs.search.study import Strategy
 from designs.studies.database import StoreError
 from designs.studies.methods import MAX_BUDGET, strategy_of
