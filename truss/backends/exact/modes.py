@@ -29,7 +29,7 @@ LOWEST_TOP_HZ = 1e-3
 HIGHEST_FIRST_TOP_HZ = 1e9
 WIDE_STEP = 4.0  # The ratio of successive tops, while a new mesh costs more than the modes on it.
 MANY_MODES = 100
-NARROW_STEP = 1.5  # The ratio beyond so many modes, where a mesh finer than need be would cost more.
+NARROW_STEP = 1.5  # The ratio beyond so many modes, where a mesh finer than need be costs more. It has no slack.
 ELEMENTS_A_MODE = 2  # Each further mode of members with mass needs about so many more elements, at most.
 SHAPE_BYTES = 32  # for each column and mode
 ABOVE_ZERO = 1e-6  # A band's bottom is at least this share of its top, which leaves out the modes at 0 Hz.
@@ -109,8 +109,8 @@ class ModeFinder:
     def _snapshot(self, moved: Frame) -> Snapshot:
         return self._solver.snapshot(self._solver.frame if moved is self.frame else moved.at_rest())
 
-    def _counter(self, snapshot: Snapshot, top_hz: float) -> ModeCounter:
-        return ModeCounter(self._solver.matrices(snapshot.frame, top_hz, Scope.STIFF_PARTS), top_hz)
+    def _counter(self, snapshot: Snapshot, top_hz: float, slack: float = SLACK) -> ModeCounter:
+        return ModeCounter(self._solver.matrices(snapshot.frame, top_hz, Scope.STIFF_PARTS, slack), top_hz)
 
     @cached_property
     def _written_census(self) -> Census:
@@ -127,8 +127,9 @@ class ModeFinder:
         """The modes with these numbers, counted from 0."""
         low_hz = 0.0
         high_hz = _first_top(snapshot)
+        is_crowded = False
         while modes:
-            counter = self._counter(snapshot, high_hz)
+            counter = self._counter(snapshot, high_hz, 1.0 if is_crowded else SLACK)
             passed = counter.below(high_hz)
             here = modes[: max(passed - modes.start, 0)]
             yield from elastic_modes(counter.matrices, counter.locate(here, low_hz, high_hz))

@@ -18,7 +18,7 @@ from truss.backends.exact.mesh import Mesh
 from truss.backends.exact.relative import Scope, choose_parents
 from truss.backends.exact.snapshot import Snapshot
 from truss.backends.exact.system import System
-from truss.backends.exact.wavelengths import count_pieces
+from truss.backends.exact.wavelengths import SLACK, count_pieces
 from truss.errors import ModelError
 from truss.model.frame import Frame
 
@@ -139,10 +139,18 @@ class Solver:
             if base.case in self.cases and power:
                 raise ModelError("base_motions: a velocity or an acceleration has no response at 0 Hz")
 
-    def system(self, moved: Frame, frequency_hz: float, scope: Scope = Scope.NOTHING, *, poles: bool = False) -> System:
+    def system(
+        self,
+        moved: Frame,
+        frequency_hz: float,
+        scope: Scope = Scope.NOTHING,
+        *,
+        poles: bool = False,
+        slack: float = SLACK,
+    ) -> System:
         """The equations up to a frequency. Without `poles`, no element resonates with its ends held."""
         snapshot = self.snapshot(moved)
-        pieces = count_pieces(snapshot, frequency_hz, poles=poles)
+        pieces = count_pieces(snapshot, frequency_hz, poles=poles, slack=slack)
         mesh = Mesh(moved, self._request.places, pieces)
         parents = choose_parents(mesh, snapshot, scope)
         key = pieces, tuple(parents.items()), snapshot.form
@@ -153,9 +161,11 @@ class Solver:
             self._systems = dict([*self._systems.items(), (key, system)][-KEPT_SYSTEMS:])
         return system
 
-    def matrices(self, moved: Frame, frequency_hz: float = 0.0, scope: Scope = Scope.NOTHING) -> Matrices:
+    def matrices(
+        self, moved: Frame, frequency_hz: float = 0.0, scope: Scope = Scope.NOTHING, slack: float = SLACK
+    ) -> Matrices:
         """A design's equations up to a frequency, with no poles, as SciPy matrices."""
-        return Matrices(self.system(moved, frequency_hz, scope), self.snapshot(moved))
+        return Matrices(self.system(moved, frequency_hz, scope, slack=slack), self.snapshot(moved))
 
     def method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> tuple[Method, NDArray]:
         """The cheapest method that is trusted at all these frequencies, or else the best; and its summary."""

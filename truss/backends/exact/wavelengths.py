@@ -52,9 +52,9 @@ def longest_elements(table: PropertyTable, properties: NDArray, frequency_hz: fl
     return 2 * half_lengths.min(axis=1)
 
 
-def count_pieces(snapshot: Snapshot, frequency_hz: float, *, poles: bool) -> tuple[int, ...]:
+def count_pieces(snapshot: Snapshot, frequency_hz: float, *, poles: bool, slack: float = SLACK) -> tuple[int, ...]:
     """How many elements each member needs up to a frequency. Raises `ModelError` if they are too many."""
-    longest = longest_elements(snapshot.table, snapshot.properties, frequency_hz, poles=poles) / SLACK
+    longest = longest_elements(snapshot.table, snapshot.properties, frequency_hz, poles=poles) / slack
     with np.errstate(divide="ignore"):
         pieces = np.maximum(np.ceil(snapshot.lengths / longest), 1)
     check_elements(pieces.sum(), frequency_hz)
