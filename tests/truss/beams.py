@@ -4,7 +4,9 @@ import numpy as np
 
 import truss
 
-EA, EI, MASS = 69.87e6, 12.86e3, 2.74
+EA = 69.87e6
+EI = 12.86e3
+MASS = 2.74
 SECTION = {"EA": EA, "EI": EI, "mass_per_length": MASS}
 
 
@@ -21,11 +23,13 @@ def line(xs=(0, 1), supports=None, sections=None, **tables):
 
 
 def wavenumber(frequency_hz, loss=0.0, alpha=0.0):
+    """Of bending in `SECTION`, under a loss factor and mass-proportional damping."""
     omega = 2 * np.pi * np.asarray(frequency_hz, float)
     return (MASS * (omega**2 - 1j * alpha * omega) / (EI * (1 + 1j * loss))) ** 0.25
 
 
 def frequency_at(kL):
+    """The frequency in hertz at which a beam of unit length has this wavenumber."""
     return np.asarray(kL) ** 2 * np.sqrt(EI / MASS) / (2 * np.pi)
 
 
@@ -45,8 +49,9 @@ def random_frame(seed, dimension, *, attachments=True):
         f"m{i}": {"joints": (f"j{a}", f"j{b}"), "section": ("tube", "bar")[i % 2]}
         for i, (a, b) in enumerate([(0, 1), (1, 2), (2, 3), (3, 4), (4, 0), (1, 3)])
     }
-    for member in members.values() if dimension == 3 else ():
-        member["y_axis"] = (*random.uniform(-0.5, 0.5, 2), 1.0)
+    if dimension == 3:
+        for member in members.values():
+            member["y_axis"] = (*random.uniform(-0.5, 0.5, 2), 1.0)
 
     def vector(names):
         return dict(zip(names, random.normal(size=dimension), strict=False))

@@ -27,7 +27,8 @@ def moved_booms(count, bays=10, seed=0):
 
 @pytest.mark.parametrize("geometry", REFERENCE["geometries"].values(), ids=REFERENCE["geometries"])
 def test_reference_geometries(geometry):
-    xy, expected = geometry["joints"], geometry["band_energy"]
+    xy = geometry["joints"]
+    expected = geometry["band_energy"]
     assert_allclose(ENERGY(xy), expected, rtol=1e-4)
     assert_allclose(ENERGY.with_rtol(1e-8)(xy), expected, rtol=2e-8)
     assert_allclose(ENERGY.spectrum(REFERENCE["spectrum_hz"], xy), geometry["spectrum"], rtol=1e-6)

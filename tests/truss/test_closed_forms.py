@@ -1,3 +1,5 @@
+"""The exact solver against formulas from textbooks."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -30,7 +32,8 @@ def test_rod_receptance_and_energy():
 
 def modal_energy(f, load_shares, loss=0.0, alpha=0.0, beta=0.0):
     """Of a pinned unit beam, by its sine series."""
-    n, omega = np.arange(1, 20001), 2 * np.pi * f
+    n = np.arange(1, 20001)
+    omega = 2 * np.pi * f
     dynamic = EI * (n * np.pi) ** 4 * (1 + 1j * (loss + beta * omega)) - MASS * (omega**2 - 1j * alpha * omega)
     return omega**2 * MASS * np.sum(np.abs(load_shares(n) / dynamic) ** 2)
 
@@ -54,10 +57,12 @@ def test_energy_under_a_point_force_at_any_wavelength(kL):
 def test_band_energy_under_a_distributed_load(band, damping):
     named = dict(zip(["loss_factor", "mass_proportional", "stiffness_proportional"], damping, strict=True))
     frame = line(supports=PINNED, distributed_loads=[{"member": "m0", "fy": 1}], damping=named)
-    n, peaks = np.arange(1, 200, 2), frequency_at(np.pi * np.arange(1, 5))
+    n = np.arange(1, 200, 2)
+    peaks = frequency_at(np.pi * np.arange(1, 5))
 
     def spectrum(f):
-        omega, (loss, alpha, beta) = 2 * np.pi * f, damping
+        omega = 2 * np.pi * f
+        (loss, alpha, beta) = damping
         dynamic = EI * (n * np.pi) ** 4 * (1 + 1j * (loss + beta * omega)) - MASS * omega * (omega - 1j * alpha)
         return omega**2 * MASS * np.sum(np.abs(2 / (n * np.pi) / dynamic) ** 2)
 
@@ -68,8 +73,11 @@ def test_band_energy_under_a_distributed_load(band, damping):
 
 def test_static_fields_of_a_propped_cantilever_under_its_weight():
     frame = line(supports={"j0": "clamped", "j1": ["uy"]}, gravity=[{"acceleration": (3, -10)}])
-    solution, x, p = truss.static_response(frame), np.linspace(0, 1, 7), -10 * MASS
-    stretch, sag = 3 * MASS * x * (2 - x) / (2 * EA), p * x**2 * (3 - 5 * x + 2 * x**2) / (48 * EI)
+    solution = truss.static_response(frame)
+    x = np.linspace(0, 1, 7)
+    p = -10 * MASS
+    stretch = 3 * MASS * x * (2 - x) / (2 * EA)
+    sag = p * x**2 * (3 - 5 * x + 2 * x**2) / (48 * EI)
     assert_allclose(solution.displacement(member="m0", at=x)[:, :2], np.c_[stretch, sag], atol=1e-18)
     assert_allclose(solution.member_force("m0", x)[:, 2], p * (1 - 5 * x + 4 * x**2) / 8, atol=1e-12)
     assert_allclose(solution.reaction("j0"), [-3 * MASS, -5 * p / 8, -p / 8])
@@ -97,7 +105,8 @@ def oscillator(**tables):
 
 def test_transmissibility_of_base_motion_and_unbalance():
     f = np.array([1, 10.0, 40])
-    link, omega = 8000 + 10j * np.pi * f, 2 * np.pi * f
+    link = 8000 + 10j * np.pi * f
+    omega = 2 * np.pi * f
     ratio = link / (link - 2 * omega**2)
     frame = oscillator(
         base_motions=[{"dof": "uy", "velocity": 3, "case": "base"}],
@@ -132,7 +141,8 @@ def test_many_modes_of_a_pinned_beam():
 
 
 def test_mode_shapes_are_mass_normalised_sines():
-    modes, x = truss.natural_modes(line(supports=PINNED), 3), np.linspace(0, 1, 9)
+    modes = truss.natural_modes(line(supports=PINNED), 3)
+    x = np.linspace(0, 1, 9)
     expected = np.sqrt(2 / MASS) * np.sin(np.outer([1, 2, 3], np.pi * x))
     assert_allclose(abs(modes.displacement(member="m0", at=x)[..., 1]), abs(expected), atol=1e-8)
     assert_allclose(modes.energy("m0"), (2 * np.pi * modes.frequencies_hz) ** 2 / 2)

@@ -30,7 +30,8 @@ def test_reciprocity(seed, dimension):
 @frames
 def test_power_balance(seed, dimension):
     frame = random_frame(seed, dimension, attachments=False)
-    response, supplied = truss.harmonic_response(frame, F), 0
+    response = truss.harmonic_response(frame, F)
+    supplied = 0
     for force in frame.forces:
         velocity = response.velocity(force.joint, member=force.member, at=force.at)[:, :dimension]
         supplied += (velocity.conj() @ force.components[:dimension] * force.phasor).real / 2
@@ -45,10 +46,12 @@ def test_power_balance(seed, dimension):
 def test_rotation(seed, dimension):
     tables = random_frame(seed, dimension, attachments=False).to_dict()
     vector = np.random.default_rng(seed).normal(size=3) * ([0, 0, 1] if dimension == 2 else 1)
-    turn, before = (Rotation.from_rotvec(vector).as_matrix()[:dimension, :dimension], energies(truss.Frame(**tables)))
+    turn = Rotation.from_rotvec(vector).as_matrix()[:dimension, :dimension]
+    before = energies(truss.Frame(**tables))
     tables["joints"] = {name: tuple(turn @ xy + 100) for name, xy in tables["joints"].items()}
-    for member in tables["members"].values() if dimension == 3 else ():
-        member["y_axis"] = tuple(turn @ member["y_axis"])
+    if dimension == 3:
+        for member in tables["members"].values():
+            member["y_axis"] = tuple(turn @ member["y_axis"])
     for force in tables["forces"]:
         names = ["fx", "fy", "fz"][:dimension]
         force |= dict(zip(names, turn @ [force[name] for name in names], strict=True))
@@ -59,7 +62,8 @@ def test_rotation(seed, dimension):
 @frames
 def test_renumbering_and_reversing(seed, dimension):
     frame = random_frame(seed, dimension)
-    tables, random = frame.to_dict(), np.random.default_rng(seed)
+    tables = frame.to_dict()
+    random = np.random.default_rng(seed)
     for table in ("joints", "members"):
         tables[table] = {str(name): tables[table][name] for name in random.permutation(list(tables[table]))}
     for member in tables["members"].values():
@@ -83,7 +87,9 @@ def test_splitting_a_member_anywhere(seed, dimension, log_fraction):
 @few
 @given(st.integers(0, 10**6), st.sampled_from([2, 3]), st.floats(-3, 4), st.floats(-4, 4))
 def test_change_of_units(seed, dimension, log_length, log_mass):
-    frame, length, mass = random_frame(seed, dimension, attachments=False), 10**log_length, 10**log_mass
+    frame = random_frame(seed, dimension, attachments=False)
+    length = 10**log_length
+    mass = 10**log_mass
     factors = dict.fromkeys(["diameter", "thickness", "width", "height"], length)
     factors |= dict.fromkeys(["fx", "fy", "fz"], mass * length) | {"E": mass / length, "density": mass / length**3}
     tables = frame.moved(frame.xy * length).to_dict()
@@ -96,7 +102,8 @@ def test_change_of_units(seed, dimension, log_length, log_mass):
 @frames
 def test_measures_read_what_the_response_shows(seed, dimension):
     frame = random_frame(seed, dimension)
-    response, point = truss.harmonic_response(frame, F), {"member": "m1", "at": 0.6}
+    response = truss.harmonic_response(frame, F)
+    point = {"member": "m1", "at": 0.6}
     for quantity, where, amplitude in [
         ("displacement", {"joint": "j3", "dof": "rz"}, response.displacement("j3")[:, -1]),
         ("velocity", {"member": "m5", "at": 1, "dof": "rz"}, response.velocity(member="m5", at=1)[:, -1]),

@@ -9,7 +9,9 @@ import truss
 from tests.truss.beams import EA, EI, MASS, SECTION, frequency_at, line, tip_receptance
 
 F = np.array([0.5, 38.0, 700])
-CLAMPED_ROOT, PROPPED_ROOT, CANTILEVER_ROOT = 4.730040744862704, 3.926602312047919, 1.875104068711961
+CLAMPED_ROOT = 4.730040744862704
+PROPPED_ROOT = 3.926602312047919
+CANTILEVER_ROOT = 1.875104068711961
 
 
 def tip_response(frame, frequencies_hz):
@@ -30,7 +32,8 @@ def test_a_very_short_member(short, start):
 
 
 def test_a_member_that_becomes_very_short_and_a_force_beside_a_joint():
-    damping, forces = {"mass_proportional": 20}, [{"member": "m2", "at": 1 - 1e-9, "fy": 1}]
+    damping = {"mass_proportional": 20}
+    forces = [{"member": "m2", "at": 1 - 1e-9, "fy": 1}]
     frame = line([0, 0.3, 0.6, 1], damping=damping, forces=forces)
     whole = truss.BandEnergy(line(damping=damping, forces=[{"joint": "j1", "fy": 1}]), "m0", (20, 300))
     energy = truss.BandEnergy(frame, frame.members, (20, 300))
@@ -129,7 +132,8 @@ def test_local_and_mixed_damping(tables, x):
     # Simpson's rule, on a grid that closes in on each undamped frequency.
     offsets = np.outer([-1, 1], np.logspace(-10, 0, 1500)).ravel()
     f = np.unique(np.r_[np.outer(peaks, 1 + offsets).ravel(), np.linspace(10, 800, 20000)].clip(10, 800))
-    ends, middles = energy.spectrum(f, xy), energy.spectrum((f[1:] + f[:-1]) / 2, xy)
+    ends = energy.spectrum(f, xy)
+    middles = energy.spectrum((f[1:] + f[:-1]) / 2, xy)
     expected = np.diff(f) @ (ends[1:] + 4 * middles + ends[:-1]) / 6 / 790
     assert_allclose([energy(xy), energy.held(xy)(xy)], expected, rtol=1e-4)
 

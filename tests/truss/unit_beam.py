@@ -4,7 +4,9 @@ from math import pi, sqrt
 
 import truss
 
-EA, EI, MASS = 69.87e6, 12.86e3, 2.74
+EA = 69.87e6
+EI = 12.86e3
+MASS = 2.74
 PLANE = {"EA": EA, "EI": EI, "mass_per_length": MASS}
 ROUND = PLANE | {"EIy": EI, "GJ": EI / 1.3}
 CANTILEVER_HZ, PINNED_HZ, FREE_HZ = (root**2 * sqrt(EI / MASS) / (2 * pi) for root in (1.8751040687, pi, 4.7300407449))

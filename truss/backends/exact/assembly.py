@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 
 from truss.backends.exact.blocks import Blocks
 from truss.backends.exact.freedoms import Freedoms, freedom_of, row_of
-from truss.backends.exact.gauges import ACTIVE as ACTIVE
-from truss.backends.exact.gauges import Gauge as Gauge
-from truss.backends.exact.gauges import Request
+from truss.backends.exact.gauges import Gauge, Request
 from truss.backends.exact.idle import IdleDirections
 from truss.backends.exact.kernels.arrays import WAVE_COLUMNS
 from truss.backends.exact.loading import Drive, Loading

@@ -45,7 +45,7 @@ def check_response_work(pieces: Sequence[int], lumps: int, top_hz: float, freque
 def check_mode_work(elements: int, modes: float) -> None:
     """Refuse too many modes, or too many for a mesh of this size."""
     if modes > MAX_MODES:
-        raise ModelError(f"{modes:,.0f} modes are more than the limit of {MAX_MODES:,}")
+        raise ModelError(f"about {modes:,.0f} modes are more than the limit of {MAX_MODES:,}: ask for fewer")
     if elements * modes > MAX_MODE_WORK:
         raise ModelError(
             f"about {elements:,} elements × {modes:,.0f} modes are more work than the limit of {MAX_MODE_WORK:,}: "

@@ -11,7 +11,6 @@ from scipy.sparse.csgraph import connected_components
 from truss.backends.exact.counting import ModeCounter, lossless_setting
 from truss.backends.exact.fields import SolvedPart
 from truss.backends.exact.gauges import reaction_gauges
-from truss.backends.exact.limits import MAX_MODES as MAX_MODES
 from truss.backends.exact.limits import check_memory, check_mode_work
 from truss.backends.exact.matrices import Matrices, undamped_medium
 from truss.backends.exact.mechanisms import find_mechanisms

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from truss.backends.exact.assembly import assemble
-from truss.backends.exact.damping import bandwidth as bandwidth
-from truss.backends.exact.damping import loss_factors as loss_factors
 from truss.backends.exact.gauges import Gauge, Product, Request
 from truss.backends.exact.kernels.arrays import ERROR, MOTIONS, PIVOT_ERROR, Setting
 from truss.backends.exact.limits import check_memory, check_response_work

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from truss.backends.exact.alignment import AlignedLinks
 from truss.backends.exact.assembly import Assembly
-from truss.backends.exact.gauges import Product as Product
 from truss.backends.exact.gauges import Request
 from truss.backends.exact.interrupts import check_stop, in_threads, new_flag, stop_flag
 from truss.backends.exact.kernels.adjoint import differentiate_mode

@@ -61,9 +61,9 @@ class Unknowns:
             for freedom, coefficient, a, b in row:
                 for source, factor, arm in self._sources(freedom):
                     numbers.append((index, source, a, b, arm, coefficient * factor))
-        *whole, coefficients = np.array(numbers, float).reshape(-1, 6).T
-        row_of, source_of, *features = np.array(whole, np.int64)
-        return Terms(row_of, source_of, np.column_stack(features), coefficients.copy())
+        row_numbers, sources, *features, coefficients = np.array(numbers, float).reshape(-1, 6).T
+        features_of_term = np.column_stack(features).astype(np.uint32)
+        return Terms(row_numbers.astype(np.int64), sources.astype(np.int64), features_of_term, coefficients.copy())
 
     def _sources(self, freedom: int) -> list[Source]:
         if freedom not in self._known:

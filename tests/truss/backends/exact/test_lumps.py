@@ -53,8 +53,7 @@ def test_a_link_that_carries_no_moment_loses_it():
 @pytest.mark.parametrize("seed", range(2))
 def test_the_supports_balance_the_loads_on_random_frames(seed, dimension):
     force = np.array([3.0, -2, 5])[:dimension]
-    frame = random_frame(seed, dimension)
-    links = [spring for spring in frame.springs if spring.joints]
+    links = [spring for spring in random_frame(seed, dimension).springs if spring.joints]
     load = {"joint": "j4"} | dict(zip(["fx", "fy", "fz"], force, strict=False))
     frame = random_frame(seed, dimension, attachments=False).replace(springs=links, forces=[load])
     arm = np.pad(frame.xy[4] - frame.xy[0], (0, 3 - dimension))
