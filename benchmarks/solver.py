@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import truss
 from truss.backends.exact.kernels.waves import medium
-from truss.backends.exact.matrices import Matrices
+from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.solver import Solver
 
 BAND_HZ = 150, 250
@@ -192,7 +192,7 @@ def grid(bays):
 def assembled(frame, frequency_hz):
     """The exact solver's matrix, for a frame with mass-proportional damping only."""
     solver = Solver(frame, frame.cases)
-    matrices = Matrices(solver.system(frame, max(BAND_HZ), poles=True), solver.snapshot(frame))
+    matrices = SparseEquations(solver.system(frame, max(BAND_HZ), poles=True), solver.snapshot(frame))
     d = matrices.dynamic_stiffness(medium(2 * np.pi * frequency_hz, 0.0, frame.damping.mass_proportional, 0.0))
     g = matrices.g_of_unknowns
     return sparse.csc_array(g.T @ d @ g)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from truss.backends.exact.kernels.arrays import Setting
 from truss.backends.exact.kernels.tracing import WIDTH
-from truss.backends.exact.matrices import Matrices
+from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.slots import frequency_slots
 
 BRACKET = 1e-9  # Bisection stops at this relative width.
@@ -20,7 +20,7 @@ SHIFTS = 1, 1 + 1e-13, 1 + 1e-11  # A pivot of exactly zero spoils those after i
 class ModeCounter:
     """Counts a design's natural frequencies, on a mesh that has no poles up to `top_hz`."""
 
-    def __init__(self, matrices: Matrices, top_hz: float) -> None:
+    def __init__(self, matrices: SparseEquations, top_hz: float) -> None:
         self.matrices = matrices
         self._setting = lossless_setting(matrices, top_hz)
 
@@ -55,7 +55,7 @@ class ModeCounter:
         return (pivots < 0).sum(axis=0)
 
 
-def lossless_setting(matrices: Matrices, frequency_hz: float) -> Setting:
+def lossless_setting(matrices: SparseEquations, frequency_hz: float) -> Setting:
     """A setting of one frequency, with no load case and no loss factor."""
     no_cases = np.zeros((1, 0))
     setting = matrices.system.setting(np.array([frequency_hz]), no_cases, matrices.snapshot.properties, poles=False)

@@ -12,7 +12,7 @@ from truss.backends.exact.kernels.accuracy import EPSILON
 from truss.backends.exact.kernels.arrays import KIND, MEDIUM, MOTIONS, NEXT_ROW, REACTIONS, ROW
 from truss.backends.exact.kernels.elements import KINDS
 from truss.backends.exact.kernels.waves import MEDIUM_SLOTS, MemberWave, medium
-from truss.backends.exact.matrices import Matrices
+from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.properties import BEAMS, RODS
 from truss.backends.exact.solver import Solver
 from truss.errors import ModelError
@@ -36,7 +36,7 @@ class SolvedPart(NamedTuple):
     indices: NDArray  # among the response's frequencies
     share: float
     omega: NDArray
-    matrices: Matrices
+    matrices: SparseEquations
     x: NDArray  # (columns, frequencies)
     reactions: NDArray  # (columns, frequencies); only the ports' mean anything
     damped: bool = True
@@ -142,7 +142,7 @@ def solved_parts(
     solver = Solver(frame, distinct, gauges=reaction_gauges(frame), joint_rows=True, static=static)
     parts: dict[str, list[SolvedPart]] = {case: [] for case in distinct}
     for solution in solver.solutions(frame, frequencies_hz, states=True):
-        matrices = Matrices(solution.system, solver.snapshot(frame))
+        matrices = SparseEquations(solution.system, solver.snapshot(frame))
         omega = 2 * np.pi * solution.frequencies_hz
         for index, case in enumerate(distinct):
             x = solution.states[:, index, MOTIONS].T

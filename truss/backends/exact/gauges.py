@@ -40,7 +40,7 @@ class Request(NamedTuple):
     @property
     def places(self) -> list[Place]:
         """Where the mesh needs nodes."""
-        loads = [load for load in self.frame.loads if isinstance(load, Place) and load.case in self.cases]
+        loads: list[Place] = [load for load in self.frame.loads if isinstance(load, Place) and load.case in self.cases]
         return [*loads, *(gauge.place for gauge in self.gauges)]
 
 

@@ -15,7 +15,7 @@ from truss.backends.exact.system import System
 COMPLEX_STEP = 1e-30  # relative to ω²
 
 
-class Matrices:
+class SparseEquations:
     """G and D of a system, at a snapshot's coordinates and properties."""
 
     def __init__(self, system: System, snapshot: Snapshot) -> None:

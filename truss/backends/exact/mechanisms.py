@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from truss.backends.exact.kernels.arrays import NEXT_ROW, ROW
-from truss.backends.exact.matrices import Matrices
+from truss.backends.exact.matrices import SparseEquations
 from truss.model.frame import Frame
 
 STRAIN_FREE = 1e-9  # of the scaled deformation that a unit motion causes
@@ -63,7 +63,7 @@ def null_space(g: sparse.csr_array) -> NDArray:
 
 
 @np.errstate(under="ignore")
-def find_mechanisms(matrices: Matrices, *, massless: bool = False) -> list[Mechanism]:
+def find_mechanisms(matrices: SparseEquations, *, massless: bool = False) -> list[Mechanism]:
     """Independent motions that strain nothing; or only those that move no mass either. It needs joint rows."""
     g = matrices.g_of_unknowns
     rows = matrices.stiffness_rows()
@@ -94,7 +94,7 @@ def _reciprocal_norms(g: sparse.csr_array, axis: int) -> NDArray:
     return 1 / np.where(norms > ROUNDING * norms.max(initial=0), norms, 1.0)
 
 
-def _prominence(matrices: Matrices) -> tuple[NDArray, NDArray]:
+def _prominence(matrices: SparseEquations) -> tuple[NDArray, NDArray]:
     """For each row of G, how much it counts in naming a mechanism, and the member to which it belongs."""
     system = matrices.system
     weights = np.zeros(system.rows)

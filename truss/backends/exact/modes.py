@@ -12,7 +12,7 @@ from truss.backends.exact.counting import ModeCounter, lossless_setting
 from truss.backends.exact.fields import SolvedPart
 from truss.backends.exact.gauges import reaction_gauges
 from truss.backends.exact.limits import check_memory, check_mode_work
-from truss.backends.exact.matrices import Matrices, undamped_medium
+from truss.backends.exact.matrices import SparseEquations, undamped_medium
 from truss.backends.exact.mechanisms import find_mechanisms
 from truss.backends.exact.relative import Scope
 from truss.backends.exact.shapes import ModeCluster, elastic_modes, rigid_modes
@@ -200,7 +200,7 @@ def _has_heavy_members(snapshot: Snapshot) -> bool:
     return bool(snapshot.table.beams(snapshot.properties).mass.any())
 
 
-def _mass_rank(matrices: Matrices) -> int:
+def _mass_rank(matrices: SparseEquations) -> int:
     """The rank of the mass matrix, found for each group of rows that share unknowns."""
     g = matrices.g_of_unknowns[matrices.inertia_rows()]
     count, groups = connected_components(abs(g) @ abs(g).T)

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from truss.backends.exact.counting import BRACKET
-from truss.backends.exact.matrices import Matrices
+from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.mechanisms import null_space
 from truss.errors import ModelError
 
@@ -26,11 +26,11 @@ class ModeCluster(NamedTuple):
     """Modes of about one frequency."""
 
     frequencies_hz: NDArray
-    matrices: Matrices
+    matrices: SparseEquations
     shapes: NDArray  # (unknowns, modes), each of unit modal mass
 
 
-def rigid_modes(matrices: Matrices) -> ModeCluster:
+def rigid_modes(matrices: SparseEquations) -> ModeCluster:
     """The modes at 0 Hz. Each must move some mass."""
     g = matrices.g_of_unknowns
     shapes = null_space(g[matrices.stiffness_rows()])
@@ -40,7 +40,7 @@ def rigid_modes(matrices: Matrices) -> ModeCluster:
     return ModeCluster(np.zeros(len(modal_masses)), matrices, shapes @ mix / np.sqrt(modal_masses))
 
 
-def elastic_modes(matrices: Matrices, frequencies_hz: NDArray) -> Iterator[ModeCluster]:
+def elastic_modes(matrices: SparseEquations, frequencies_hz: NDArray) -> Iterator[ModeCluster]:
     """The modes at these ascending frequencies, which Rayleigh's quotient then polishes."""
     if not len(frequencies_hz):
         return
@@ -52,7 +52,9 @@ def elastic_modes(matrices: Matrices, frequencies_hz: NDArray) -> Iterator[ModeC
         yield _iterate(matrices, transposed, close[0], start)
 
 
-def _iterate(matrices: Matrices, transposed: sparse.csr_array, frequency_hz: float, start: NDArray) -> ModeCluster:
+def _iterate(
+    matrices: SparseEquations, transposed: sparse.csr_array, frequency_hz: float, start: NDArray
+) -> ModeCluster:
     """The modes nearest a frequency, one for each column of `start`. `transposed` is Gᵀ."""
     g = matrices.g_of_unknowns
     square = (2 * np.pi * frequency_hz) ** 2 * JUST_BELOW

@@ -10,7 +10,7 @@ from truss.backends.exact.assembly import assemble
 from truss.backends.exact.gauges import Gauge, Product, Request
 from truss.backends.exact.kernels.arrays import ERROR, MOTIONS, PIVOT_ERROR, Setting
 from truss.backends.exact.limits import check_memory, check_response_work
-from truss.backends.exact.matrices import Matrices
+from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.mechanisms import Mechanism, find_mechanisms
 from truss.backends.exact.mesh import Mesh
 from truss.backends.exact.relative import Scope, choose_parents
@@ -161,9 +161,9 @@ class Solver:
 
     def matrices(
         self, moved: Frame, frequency_hz: float = 0.0, scope: Scope = Scope.NOTHING, slack: float = SLACK
-    ) -> Matrices:
+    ) -> SparseEquations:
         """A design's equations up to a frequency, with no poles, as SciPy matrices."""
-        return Matrices(self.system(moved, frequency_hz, scope, slack=slack), self.snapshot(moved))
+        return SparseEquations(self.system(moved, frequency_hz, scope, slack=slack), self.snapshot(moved))
 
     def method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> tuple[Method, NDArray]:
         """The cheapest method that is trusted at all these frequencies, or else the best; and its summary."""

@@ -25,7 +25,7 @@ class Weight(NamedTuple):
     mass: int  # Its place in the vector of properties.
 
 
-class _Shape(NamedTuple):
+class _WaveRows(NamedTuple):
     """A member's wave, before it has its load and properties."""
 
     kind: type[MemberWave]
@@ -68,19 +68,21 @@ class Structure:
         member = self._members[index]
         section = frame.sections[member.section]
 
-        shapes = {}
+        by_wave = {}
         for which in RODS_IN[frame.dimension]:
             if not (which == TORSION and member.spins(frame.dimension)):
-                shapes[which] = self._rod(element, RODS[which])
+                by_wave[which] = self._rod(element, RODS[which])
         for which in BEAMS_IN[frame.dimension]:
-            shapes[which] = self._beam(element, BEAMS[which], ThickBeam if section.theory == "timoshenko" else ThinBeam)
+            by_wave[which] = self._beam(
+                element, BEAMS[which], ThickBeam if section.theory == "timoshenko" else ThinBeam
+            )
 
         waves = {}
-        for which, shape in shapes.items():
-            load = self._line_load(index, shape.dof)
-            rows = [*shape.coordinates, load]
+        for which, wave in by_wave.items():
+            load = self._line_load(index, wave.dof)
+            rows = [*wave.coordinates, load]
             waves[which] = self._blocks.add(
-                shape.kind,
+                wave.kind,
                 rows,
                 properties=self._snapshot.table.of_member(index, which),
                 loss_factor=frame.loss_factor(section),
@@ -89,16 +91,16 @@ class Structure:
             )
             self.resisting += rows
             if not load:
-                self.end_rows[waves[which]] = shape.ends
+                self.end_rows[waves[which]] = wave.ends
         return waves
 
-    def _rod(self, element: int, dof: int) -> _Shape:
+    def _rod(self, element: int, dof: int) -> _WaveRows:
         u1, u2 = self._at_ends(element, dof, 1 / 2)
         mean = u2 + u1
         stretch = u2 + scaled(-1, u1)
-        return _Shape(Rod, dof, [mean, stretch], [u1, u2])
+        return _WaveRows(Rod, dof, [mean, stretch], [u1, u2])
 
-    def _beam(self, element: int, plane: Bending, kind: type[MemberWave]) -> _Shape:
+    def _beam(self, element: int, plane: Bending, kind: type[MemberWave]) -> _WaveRows:
         member, start, end, _ = self._freedoms.mesh.elements[element]
         w1, w2 = self._at_ends(element, plane.deflection, 1 / 2)
         # Θ/2 is the slope times a quarter of the element's length.
@@ -108,7 +110,7 @@ class Structure:
         bend = t2 + scaled(-1, t1)
         sway = w2 + scaled(-1, w1 + t1 + t2)
         turn = t2 + t1
-        return _Shape(kind, plane.deflection, [mean, bend, sway, turn], [w1, scaled(-1, t1), w2, t2])
+        return _WaveRows(kind, plane.deflection, [mean, bend, sway, turn], [w1, scaled(-1, t1), w2, t2])
 
     def _at_ends(self, element: int, dof: int, factor: float) -> list[Row]:
         return [scaled(factor, self._freedoms.end_motion(element, end, dof)) for end in (START, END)]

@@ -18,7 +18,7 @@ THIN_WITHOUT_POLES = 2.0
 THICK_WITHOUT_POLES = 1.0
 
 
-class Wavenumbers(NamedTuple):
+class WavenumberBounds(NamedTuple):
     """Bounds on the size of every wavenumber k. Each array is (members, waves)."""
 
     rods: NDArray
@@ -27,7 +27,7 @@ class Wavenumbers(NamedTuple):
 
 
 @np.errstate(under="ignore")
-def wavenumbers(table: PropertyTable, properties: NDArray, frequency_hz: float) -> Wavenumbers:
+def wavenumbers(table: PropertyTable, properties: NDArray, frequency_hz: float) -> WavenumberBounds:
     """The members' wavenumbers, for a vector of `properties` that `table` lays out."""
     alpha, _ = table.frame.damping.coefficients
     omega = 2 * np.pi * frequency_hz
@@ -40,7 +40,7 @@ def wavenumbers(table: PropertyTable, properties: NDArray, frequency_hz: float) 
     softness = inertia / beams.rigidity
     of_shear = beams.mass * beams.shear_flexibility * inertia
     beam_squares = np.sqrt(beams.mass * softness) + of_shear + beams.rotary_inertia * softness
-    return Wavenumbers(np.sqrt(rod_squares), np.sqrt(beam_squares), beams.shear_flexibility > 0)
+    return WavenumberBounds(np.sqrt(rod_squares), np.sqrt(beam_squares), beams.shear_flexibility > 0)
 
 
 def longest_elements(table: PropertyTable, properties: NDArray, frequency_hz: float, *, poles: bool) -> NDArray:
