@@ -77,7 +77,7 @@ class _Dependence:
                 term = value * share
                 totals[master] += term
                 sizes[master] += abs(term)
-        return {master: total for master, total in totals.items() if floor < abs(total) > NOISE * sizes[master]}
+        return {master: total for master, total in totals.items() if abs(total) > floor + NOISE * sizes[master]}
 
     def constrain(self, row: Combination, candidates: list[int]) -> None:
         """Make a row zero, by giving up the candidate master that has the fewest followers."""

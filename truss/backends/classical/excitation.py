@@ -39,7 +39,7 @@ def evaluate(terms: Terms, omega: NDArray, shape: tuple[int, ...]) -> NDArray:
 
 
 class Excitation:
-    """One load case of a mesh. On a static mesh only the loads' real parts act.
+    """One load case of a mesh. If it is `static`, only the loads' real parts act.
 
     Attributes
     ----------
@@ -53,11 +53,12 @@ class Excitation:
         What that share stands for: the local load per length (elements, directions), and the point loads.
     """
 
-    def __init__(self, coordinates: Coordinates, case: str) -> None:
+    def __init__(self, coordinates: Coordinates, case: str, *, static: bool = False) -> None:
+        self.is_static = static
         mesh = coordinates.mesh
         self._mesh = mesh
         self._coordinates = coordinates
-        kind = float if mesh.is_static else complex
+        kind = float if static else complex
         elements = len(mesh.cuts.owner)
         plain_forces: Terms = defaultdict(lambda: np.zeros(mesh.numbering.size, kind))
         element_forces: Terms = defaultdict(lambda: np.zeros((elements, mesh.elements.size), kind))
@@ -103,7 +104,7 @@ class Excitation:
                     self._add_weight(components)
 
     def _acting(self, amplitudes: NDArray) -> NDArray:
-        return amplitudes.real if self._mesh.is_static else amplitudes
+        return amplitudes.real if self.is_static else amplitudes
 
     def _add_point(self, place: Place, components: NDArray, power: int) -> None:
         mesh = self._mesh

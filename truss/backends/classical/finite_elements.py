@@ -79,7 +79,7 @@ class MeshModel:
 
     def static_fields(self, case: str) -> MeshFields:
         """Under loads that act without change."""
-        return DirectSolver(self._static_equations, case)(np.zeros(1))
+        return DirectSolver(self._static_equations, case, static=True)(np.zeros(1))
 
     def sweeper(self, case: str) -> MeshSolver:
         """A function of frequencies with the results of `harmonic_fields`, quicker for many frequencies."""
@@ -105,6 +105,9 @@ class MeshModel:
 
     @cached_property
     def _static_equations(self) -> MeshEquations:
+        """At rest, a joint's motion that only mass or a dashpot resists is idle, and no mechanism."""
+        if not len(self._equations.coordinates.loose):
+            return self._equations
         return MeshEquations(ElementMesh(self.frame, self._division, self._bubbles, static=True))
 
     @cached_property

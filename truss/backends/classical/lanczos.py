@@ -4,6 +4,8 @@ Slices keep the cost in proportion to the number of modes, and each step short e
 overlook a copy of a repeated root, so a Sturm count checks every slice.
 """
 
+from math import isqrt
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -12,6 +14,7 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh, splu
 from truss.backends.classical.subspace import RESOLVED, Basis, ElasticSubspace, joined
 
 SLICE = 120  # modes
+FIRST_SLICE_WORK = 2e8  # Unknowns × modes². The first slice converges fastest, so it may be wider.
 SPARE = 4  # Modes beyond those wanted, among which there may be a gap.
 DISTINCT = 1e-5  # The relative gap in ω² that a Sturm count can be trusted in.
 LARGEST_SHARE = 0.25  # Of all modes. For more at once, a dense solution is quicker.
@@ -21,7 +24,7 @@ def lowest_by_slices(subspace: ElasticSubspace, count: int, most_at_once: int) -
     """At least `count` elastic modes, or all that have mass. None if a slice would have to be too wide."""
     found = subspace.rigid.take(slice(0))
     shift = 0.0
-    asked = min(count, SLICE) + SPARE
+    asked = min(count, max(SLICE, isqrt(int(FIRST_SLICE_WORK) // subspace.size))) + SPARE
     while asked <= min(most_at_once, LARGEST_SHARE * subspace.size):
         try:
             motions = _above(subspace, shift, asked) if shift else _first(subspace, asked)

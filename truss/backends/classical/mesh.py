@@ -57,7 +57,6 @@ class ElementMesh:
     def __init__(self, frame: Frame, division: Division, bubbles: int = 0, *, static: bool = False) -> None:
         bubbles = whole_number("bubbles", bubbles, 0, MAX_BUBBLES)
         self.frame = frame
-        self.is_static = static
         self.cuts = Cuts(frame, division, limit=MAX_ENTRIES // (len(frame.dofs) * (2 + bubbles)) ** 2)
         lengths = self.cuts.shares * frame.lengths[self.cuts.owner]
         self.elements = BeamElements(frame.dimension, lengths, self._element_properties(), bubbles)
@@ -74,7 +73,7 @@ class ElementMesh:
         self.levers = np.where(self.numbering.is_rotation, longest, 1.0)
         self.joint, self.held = self.numbering.joint, self.numbering.is_held  # OLD NAME
         self.stretch = self._lump_rows()
-        self._assemble()
+        self._assemble(static)
 
     @cached_property
     def mass(self) -> sparse.csr_array:
@@ -151,7 +150,7 @@ class ElementMesh:
         of_joints = scatter(weights[:, numbering.directions], np.reshape(rows, (-1, 1)), slots, shape)
         return of_joints - scatter(1.0, grounded, numbering.grounds, shape)
 
-    def _assemble(self) -> None:
+    def _assemble(self, static: bool) -> None:
         frame = self.frame
         of_elements = block_diagonal(self.elements.deformation) @ self.numbering.gather
         strain = sparse.vstack([of_elements, self.stretch], format="csr")
@@ -160,7 +159,7 @@ class ElementMesh:
         stiffnesses = np.r_[self.elements.rigidity.diagonal(axis1=1, axis2=2).ravel(), springs]
 
         resists = stiffnesses > 0
-        if not self.is_static:
+        if not static:
             resists[of_elements.shape[0] :] |= (dashpots > 0) | (self.lump_masses > 0)
         holding = self._find_unknowns(strain[resists])
         # Each holding spring is about as stiff as the coordinates that it acts on.

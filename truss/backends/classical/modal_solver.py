@@ -82,12 +82,17 @@ class ModalSolver(MeshSolver):
         harmonics = Harmonics.damped(omega)
         motions = self._followed(omega)
         loads = evaluate(self._modal_forces, omega, (self._basis.width,))
+        drag_rates = np.outer(self._reduced.drag_rates, harmonics.viscous)
+        first_guess = np.zeros((self._basis.width, 1))
         if self._static_shapes:
+            first_guess = self._left_behind(omega, motions)
+            motions[: equations.unknowns] += times(vectors, first_guess)
             loads = loads - times(vectors.T, equations.resistance(harmonics, motions))
+            loads -= self._basis.masses[:, None] * drag_rates * first_guess
         amplitudes = self._reduced.solve(omega, loads)
         motions[: equations.unknowns] += times(vectors, amplitudes)
 
-        drag = ModalDrag(vectors, np.outer(self._reduced.drag_rates, harmonics.viscous) * amplitudes)
+        drag = ModalDrag(vectors, drag_rates * (first_guess + amplitudes))
         if equations.has_rigid_parts and not self._is_cut_off:
             equations.balance_rigid_parts(harmonics, self._loads(omega) - drag.along(equations.mass), motions)
         return MeshFields(equations, frequencies_hz, motions, self.excitation, drag, not self._is_cut_off)
@@ -95,6 +100,16 @@ class ModalSolver(MeshSolver):
     def _followed(self, omega: NDArray) -> NDArray:
         """The motions with which the frame would follow its base if it had no mass."""
         return evaluate(self._static_shapes, omega, (self.size,)).astype(complex, copy=False)
+
+    def _left_behind(self, omega: NDArray, followed: NDArray) -> NDArray:
+        """The amplitudes with which the modes below each frequency would stand still while the base moves.
+
+        An isolated frame nearly does. Solving for the difference from these keeps the digits of its small motion.
+        """
+        basis = self._basis
+        momenta = times(basis.vectors.T, self.equations.mass @ followed)
+        is_below = basis.eigenvalues[:, None] < omega**2
+        return np.divide(-momenta, basis.masses[:, None], out=np.zeros_like(momenta), where=is_below)
 
     def _static_shape(self, motion: NDArray) -> NDArray:
         """All coordinates when the base is moved slowly."""

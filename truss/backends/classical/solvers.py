@@ -27,12 +27,15 @@ def check_response_size(frequencies: int, unknowns: int) -> None:
 
 
 class MeshSolver(ABC):
-    """Call it with a flat array of frequencies in hertz. `size` is how many numbers each frequency takes."""
+    """Call it with a flat array of frequencies in hertz. `size` is how many numbers each frequency takes.
 
-    def __init__(self, equations: MeshEquations, case: str) -> None:
+    A `static` solver takes only 0 Hz, and gives real motions.
+    """
+
+    def __init__(self, equations: MeshEquations, case: str, *, static: bool = False) -> None:
         self.equations = equations
         self.size = equations.coordinates.size
-        self.excitation = Excitation(equations.coordinates, case)
+        self.excitation = Excitation(equations.coordinates, case, static=static)
 
     def __call__(self, frequencies_hz: NDArray) -> MeshFields:
         """The response. Raises `ModelError` if there is none at one of the frequencies."""
@@ -59,7 +62,7 @@ class MeshSolver(ABC):
     def _solve_directly(self, omega: NDArray) -> NDArray:
         """All coordinates at each circular frequency, which may be complex."""
         equations = self.equations
-        is_static = equations.mesh.is_static
+        is_static = self.excitation.is_static
         harmonics = Harmonics.undamped(omega) if is_static else Harmonics.damped(omega)
         motions = evaluate(self.excitation.motions, omega, (self.size,)).astype(float if is_static else complex)
         for index in range(len(omega)):
