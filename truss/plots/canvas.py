@@ -1,7 +1,7 @@
 """What the plots share: axes for a frame, lines in two or three dimensions, and labels that stay text."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,43 +11,75 @@ from numpy.typing import ArrayLike, NDArray
 
 from truss.model.frame import Frame
 
-INK, FAINT, BLUE, ORANGE, RED, GREEN = "#222222", "#b4b4b4", "#0072b2", "#e69f00", "#d55e00", "#009e73"
+if TYPE_CHECKING:
+    from mpl_toolkits.mplot3d import Axes3D
+    from mpl_toolkits.mplot3d.art3d import Line3D
+
+INK = "#222222"
+FAINT = "#b4b4b4"
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+RED = "#d55e00"
+GREEN = "#009e73"
+
+# Of a new figure, in inches.
+WIDTH = 9
+HEIGHT_IN_SPACE = 6
+LEAST_HEIGHT = 3
+MOST_HEIGHT = 7
+ROOM_FOR_LABELS = 2.5
+
+# As shares of a drawing's size.
+MARGIN = 0.03
+ROOM_FOR_LEGEND = 0.08
+THINNEST_BOX = 0.24
 
 
-def frame_axes(frame: Frame, ax: Axes | None, unit: str) -> Axes:
-    """Axes of the frame's dimension, labelled with the unit of length."""
+class LineStyle(TypedDict, total=False):
+    """The properties of a matplotlib line that the plots set."""
+
+    alpha: float
+    color: str
+    fillstyle: str
+    label: str | None
+    linestyle: str
+    linewidth: float
+    marker: str
+    markerfacecolor: str
+    markersize: float
+
+
+def frame_axes(frame: Frame, ax: Axes | None, unit: str | None) -> Axes:
+    """Axes of the frame's dimension, labelled with `unit` or else with the frame's own unit of length."""
     if ax is None:
-        width, height = np.ptp(frame.xy, axis=0)[:2] + 1e-9 * extent(frame)
-        tall = np.clip(2.5 + 7 * height / width, 3, 7) if frame.dimension == 2 else 6
-        figure = plt.figure(figsize=(9, tall), layout="constrained")
-        ax = figure.add_subplot(projection="3d" if frame.dimension == 3 else None)
+        ax = _new_axes(frame)
     if (ax.name == "3d") != (frame.dimension == 3):
         needed = 'with projection="3d"' if frame.dimension == 3 else "that are plane"
         raise ValueError(f"a {frame.dimension}-D frame needs axes {needed}")
-    for name in "xyz"[: frame.dimension]:
-        getattr(ax, f"set_{name}label")(f"{name} ({unit})", parse_math=False)
+    if unit is None:
+        unit = frame.unit_system.length
+    ax.set_xlabel(f"x ({unit})", parse_math=False)
+    ax.set_ylabel(f"y ({unit})", parse_math=False)
+    if frame.dimension == 3:
+        cast("Axes3D", ax).set_zlabel(f"z ({unit})", parse_math=False)
     return ax
 
 
-def fit(ax: Any, points: NDArray) -> None:
-    """Show all of `points` at one scale on every axis."""
-    low, high = points.min(axis=0), points.max(axis=0)
+def fit(ax: Axes, points: NDArray) -> None:
+    """Show all of `points`, (points, dimension), at one scale on every axis."""
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     size = (high - low).max() or 1.0
-    if len(low) == 2:
-        ax.update_datalim([low - 0.03 * size, high + size * np.array([0.03, 0.08])])  # The legend goes on top.
-        ax.set_aspect("equal", adjustable="datalim")
-        ax.autoscale_view()
+    if len(low) == 3:
+        _fit_in_space(cast("Axes3D", ax), (low + high) / 2, np.maximum(1.1 * (high - low), THINNEST_BOX * size))
         return
-    middle, half = (low + high) / 2, np.maximum(0.55 * (high - low), 0.12 * size)
-    for name, centre, reach in zip("xyz", middle, half, strict=True):
-        getattr(ax, f"set_{name}lim")(centre - reach, centre + reach)
-        ax.locator_params(name, nbins=max(2, round(6 * reach / half.max())))
-        getattr(ax, f"{name}axis").labelpad = 4 + 16 * (name != "z") * reach / half.max()
-    ax.set_box_aspect(half, zoom=0.95)
-    ax.computed_zorder = False  # Markers and arrows stay on top of the members.
+    ax.update_datalim([low - MARGIN * size, high + size * np.array([MARGIN, ROOM_FOR_LEGEND])])
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.autoscale_view()
 
 
 def extent(frame: Frame) -> float:
+    """The frame's largest size along an axis, or 1 if it is a point."""
     return float(np.ptp(frame.xy, axis=0).max()) or 1.0
 
 
@@ -62,24 +94,65 @@ def joined(curves: NDArray) -> NDArray:
     return gapped.reshape(-1, curves.shape[2]).T
 
 
-def draw_curves(ax: Axes, curves: ArrayLike, **style: Any) -> Line2D:
-    return ax.plot(*joined(np.asarray(curves)), solid_capstyle="round", **style)[0]
+def draw_curves(ax: Axes, curves: ArrayLike, **style: Unpack[LineStyle]) -> Line2D:
+    """Draw curves of shape (curves, points, dimension) as one line."""
+    [line] = ax.plot(*joined(np.asarray(curves)), solid_capstyle="round", **style)
+    return line
 
 
-def draw_markers(ax: Axes, points: Iterable, **style: Any) -> None:
-    if listed := list(points):
-        ax.plot(*np.transpose(listed), linestyle="none", **style)
+def move_line(line: Line2D, coordinates: NDArray) -> None:
+    """Give a line new points: (dimension, points)."""
+    if len(coordinates) == 3:
+        cast("Line3D", line).set_data_3d(*coordinates)
+    else:
+        line.set_data(*coordinates)
 
 
-def draw_arrows(ax: Axes, places: NDArray, vectors: NDArray, pivot: str, color: str) -> None:
-    plane: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.003}
-    ax.quiver(*places.T, *vectors.T, pivot=pivot, color=color, zorder=4, **(plane if places.shape[1] == 2 else {}))
+def draw_markers(ax: Axes, points: Iterable[ArrayLike], **style: Unpack[LineStyle]) -> None:
+    """Mark some points. If there are none, the legend gets no entry."""
+    listed = np.array(list(points))
+    if len(listed):
+        ax.plot(*listed.T, **(style | {"linestyle": "none"}))
 
 
-def draw_text(ax: Any, point: ArrayLike, text: str, **style: Any) -> None:
-    ax.text(*np.asarray(point), text, parse_math=False, fontsize="x-small", **style)
+def draw_arrows(ax: Axes, places: NDArray, vectors: NDArray, pivot: Literal["tip", "middle"], color: str) -> None:
+    """Draw `vectors` to scale, each with its `pivot` at one of `places`. Both are (arrows, dimension)."""
+    in_plane = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.003}
+    ax.quiver(*places.T, *vectors.T, pivot=pivot, color=color, zorder=4, **(in_plane if places.shape[1] == 2 else {}))
+
+
+def draw_name(ax: Axes, point: ArrayLike, name: str) -> None:
+    """Write a name from the model just above a point."""
+    ax.text(*np.asarray(point), s=name, parse_math=False, fontsize="x-small", color=BLUE, va="bottom")
+
+
+def set_title(ax: Axes, title: str) -> None:
+    """Set a title that may hold a name from the model."""
+    ax.set_title(title, parse_math=False)
 
 
 def add_legend(ax: Axes) -> None:
-    if ax.get_legend_handles_labels()[0]:
+    """Put a legend along the top, if anything is labelled."""
+    handles, _ = ax.get_legend_handles_labels()
+    if handles:
         ax.legend(loc="upper center", ncols=5, frameon=False, fontsize="small", columnspacing=1.2)
+
+
+def _new_axes(frame: Frame) -> Axes:
+    if frame.dimension == 3:
+        return plt.figure(figsize=(WIDTH, HEIGHT_IN_SPACE), layout="constrained").add_subplot(projection="3d")
+    width, height = np.ptp(frame.xy, axis=0) + 1e-9 * extent(frame)
+    inches = np.clip(ROOM_FOR_LABELS + MOST_HEIGHT * height / width, LEAST_HEIGHT, MOST_HEIGHT)
+    return plt.figure(figsize=(WIDTH, inches), layout="constrained").add_subplot()
+
+
+def _fit_in_space(ax: "Axes3D", middle: NDArray, sides: NDArray) -> None:
+    x_limits, y_limits, z_limits = np.column_stack([middle - sides / 2, middle + sides / 2])
+    ax.set(xlim=x_limits, ylim=y_limits, zlim=z_limits)
+    shares = sides / sides.max()
+    for name, share in zip("xyz", shares, strict=True):
+        ax.locator_params(name, nbins=max(2, round(6 * share)))
+    # A long axis's label would otherwise lie on its numbers.
+    ax.xaxis.labelpad, ax.yaxis.labelpad = 4 + 16 * shares[:2]
+    ax.set_box_aspect(sides, zoom=0.95)
+    ax.computed_zorder = False  # Markers and arrows stay on top of the members.

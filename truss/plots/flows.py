@@ -1,6 +1,6 @@
 """Where a frame's vibration is, and the way that it travels."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,62 +9,133 @@ from matplotlib.colors import Normalize
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import NDArray
 
+from truss.backends.arithmetic import default_arithmetic
 from truss.errors import ModelError
-from truss.plots import canvas
-from truss.plots.layout import draw_supports
-from truss.responses import curves as results
-from truss.responses.curves import Result
+from truss.model.frame import Frame
+from truss.plots import canvas, captions
+from truss.plots.symbols import draw_supports
+from truss.responses.curves import checked_index
+from truss.responses.response import Response
 
-RANGE_DB = 80  # The colours span at most this much below the highest level.
+# The colours span this much below the highest level.
+LEAST_RANGE_DB = 1
+MOST_RANGE_DB = 80
+ARROW = 0.4  # As a share of the median member's length.
+TINY = 1e-300
 
 
+@default_arithmetic
 def plot_energy(
-    response: Result, index: int | None = None, ax: Axes | None = None, *, unit: str = "m", energy_unit: str = "J"
+    response: Response,
+    index: int | None = None,
+    ax: Axes | None = None,
+    *,
+    unit: str | None = None,
+    energy_unit: str | None = None,
 ) -> Axes:
-    """Colour each member by its energy at frequency number `index`, or by its mean over the frequencies."""
-    values, when = _at(response, index, [response.energy(name) for name in response.frame.members])
-    return _colour_members(response, ax, unit, values, f"Energy (dB re 1 {energy_unit})", f"Energy {when}")
+    """Colour each member by its peak kinetic energy, in decibels.
 
+    Parameters
+    ----------
+    response
+        A harmonic response, or natural modes.
+    index
+        The frequency or mode, counted from 0. By default the mean over the frequencies, or the first mode.
+    ax
+        As for `plot_frame`.
+    unit, energy_unit
+        The units of length and energy in the labels, in place of the frame's own. Nothing is converted.
 
-def plot_power_flow(
-    response: Result, index: int | None = None, ax: Axes | None = None, *, unit: str = "m", power_unit: str = "W"
-) -> Axes:
-    """Colour each member by the power that passes its middle, with an arrow for the direction."""
-    if not results.is_harmonic(response):
-        raise ModelError("power flows only in a harmonic response")
+    Returns
+    -------
+    Axes
+        Those drawn on.
+
+    Raises
+    ------
+    ModelError
+        If the response is static, the frame has no members, or `index` is out of range.
+    """
     frame = response.frame
-    values, when = _at(response, index, [response.power_flow(name, 0.5) for name in frame.members])
-    ax = _colour_members(response, ax, unit, values, f"Power (dB re 1 {power_unit})", f"Power flow {when}")
-    ends = canvas.segments(frame)
-    arrows = frame.axes[:, 0, : frame.dimension] * (0.4 * np.median(frame.lengths) * np.sign(values))[:, None]
-    canvas.draw_arrows(ax, ends.mean(axis=1)[values != 0], arrows[values != 0], "middle", canvas.INK)
+    energies, when = _by_member(response, index, response.energy)
+    ax = canvas.frame_axes(frame, ax, unit)
+    _colour_members(ax, frame, energies, f"Peak kinetic energy (dB re 1 {energy_unit or frame.unit_system.energy})")
+    canvas.set_title(ax, f"Energy {when}")
     return ax
 
 
-def _at(response: Result, index: int | None, by_member: list[NDArray]) -> tuple[NDArray, str]:
-    if results.is_static(response) or not by_member:
-        raise ModelError("this plot needs members that vibrate")
-    values, hertz = np.array(by_member), results.hertz(response)
-    if index is None and results.is_harmonic(response) and np.ptp(hertz):
-        order = np.argsort(hertz)
-        mean = np.trapezoid(values[:, order], hertz[order]) / np.ptp(hertz)
-        return mean, f"averaged over {hertz.min():.5g}–{hertz.max():.5g} Hz"
-    index = results.checked_index(response, index or 0)
-    return values[:, index], f"at {hertz[index]:.5g} Hz"
+@default_arithmetic
+def plot_power_flow(
+    response: Response,
+    index: int | None = None,
+    ax: Axes | None = None,
+    *,
+    unit: str | None = None,
+    power_unit: str | None = None,
+) -> Axes:
+    """Colour each member by the mean power that passes its middle, in decibels, with an arrow for the direction.
 
+    Parameters
+    ----------
+    response
+        A harmonic response.
+    index
+        The frequency, counted from 0. By default the mean over the frequencies, in which opposite flows cancel.
+    ax
+        As for `plot_frame`.
+    unit, power_unit
+        The units of length and power in the labels, in place of the frame's own. Nothing is converted.
 
-def _colour_members(response: Result, ax: Any, unit: str, values: NDArray, label: str, title: str) -> Axes:
+    Returns
+    -------
+    Axes
+        Those drawn on.
+
+    Raises
+    ------
+    ModelError
+        If the response is not harmonic, the frame has no members, or `index` is out of range.
+    """
+    if response.kind != "harmonic":
+        raise ModelError("power flows only in a harmonic response")
     frame = response.frame
+    powers, when = _by_member(response, index, lambda member: response.power_flow(member, 0.5))
     ax = canvas.frame_axes(frame, ax, unit)
-    levels = 10 * np.log10(np.maximum(np.abs(values), 1e-300))
-    norm = Normalize(np.clip(levels.min(), levels.max() - RANGE_DB, levels.max() - 1), levels.max())
+    _colour_members(ax, frame, powers, f"Mean net power (dB re 1 {power_unit or frame.unit_system.power})")
+    canvas.set_title(ax, f"Power flow {when}")
+
+    flows = powers != 0
+    middles = canvas.segments(frame).mean(axis=1)
+    directions = np.sign(powers)[:, None] * frame.axes[:, 0, : frame.dimension]
+    canvas.draw_arrows(ax, middles[flows], ARROW * np.median(frame.lengths) * directions[flows], "middle", canvas.INK)
+    return ax
+
+
+def _by_member(response: Response, index: int | None, read: Callable[[str], NDArray]) -> tuple[NDArray, str]:
+    """One value for each member, and words for where in the response it was read."""
+    if response.kind == "static" or not response.frame.members:
+        raise ModelError("this plot needs members that vibrate")
+    values = np.array([read(member) for member in response.frame.members])
+    hertz = response.frequencies_hz
+    chosen = checked_index(response, index or 0)
+    frequency = captions.frequency(response, chosen)
+    if response.kind == "modes":
+        return values[:, chosen], f"in mode {chosen + 1} at {frequency}, at unit modal mass"
+    if index is not None or not np.ptp(hertz):
+        return values[:, chosen], f"at {frequency}, {captions.load_case(response)}"
+    order = np.argsort(hertz)
+    means = np.trapezoid(values[:, order], hertz[order]) / np.ptp(hertz)
+    return means, f"averaged over {hertz.min():.5g}–{hertz.max():.5g} Hz, {captions.load_case(response)}"
+
+
+def _colour_members(ax: Axes, frame: Frame, values: NDArray, label: str) -> None:
+    levels = 10 * np.log10(np.maximum(np.abs(values), TINY))
+    span = np.clip(np.ptp(levels), LEAST_RANGE_DB, MOST_RANGE_DB)
+    norm = Normalize(levels.max() - span, levels.max())
     kind = LineCollection if frame.dimension == 2 else Line3DCollection
     lines = kind(list(canvas.segments(frame)), array=levels, norm=norm, cmap="plasma", linewidths=4, capstyle="round")
     ax.add_collection(lines, autolim=False)
     draw_supports(ax, frame)
     canvas.fit(ax, frame.xy)
-    ax.figure.colorbar(lines, ax=ax, shrink=0.9, pad=0.02 if frame.dimension == 2 else 0.1).set_label(
-        label, parse_math=False
-    )
-    ax.set_title(title)
-    return ax
+    colour_bar = ax.figure.colorbar(lines, ax=ax, shrink=0.9, pad=0.02 if frame.dimension == 2 else 0.1)
+    colour_bar.set_label(label, parse_math=False)

@@ -1,85 +1,133 @@
 """Mode shapes, operating shapes and static deflections, with the true curve inside each member."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from truss.plots import canvas
-from truss.plots.layout import draw_supports
-from truss.responses import curves as results
-from truss.responses.curves import Result
+from truss.backends.arithmetic import default_arithmetic
+from truss.errors import whole_number
+from truss.plots import canvas, captions
+from truss.plots.symbols import draw_supports
+from truss.responses.curves import checked_index, curves
+from truss.responses.response import Response
 
 DRAWN_SHARE = 0.06  # The largest motion drawn, as a share of the frame's extent.
+PURE_TWIST = 1e-9  # Translations this much smaller than rotations would cause are rounding errors.
+CYCLE_MILLISECONDS = 1500
+MAX_STEPS = 10_000
 
 
 def plot_shape(
-    result: Result, index: int = 0, ax: Axes | None = None, *, scale: float | None = None, unit: str = "m"
+    result: Response, index: int = 0, ax: Axes | None = None, *, scale: float | None = None, unit: str | None = None
 ) -> Axes:
-    """Draw mode or frequency number `index`, counted from 0, with its motion multiplied by `scale`.
+    """Draw a mode, an operating shape at the instant when it is largest, or a static deflection.
 
-    An operating shape is drawn at the instant of the cycle when it is largest.
+    Parameters
+    ----------
+    result
+        Natural modes, a harmonic response or a static one.
+    index
+        The mode or frequency, counted from 0.
+    ax, unit
+        As for `plot_frame`.
+    scale
+        What multiplies the motion. By default the largest is drawn as 6 % of the frame's size.
+
+    Returns
+    -------
+    Axes
+        Those drawn on.
+
+    Raises
+    ------
+    ModelError
+        If `index` is out of range.
     """
-    return _Shape(result, index, ax, scale, unit).ax
+    return _DrawnShape(result, index, ax, scale, unit).ax
 
 
 def animate_shape(
-    result: Result,
+    result: Response,
     index: int = 0,
     ax: Axes | None = None,
     *,
     scale: float | None = None,
-    unit: str = "m",
+    unit: str | None = None,
     steps: int = 30,
 ) -> FuncAnimation:
-    """One cycle of `plot_shape`, in `steps` pictures. Keep the animation, and `save` or show it."""
-    shape = _Shape(result, index, ax, scale, unit)
+    """One cycle of `plot_shape`.
+
+    Parameters
+    ----------
+    result, index, ax, scale, unit
+        As for `plot_shape`.
+    steps
+        How many pictures the cycle has.
+
+    Returns
+    -------
+    FuncAnimation
+        To `save`, or to keep in a variable while it is shown.
+    """
+    steps = whole_number("steps", steps, 1, MAX_STEPS)
+    shape = _DrawnShape(result, index, ax, scale, unit)
     phases = np.linspace(0, 2 * np.pi, steps, endpoint=False)
-    figure: Any = shape.ax.figure
-    return FuncAnimation(figure, shape.turn, phases, interval=1500 / steps)
+    return FuncAnimation(cast(Figure, shape.ax.figure), shape.turn, phases, interval=CYCLE_MILLISECONDS / steps)
 
 
-class _Shape:
-    def __init__(self, result: Result, index: int, ax: Axes | None, scale: float | None, unit: str) -> None:
-        frame, index = result.frame, results.checked_index(result, index)
-        points, motions = results.curves(result, index)
-        joints = result.joint_displacements.reshape(-1, len(frame.joints), len(frame.dofs))[index]
-        # Joints come first, as curves of one repeated point, because a joint need not be on any member.
-        count = points.shape[1]
-        self._points = np.concatenate([np.repeat(frame.xy[:, None], count, axis=1), points])
-        motion = np.concatenate([np.repeat(joints[:, None], count, axis=1), motions[0]])[..., : frame.dimension]
-        motion = motion * np.exp(-0.5j * np.angle(np.sum(motion**2)))
-        largest = np.linalg.norm(motion, axis=-1).max()
-        # In pure twist the translations are rounding error, which must not be magnified.
-        moves = largest > 1e-9 * canvas.extent(frame) * np.abs(motions).max(initial=0)
+class _DrawnShape:
+    """Members as curves, and joints as dots, since a joint need not be on any member."""
+
+    @default_arithmetic
+    def __init__(self, result: Response, index: int, ax: Axes | None, scale: float | None, unit: str | None) -> None:
+        frame = result.frame
+        index = checked_index(result, index)
+        member_points, [member_motions] = curves(result, index)
+        joint_motions = result.joint_displacements if result.kind == "static" else result.joint_displacements[index]
+        self._curve_shape = member_points.shape
+        self._joints = len(frame.joints)
+        self._points = np.vstack([frame.xy, member_points.reshape(-1, frame.dimension)])
+        motions = np.vstack([joint_motions, member_motions.reshape(-1, len(frame.dofs))])
+        translations, rotations = np.hsplit(motions, [frame.dimension])
+
+        largest = np.linalg.norm(translations, axis=1).max()
+        moves = largest > PURE_TWIST * canvas.extent(frame) * np.abs(rotations).max()
         if scale is None:
             scale = DRAWN_SHARE * canvas.extent(frame) / largest if moves else 1.0
-        self._motion, self._joints = scale * motion, len(frame.joints)
+        self._motions = scale * _from_largest_instant(translations)
 
-        self.ax = ax = canvas.frame_axes(frame, ax, unit)
-        canvas.draw_curves(ax, canvas.segments(frame), color=canvas.FAINT, linewidth=1)
-        draw_supports(ax, frame)
-        self._members = canvas.draw_curves(ax, points, color=canvas.BLUE, linewidth=1.6)
-        self._dots = ax.plot(*frame.xy.T, linestyle="none", marker=".", color=canvas.BLUE)[0]
+        self.ax = canvas.frame_axes(frame, ax, unit)
+        canvas.draw_curves(self.ax, canvas.segments(frame), color=canvas.FAINT, linewidth=1)
+        draw_supports(self.ax, frame)
+        self._members = canvas.draw_curves(self.ax, member_points, color=canvas.BLUE, linewidth=1.6)
+        [self._dots] = self.ax.plot(*frame.xy.T, linestyle="none", marker=".", color=canvas.BLUE)
         self.turn(0.0)
-        reach = np.abs(self._motion)
-        canvas.fit(ax, np.reshape([self._points - reach, self._points + reach], (-1, frame.dimension)))
-        frequency = f"{results.hertz(result)[index]:.5g} Hz"
-        if results.is_static(result):
-            ax.set_title(f"Static deflection, magnified {scale:.3g} times")
-        elif results.is_harmonic(result):
-            ax.set_title(f"Operating shape at {frequency}, magnified {scale:.3g} times")
-        else:
-            ax.set_title(f"Mode {index + 1} at {frequency}{'' if moves else ', in twist alone'}")
+        reach = np.abs(self._motions)
+        canvas.fit(self.ax, np.vstack([self._points - reach, self._points + reach]))
+        canvas.set_title(self.ax, _title(result, index, scale, moves))
 
-    def turn(self, phase: float) -> list:
-        moved = self._points + (self._motion * np.exp(1j * phase)).real
-        _set(self._members, canvas.joined(moved[self._joints :]))
-        _set(self._dots, moved[: self._joints, 0].T)
+    def turn(self, phase: float) -> list[Line2D]:
+        """Move the lines to a phase of the cycle, and return them."""
+        moved = self._points + (self._motions * np.exp(1j * phase)).real
+        joints, members = np.vsplit(moved, [self._joints])
+        canvas.move_line(self._members, canvas.joined(members.reshape(self._curve_shape)))
+        canvas.move_line(self._dots, joints.T)
         return [self._members, self._dots]
 
 
-def _set(line: Any, coordinates: NDArray) -> None:
-    (line.set_data if len(coordinates) == 2 else line.set_data_3d)(*coordinates)
+def _from_largest_instant(amplitudes: NDArray) -> NDArray:
+    """The same motion, with its phase counted from the instant at which its sum of squares is largest."""
+    return amplitudes * np.exp(-0.5j * np.angle(np.sum(amplitudes**2)))
+
+
+def _title(result: Response, index: int, scale: float, moves: bool) -> str:
+    frequency = captions.frequency(result, index)
+    if result.kind == "modes":
+        return f"Mode {index + 1} at {frequency}{'' if moves else ', in twist alone'}"
+    what = "Static deflection" if result.kind == "static" else f"Operating shape at its peak, {frequency}"
+    return f"{what}, {captions.load_case(result)}, magnified {scale:.3g} times"
