@@ -4,10 +4,12 @@ import time
 
 import truss
 
-ARGUMENTS = truss.boom(), "J20-J21", [150, 250]
+MEMBER = "J20-J21"
+BAND_HZ = [150, 250]
 
 
 def seconds(measure, repeats):
+    """The CPU time of one call, after a first one that prepares and compiles."""
     measure()
     start = time.process_time()
     for _ in range(repeats):
@@ -15,10 +17,18 @@ def seconds(measure, repeats):
     return (time.process_time() - start) / repeats
 
 
-if __name__ == "__main__":
-    truth, exact = truss.BandEnergy(*ARGUMENTS, rtol=1e-9)(), seconds(truss.BandEnergy(*ARGUMENTS), 200)
-    print(f"exact solver: {1e3 * exact:.2f} ms")
+def main():
+    """Print a line for each way to solve."""
+    boom = truss.boom()
+    truth = truss.BandEnergy(boom, MEMBER, BAND_HZ, rtol=1e-9)()
+    exact_cost = seconds(truss.BandEnergy(boom, MEMBER, BAND_HZ), repeats=200)
+    print(f"exact solver: {1e3 * exact_cost:.2f} ms")
     for elements in (2, 4, 8, 16, None):
-        measure = truss.ClassicalBandEnergy(*ARGUMENTS, elements=elements)
-        cost = seconds(measure, 3)
-        print(f"{elements}: error {measure() / truth - 1:.1e}, {1e3 * cost:.0f} ms, ×{cost / exact:.0f}")
+        measure = truss.ClassicalBandEnergy(boom, MEMBER, BAND_HZ, elements=elements)
+        name = f"{elements} elements a member" if elements else "modal sum"
+        cost = seconds(measure, repeats=3)
+        print(f"{name}: error {measure() / truth - 1:.1e}, {1e3 * cost:.0f} ms, ×{cost / exact_cost:.0f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -211,7 +211,9 @@ def _empty_loads(frame: Frame) -> Iterator[Finding]:
         for entry, load in enumerate(tables[table]):
             if not any(_amplitudes(load)):
                 place = f"{table}[{entry}]"
-                yield Finding("empty load", (place,), f"{place} has no component: it adds nothing to case {load.case!r}")
+                yield Finding(
+                    "empty load", (place,), f"{place} has no component: it adds nothing to case {load.case!r}"
+                )
 
 
 def _amplitudes(load: Load) -> Sequence[complex]:

@@ -53,3 +53,38 @@ def test_stockiness_is_judged_in_the_band_and_matches_timoshenko_theory():
     assert finding.names == ("AB",)
     assert f"about {1 - thick_hz / thin_hz:.0%}" in finding.message
     assert found(frame, band_hz=[10, 250]) == found(thick, band_hz=[10, thin_hz]) == []
+
+
+def test_a_lost_moment_is_named_with_its_arm():
+    spring = {"joints": ["A", "B"], "dof": "uy", "stiffness": 1e3}
+    assert found(beam(springs=[spring])) == []
+    assert found(beam(springs=[spring | {"dof": "ux", "carries_moment": False}])) == []
+    [finding] = truss.check_frame(beam(units="mm-t-s", springs=[spring | {"carries_moment": False}])).findings
+    assert finding[:2] == ("lost moment", ("A", "B"))
+    assert "springs[0]" in finding.message
+    assert "1 mm apart" in finding.message
+
+
+def test_a_link_whose_moment_nothing_takes_is_a_finding():
+    frame = truss.Frame(
+        joints=ENDS,
+        supports={"A": "pinned"},
+        masses=[{"joint": "B", "mass": 1}],
+        springs=[{"joints": ["A", "B"], "dof": "uy", "stiffness": 1e3}],
+    )
+    [finding] = truss.check_frame(frame).findings
+    assert finding.kind == "unsolvable"
+    assert "neither can take the moment" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("table", "empty", "amplitude"),
+    [
+        ("forces", {"joint": "B"}, {"mz": 1}),
+        ("distributed_loads", {"member": "AB"}, {"fy": 1}),
+        ("base_motions", {"dof": "uy", "velocity": 0}, {"velocity": 1}),
+        ("gravity", {"acceleration": [0, 0]}, {"acceleration": [0, -9.81]}),
+    ],
+)
+def test_a_load_with_no_component_is_named(table, empty, amplitude):
+    assert found(beam(**{table: [empty | amplitude, empty]})) == [("empty load", (f"{table}[1]",))]

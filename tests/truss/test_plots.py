@@ -6,6 +6,7 @@ from PIL import Image
 import truss
 from tests.truss.random_frames import random_frame
 from tests.truss.unit_beam import beam
+from truss.model.attachments import Attachment
 
 PINNED = {"A": "pinned", "B": "pinned"}
 NOT_MATH = r"_$\frac{cost$"
@@ -96,3 +97,46 @@ def test_colours_show_energy_and_arrows_lead_away_from_the_force():
     mean = 10 * np.log10(truss.BandEnergy(frame, "AB", [20, 60])())
     assert truss.plot_energy(response).collections[0].get_array()[0] == pytest.approx(mean, abs=1e-3)
     assert truss.plot_power_flow(response).collections[-1].U[0] < 0
+
+
+def test_labels_follow_the_frames_units_and_name_the_case():
+    forces = [{"joint": "B", "fy": 1, "case": NOT_MATH}]
+    frame = beam(units="mm-t-s", damping={"loss_factor": 0.01}, forces=forces)
+    response = truss.harmonic_response(frame, [20, 50])
+    energy = truss.plot_energy(response)
+    power = truss.plot_power_flow(response, 1)
+    shape = truss.plot_shape(truss.static_response(frame), scale=10)
+    assert {ax.get_xlabel() for ax in (energy, power, shape, truss.plot_frame(frame))} == {"x (mm)"}
+    assert energy.figure.axes[-1].get_ylabel() == "Peak kinetic energy (dB re 1 mJ)"
+    assert power.figure.axes[-1].get_ylabel() == "Mean net power (dB re 1 mW)"
+    assert energy.get_title() == f"Energy averaged over 20–50 Hz, case {NOT_MATH!r}"
+    assert power.get_title() == f"Power flow at 50 Hz, case {NOT_MATH!r}"
+    assert shape.get_title() == f"Static deflection, case {NOT_MATH!r}, magnified 10 times"
+    shape.figure.canvas.draw()
+    amplitudes = truss.plot_spectra([20, 50], response.displacement("B")[:, 1], quantity="Motion", unit="mm")
+    assert amplitudes.get_ylabel() == "Motion, peak amplitude (dB re 1 mm)"
+
+
+def test_a_plot_follows_the_kind_of_its_result():
+    frame = beam(forces=[{"joint": "B", "fy": 1}])
+    at_rest = truss.FiniteElements(frame).harmonic_response([0])
+    assert truss.plot_shape(at_rest).get_title().startswith("Operating shape at its peak, 0 Hz")
+    assert truss.plot_energy(truss.natural_modes(frame, 2), 1).get_title().startswith("Energy in mode 2")
+    with pytest.raises(truss.ModelError, match="harmonic"):
+        truss.plot_power_flow(truss.natural_modes(frame, 1))
+    with pytest.raises(truss.ModelError, match="vibrate"):
+        truss.plot_energy(truss.static_response(frame))
+
+
+def test_an_unknown_kind_of_attachment_is_drawn():
+    class Strap(Attachment):
+        joints: tuple[str, str]
+
+        @property
+        def attached_to(self):
+            return self.joints
+
+    frame = beam(masses=[{"joint": "B", "mass": 2, "inertia": 1, "offset": [0.1, 0.2]}])
+    ax = truss.plot_frame(frame.model_copy(update={"ties": (Strap(joints=("A", "B")),)}))
+    np.testing.assert_allclose(line(ax, "Strap"), [[0.5, 0]])
+    np.testing.assert_allclose(line(ax, "Mass"), [[1.1, 0.2]])

@@ -117,13 +117,17 @@ def draw_markers(ax: Axes, points: Iterable[ArrayLike], **style: Unpack[LineStyl
 
 def draw_arrows(ax: Axes, places: NDArray, vectors: NDArray, pivot: Literal["tip", "middle"], color: str) -> None:
     """Draw `vectors` to scale, each with its `pivot` at one of `places`. Both are (arrows, dimension)."""
-    in_plane = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.003}
-    ax.quiver(*places.T, *vectors.T, pivot=pivot, color=color, zorder=4, **(in_plane if places.shape[1] == 2 else {}))
+    columns = (*places.T, *vectors.T)
+    if places.shape[1] == 3:
+        ax.quiver(*columns, pivot=pivot, color=color, zorder=4)
+    else:
+        ax.quiver(*columns, pivot=pivot, color=color, zorder=4, angles="xy", scale_units="xy", scale=1, width=0.003)
 
 
 def draw_name(ax: Axes, point: ArrayLike, name: str) -> None:
     """Write a name from the model just above a point."""
-    ax.text(*np.asarray(point), s=name, parse_math=False, fontsize="x-small", color=BLUE, va="bottom")
+    arguments = [*np.asarray(point), name]
+    ax.text(*arguments, parse_math=False, fontsize="x-small", color=BLUE, va="bottom")
 
 
 def set_title(ax: Axes, title: str) -> None:

@@ -13,6 +13,7 @@ from truss.model.loads import Load
 from truss.model.parts import Place
 from truss.plots import canvas
 from truss.plots.canvas import BLUE, GREEN, INK, RED, LineStyle
+from truss.responses.points import grounded_joints
 
 SUPPORT_STYLES: dict[str, LineStyle] = {
     "Clamped": {"marker": "s", "markerfacecolor": INK},
@@ -95,7 +96,7 @@ def _offsets_of_mass(frame: Frame, parts: list[Attachment]) -> NDArray:
 def _shaken_joints(frame: Frame) -> set[str]:
     shaken: set[str] = set()
     for motion in frame.base_motions:
-        shaken.update(motion.joints or frame.grounded_joints)
+        shaken.update(motion.joints or grounded_joints(frame))
     return shaken
 
 

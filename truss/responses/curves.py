@@ -45,19 +45,3 @@ def _fractions(frame: Frame, frequency_hz: float) -> NDArray:
     waves = {name: wavenumbers(frame.sections[name].properties, omega, frame.dimension).bending for name in set(used)}
     radians = np.max(frame.lengths * [waves[name] for name in used], initial=0)
     return np.linspace(0, 1, int(np.clip(POINTS_PER_RADIAN * radians, FEWEST_POINTS, MOST_POINTS)))
-
-
-# Until nothing uses them.
-Result = Response
-
-
-def is_static(result: Response) -> bool:
-    return result.kind == "static"
-
-
-def is_harmonic(result: Response) -> bool:
-    return result.kind == "harmonic"
-
-
-def hertz(result: Response) -> NDArray:
-    return result.frequencies_hz

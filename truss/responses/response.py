@@ -215,9 +215,3 @@ class Modes(Response):
 def _by_frequency(factors: NDArray, results: NDArray) -> NDArray:
     """`results`, with each entry of their first axis multiplied by its factor."""
     return (results.T * factors).T
-
-
-def __getattr__(name: str) -> object:  # Until nothing imports the analyses from here.
-    if name in ("harmonic_response", "static_response", "natural_modes", "natural_frequencies"):
-        return vars(__import__("truss.responses.analyses", fromlist=[name]))[name]
-    raise AttributeError(name)

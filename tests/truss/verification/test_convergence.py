@@ -1,5 +1,7 @@
 """The exact solver and the classical elements share no numerics, so each checks the other."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -7,8 +9,7 @@ import truss
 from tests.truss.random_frames import LOAD_CASES, random_frame
 
 HERTZ = [7.0, 60.0, 190.0]
-frames = pytest.mark.parametrize(("seed", "dimension"), [(seed, d) for d in (2, 3) for seed in range(3)])
-fewer_frames = pytest.mark.parametrize(("seed", "dimension"), [(0, 2), (1, 2), (0, 3), (1, 3)])
+frames = pytest.mark.parametrize(("seed", "dimension"), [(0, 2), (1, 2), (0, 3), (1, 3)])
 
 
 def error(computed, exact):
@@ -20,7 +21,8 @@ def orders(errors):
 
 
 def results(response, *methods):
-    frame, at = response.frame, [0.0, 0.37, 1.0]
+    frame = response.frame
+    at = [0.0, 0.25, 0.37, 0.5, 0.75, 1.0]  # The loads inside members lie at the quarter points.
     found = {
         "joints": response.joint_displacements,
         "inside": [response.displacement(member=member, at=at) for member in frame.members],
@@ -38,7 +40,7 @@ def assert_same(classical, exact, *methods):
         assert error(computed, expected[name]) < 1e-7, name
 
 
-@fewer_frames
+@frames
 def test_textbook_elements_converge_at_second_order(seed, dimension):
     """Linear stretch and twist, and constant shear, limit the order to two."""
     frame = random_frame(seed, dimension)
@@ -52,7 +54,7 @@ def test_textbook_elements_converge_at_second_order(seed, dimension):
     assert 1.85 < orders([error(response.joint_displacements, exact) for response in responses]) < 4
 
 
-@fewer_frames
+@frames
 def test_one_bubble_raises_the_order_to_four(seed, dimension):
     frame = random_frame(seed, dimension)
     exact = truss.natural_frequencies(frame, 30)
@@ -73,9 +75,10 @@ def test_pure_bending_converges_at_fourth_order():
     assert orders(errors) == pytest.approx(4, abs=0.05)
 
 
-@frames
+@pytest.mark.parametrize(("seed", "dimension"), list(product(range(3), (2, 3))))
 def test_every_result_of_every_load_agrees_with_a_converged_mesh(seed, dimension):
     frame = random_frame(seed, dimension)
+    frame = frame.replace(forces=[*frame.forces, {"member": "M1", "at": 0.5, "fx": 1, "fy": 1, "case": "forces"}])
     mesh = truss.FiniteElements(frame, 4, bubbles=8)
     for case, exact in zip(LOAD_CASES, truss.harmonic_response(frame, HERTZ, list(LOAD_CASES)), strict=True):
         assert_same(mesh.harmonic_response(HERTZ, case), exact, "member_force", "stress", "power_flow", "energy")
@@ -84,7 +87,7 @@ def test_every_result_of_every_load_agrees_with_a_converged_mesh(seed, dimension
     assert_same(static, truss.static_response(frame, "weight"), "member_force", "stress")
 
 
-@fewer_frames
+@frames
 def test_modes_agree_in_frequency_shape_and_scale(seed, dimension):
     frame = random_frame(seed, dimension)
     exact, classical = truss.natural_modes(frame, 12), truss.FiniteElements(frame, 2, 6).natural_modes(12)
@@ -108,14 +111,13 @@ def test_modes_agree_in_frequency_shape_and_scale(seed, dimension):
 )
 def test_band_measures_agree_with_the_modal_sum(seed, quantity, point, case):
     density = {"frequencies_hz": [10, 70, 300], "density": [1, 5, 0.3], "case": "spread"}
-    frame, bands = (
-        random_frame(seed, 3 if seed in (3, 7) else 2).replace(spectral_densities=[density]),
-        [[20, 50], [60, 90]],
-    )
+    frame = random_frame(seed, 3 if seed in (3, 7) else 2).replace(spectral_densities=[density])
+    bands = [[20, 50], [60, 90]]
     if quantity == "energy":
-        kinds, subject = (truss.BandEnergy, truss.ClassicalBandEnergy), [point]
+        exact = truss.BandEnergy(frame, point, bands, 1e-7, case)
+        modal = truss.ClassicalBandEnergy(frame, point, bands, 1e-4, case)
     else:
-        kinds, subject = (truss.BandResponse, truss.ClassicalBandResponse), [quantity, point]
-    exact, modal = (kind(frame, *subject, bands, rtol, case) for kind, rtol in zip(kinds, (1e-7, 1e-4), strict=True))
+        exact = truss.BandResponse(frame, quantity, point, bands, 1e-7, case)
+        modal = truss.ClassicalBandResponse(frame, quantity, point, bands, 1e-4, case)
     assert modal() == pytest.approx(exact(), rel=1e-4, abs=0)
     assert modal.spectrum([25, 80]) == pytest.approx(exact.spectrum([25, 80]), rel=1e-3, abs=0)

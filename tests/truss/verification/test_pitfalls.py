@@ -218,11 +218,13 @@ def test_a_free_beam_accelerates_as_a_mass():
 def test_no_energy_reaches_a_separate_structure():
     """OpenSees 1293."""
     frame = two_cantilevers((0, 1), forces=TIP, damping={"loss_factor": 0.02})
-    assert truss.BandEnergy(frame, "C-D", [20, 60])() == 0
-    assert truss.BandEnergy(frame, "A-B", [20, 60])() > 1e-5
-    modal = frame.replace(damping={"modal_ratio": 0.01})
-    loaded, other = (truss.ClassicalBandEnergy(modal, member, [20, 60])() for member in ("A-B", "C-D"))
-    assert other < 1e-20 * loaded
+    exact = truss.harmonic_response(frame, [20, 38, 60])
+    assert not exact.energy("C-D").any()
+    assert exact.energy("A-B").all()
+    modal = truss.modal_response(frame.replace(damping={"modal_ratio": 0.01}), [20, 38, 60])
+    assert np.all(modal.energy("C-D") < 1e-20 * modal.energy("A-B"))
+    with pytest.raises(truss.ModelError, match="would always be zero"):
+        truss.BandEnergy(frame, "C-D", [20, 60])
 
 
 @pytest.mark.parametrize("supports", [{}, {"A": "clamped"}])

@@ -115,8 +115,3 @@ class EigenSolver:
     def _all_elastic(self) -> Basis:
         check_mode_count(self._subspace.size, self._subspace.size)
         return self._subspace.all_modes()
-
-
-def Spectrum(mesh):  # OLD NAME
-    """Goes once nothing imports it."""
-    return EigenSolver(MeshEquations(mesh))

@@ -114,6 +114,15 @@ class BeamElements:
         """Some elements' motion per unit of each coefficient: (elements, directions, degrees, size)."""
         return self.motion_from(which, np.eye(self.size)[None], self.deformation[which])
 
+    def motion_at(self, element: int, fraction: float) -> NDArray:
+        """The motion of one point per unit of each coefficient: (directions, size)."""
+        directions = len(self._dofs)
+        if fraction in (0, 1):  # Exactly, so that a load on a support moves nothing.
+            return self.can_move[element, :, None] * np.eye(directions, self.size, k=int(fraction) * directions)
+        [terms] = polynomials.values_at(np.array([fraction]), self.degrees)
+        [motion] = self.motion(np.array([element]))
+        return terms @ motion
+
     def motion_from(self, which: Selection, coefficients: NDArray, deformations: NDArray) -> NDArray:
         """Some elements' motion (elements, directions, degrees, n), given n columns of both for each element."""
         directions = len(self._dofs)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.classical import polynomials
 from truss.backends.classical.coordinates import Coordinates
 from truss.errors import ModelError
 from truss.model.loads import BaseMotion, DistributedLoad, Force, Gravity, Unbalance
@@ -118,9 +117,7 @@ class Excitation:
         local = mesh.numbering.rotations[mesh.cuts.owner[element]] @ force
         if np.abs(local[~mesh.elements.can_move[element]]).sum() > UNRESISTED * np.abs(local).sum():
             raise ModelError(f"nothing at its point resists a load that twists member {place.member!r}: it can spin")
-        [along] = polynomials.values_at(fractions, mesh.elements.degrees)
-        [motion] = mesh.elements.motion(elements)
-        self.element_forces[power][element] += local @ (along @ motion)
+        self.element_forces[power][element] += local @ mesh.elements.motion_at(element, fractions[0])
         self.point_loads.append(PointLoad(element, at, fractions[0], local, power))
 
     def _add_spread(self, elements: NDArray, weights: NDArray | float, components: NDArray) -> None:

@@ -16,6 +16,7 @@ from truss.backends.classical.subspace import RESOLVED, Basis, ElasticSubspace, 
 SLICE = 120  # modes
 FIRST_SLICE_WORK = 2e8  # Unknowns × modes². The first slice converges fastest, so it may be wider.
 SPARE = 4  # Modes beyond those wanted, among which there may be a gap.
+REACH = 30  # How many times its shift the ω² of a later slice may be, before they crowd together.
 DISTINCT = 1e-5  # The relative gap in ω² that a Sturm count can be trusted in.
 LARGEST_SHARE = 0.25  # Of all modes. For more at once, a dense solution is quicker.
 
@@ -83,7 +84,8 @@ def _start(subspace: ElasticSubspace) -> NDArray:
 
 def _trusted(eigenvalues: NDArray, shift: float) -> int:
     """How many of a slice's rising eigenvalues lie near enough to its shift to be accurate."""
-    return int(np.sum(RESOLVED * eigenvalues <= (shift or eigenvalues[0])))
+    highest = REACH * shift if shift else eigenvalues[0] / RESOLVED
+    return int(np.sum(eigenvalues <= highest))
 
 
 def _last_gap(edges: NDArray) -> tuple[int, float]:
@@ -91,7 +93,7 @@ def _last_gap(edges: NDArray) -> tuple[int, float]:
     gaps = np.flatnonzero(edges[:-1] < (1 - 2 * DISTINCT) * edges[1:])
     if not len(gaps):
         return 0, 0.0
-    return int(gaps[-1]), float(np.sqrt(edges[gaps[-1]] * edges[gaps[-1] + 1]))
+    return int(gaps[-1]), float(edges[gaps[-1]] + edges[gaps[-1] + 1]) / 2
 
 
 def _none_missed(subspace: ElasticSubspace, earlier: int, eigenvalues: NDArray, wanted: int) -> bool:

@@ -71,7 +71,6 @@ class ElementMesh:
         ]
         longest = lengths.max(initial=0) or np.ptp(frame.xy, axis=0).max() or 1.0
         self.levers = np.where(self.numbering.is_rotation, longest, 1.0)
-        self.joint, self.held = self.numbering.joint, self.numbering.is_held  # OLD NAME
         self.stretch = self._lump_rows()
         self._assemble(static)
 
@@ -189,6 +188,3 @@ class ElementMesh:
         along_axes = scatter(1.0, np.arange(len(left_out)), left_out, (len(left_out), numbering.size))
         self.idle = sparse.vstack([along_axes, skew], format="csr") @ per_length
         return skew @ sparse.diags_array(self.levers)
-
-
-Mesh = ElementMesh  # OLD NAME

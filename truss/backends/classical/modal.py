@@ -50,6 +50,7 @@ Reading = Callable[[list[MeshSolver]], NDArray]
 def modal_fields(frame: Frame, frequencies_hz: NDArray, case: str, rtol: float = 1e-4) -> MeshFields:
     """The harmonic response, refined until no member's or joint's motion changes by more than `rtol` of its size."""
     highest_hz = frequencies_hz.max(initial=0)
+    check_modal_work(frame, highest_hz)
     check_response_size(len(frequencies_hz), _fewest_unknowns(frame, highest_hz, LEVELS[1]))
 
     def motions(solvers: list[MeshSolver]) -> NDArray:
@@ -148,7 +149,7 @@ def _fewest_unknowns(frame: Frame, highest_hz: float, fineness: Fineness) -> int
 
 def _division(frame: Frame, highest_hz: float, fineness: Fineness) -> dict[str, list[float]]:
     """Nodes under the point loads, and between them enough for the waves."""
-    loaded = defaultdict(list)
+    loaded: dict[str | None, list[float]] = defaultdict(list)
     for load in frame.loads:
         if isinstance(load, Place) and load.at is not None:
             loaded[load.member].append(load.at)
@@ -166,9 +167,3 @@ def _nodes(loaded: list[float], elements: float) -> list[float]:
     for start, end in pairwise([*cuts, 1.0]):
         nodes += np.linspace(start, end, ceil((end - start) * elements), endpoint=False).tolist()
     return nodes[1:]
-
-
-def __getattr__(name: str) -> object:  # OLD NAME
-    if name == "modal_response":
-        return vars(__import__("truss.responses.finite_elements", fromlist=[name]))[name]
-    raise AttributeError(name)

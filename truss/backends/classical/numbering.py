@@ -88,7 +88,7 @@ class Numbering:
     def names(self, coordinates: NDArray) -> list[Unknown]:
         """What some coordinates of joints and members stand for."""
         frame = self._frame
-        found = {}
+        found: dict[int, Unknown] = {}
         for member, nodes in zip(frame.members, self._cuts.nodes, strict=True):
             for element, start, end in zip(self._cuts.elements_of(member), nodes[:-1], nodes[1:], strict=True):
                 names = self._element_names(member, float(start), float(end))

@@ -11,7 +11,6 @@ from truss.backends.classical.equations import Harmonics, MeshEquations
 from truss.backends.classical.excitation import Excitation, evaluate
 from truss.backends.classical.fields import MeshFields
 from truss.backends.classical.rigid_modes import rigid_modes
-from truss.backends.exact.solver import as_frequencies
 from truss.errors import ModelError
 
 MAX_RESPONSE_ENTRIES = 50_000_000
@@ -79,11 +78,3 @@ class DirectSolver(MeshSolver):
         rigid_modes(self.equations.coordinates)  # Refuses a mechanism with no mass.
         motions = self._solve_directly(2 * np.pi * frequencies_hz)
         return MeshFields(self.equations, frequencies_hz, motions, self.excitation)
-
-
-def checked_frequencies(frequencies_hz):  # OLD NAME
-    """Goes once callers check their own."""
-    hertz = as_frequencies(frequencies_hz)
-    if not hertz.size:
-        raise ModelError("frequencies_hz is empty")
-    return hertz

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import linalg
 
 import truss
 from tests.truss.random_frames import random_frame
 from tests.truss.unit_beam import CANTILEVER_HZ, EA, EI, MASS, PLANE, beam
 from tests.truss.verification.published import chains
+from truss.backends.classical import lanczos
 from truss.backends.classical.finite_elements import MeshModel
 
 TIP = [{"joint": "B", "fy": 1}]
@@ -101,3 +103,23 @@ def test_linear_stretch_has_its_known_discrete_frequency():
     angle = pi / (2 * count)
     expected = count * sqrt(6 * EA / MASS * (1 - np.cos(angle)) / (2 + np.cos(angle))) / (2 * pi)
     assert truss.FiniteElements(frame, count).natural_frequencies(1) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("supports", [{}, {"A": "clamped"}])
+def test_slices_of_the_spectrum_find_what_a_dense_solution_does(monkeypatch, supports):
+    """A round beam repeats its bending roots, which the edge of a slice must not part."""
+    monkeypatch.setattr(lanczos, "SLICE", 9)
+    monkeypatch.setattr(lanczos, "FIRST_SLICE_WORK", 0)
+    mesh = truss.FiniteElements(beam((0.6, 0, 0.8), supports=supports), 20, bubbles=6)
+    shift = 1e7
+    shifted = (mesh.stiffness + shift * mesh.mass).toarray()
+    flexibilities = linalg.eigh(mesh.mass.toarray(), shifted, eigvals_only=True)[::-1]
+    squares = (2 * pi * mesh.natural_frequencies(50)) ** 2
+    np.testing.assert_allclose(squares + shift, 1 / flexibilities[:50], rtol=1e-7)
+
+
+def test_a_large_massless_mesh_has_only_the_modes_of_its_masses():
+    frame = beam(section=PLANE | {"mass_per_length": 0}, masses=[{"joint": "B", "mass": 1}])
+    with pytest.warns(UserWarning, match="only 2 modes exist"):
+        frequencies = truss.FiniteElements(frame, 250).natural_frequencies(5)
+    assert frequencies == pytest.approx(np.sqrt([3 * EI, EA]) / (2 * pi))

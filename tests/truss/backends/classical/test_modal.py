@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import quad
 
 import truss
-from tests.truss.unit_beam import CANTILEVER_HZ, MASS, PINNED_HZ, beam
+from tests.truss.unit_beam import CANTILEVER_HZ, EI, MASS, PINNED_HZ, beam
 
 RATIO, AT = 0.03, 0.3
 HERTZ = np.array([0.0, 40.0, PINNED_HZ, 700.0])
@@ -110,3 +110,35 @@ def test_a_measure_is_called_like_the_exact_one():
 def test_an_undamped_band_is_refused():
     with pytest.raises(truss.ModelError, match="no damping"):
         truss.ClassicalBandEnergy(pinned({"loss_factor": 0}), "AB", [50, 200])
+
+
+@pytest.mark.parametrize("at", [0.0, 1e-6, AT, 1.0])
+def test_the_force_at_a_load_is_that_beyond_it(at):
+    """Against the sine series, of which only the part that the static force lacks is summed."""
+    n = np.arange(1.0, 20_000)
+    hertz = HERTZ[:2]
+    moving = (amplitudes(hertz, n) - amplitudes(0, n)) * np.sin(n * pi * at)
+    static = -at if at < 1 else 0
+    shear = static + moving @ (EI * (n * pi) ** 3 * np.cos(n * pi * at))
+    frame = pinned(forces=[{"member": "AB", "at": at, "fy": 1}])
+    responses = [truss.modal_response(frame, hertz), truss.FiniteElements(frame, 37).harmonic_response(hertz)]
+    for response in responses:
+        np.testing.assert_allclose(response.member_force("AB", at)[:, 1], shear, atol=2e-5)
+
+
+def test_a_large_mesh_sums_the_modes_that_it_needs():
+    n = np.arange(1.0, 3000)
+    series = amplitudes(HERTZ, n) @ (np.sin(n * pi * AT) * np.sin(n * pi * 0.8))
+    response = truss.FiniteElements(pinned(), 100, bubbles=6).harmonic_response(HERTZ)
+    np.testing.assert_allclose(response.displacement(member="AB", at=0.8)[:, 1], series, rtol=1e-6)
+
+
+@pytest.mark.parametrize("top_hz", [1e7, 1e15])
+def test_a_huge_band_is_refused_by_its_limit(top_hz):
+    frame = truss.boom().replace(damping={"modal_ratio": RATIO})
+    with pytest.raises(truss.ModelError, match="limit of 2,000"):
+        truss.modal_response(frame, [150, top_hz])
+    with pytest.raises(truss.ModelError, match="limit of"):
+        truss.ClassicalBandEnergy(frame, "J20-J21", [150, top_hz])
+    with pytest.raises(truss.ModelError, match="limit of"):
+        truss.modal_response(frame.replace(damping={"modal_ratio": RATIO, "modes": 30}), [top_hz])
