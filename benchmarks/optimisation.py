@@ -16,14 +16,17 @@ from standard_functions import FUNCTIONS, moved
 import designs
 
 FIRST_SEED = 100  # Lower seeds were used for tuning.
-TOLERANCE = 0.01
+TOLERANCE = 0.01  # Metres.
+WARM_UP_BUDGET = 80
 
 
 def ours(method, problem, bounds, budget, seed):
+    """The lowest value that one of this project's methods finds."""
     return designs.minimize(problem, bounds, method=method, budget=budget, seed=seed).fun
 
 
 def without_groups(problem, bounds, budget, seed):
+    """As a plain function, the problem has no groups."""
     return ours("surrogate", problem.__call__, bounds, budget, seed)
 
 
@@ -38,11 +41,14 @@ SEARCHES = {
 
 
 def measure(title, name, case, budget, seeds):
-    """Print the median over the seeds. Times include the objective's, but no compilation."""
-    SEARCHES[name](*case(0), 80, 0)
-    cpu, wall = time.process_time(), time.perf_counter()
-    values = [SEARCHES[name](*case(seed), budget, seed) for seed in seeds]
-    cpu, wall = (time.process_time() - cpu) / len(seeds), (time.perf_counter() - wall) / len(seeds)
+    """Print the median over the seeds. `case(seed)` gives a problem and its bounds."""
+    search = SEARCHES[name]
+    search(*case(0), WARM_UP_BUDGET, 0)  # So that the times include no compilation.
+    cpu_began = time.process_time()
+    wall_began = time.perf_counter()
+    values = [search(*case(seed), budget, seed) for seed in seeds]
+    cpu = (time.process_time() - cpu_began) / len(seeds)
+    wall = (time.perf_counter() - wall_began) / len(seeds)
     print(
         f"{title:16} {name:12} median {np.median(values):9.3g}  from {min(values):9.3g} to {max(values):9.3g}"
         f"  {cpu:5.1f} CPU s and {wall:5.1f} s a run",
@@ -58,6 +64,7 @@ def unchecked_boom():
 
 
 def robust(budget):
+    """Print how the optimum as drawn and the robust optimum fare when built."""
     problem = unchecked_boom()
     nominal = designs.minimize(problem, method="gradient", budget=20_000, seed=FIRST_SEED).x
     sturdy = designs.RobustProblem(problem, TOLERANCE, 95, start=nominal)
@@ -68,6 +75,7 @@ def robust(budget):
 
 
 def main():
+    """Run the benchmark that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("study", choices=["boom", "functions", "robust"])
     parser.add_argument("searches", nargs="*", help=", ".join(SEARCHES))
@@ -81,8 +89,9 @@ def main():
         robust(options.budget or 64_000)
     for name in options.searches:
         if options.study == "boom":
-            boom, budget = unchecked_boom(), options.budget or 500
-            measure(f"boom, {budget}", name, lambda _, p=boom: (p, p.bounds), budget, seeds)
+            boom = unchecked_boom()
+            budget = options.budget or 500
+            measure(f"boom, {budget}", name, lambda seed, boom=boom: (boom, boom.bounds), budget, seeds)
         else:
             for title in FUNCTIONS:
                 measure(title, name, partial(moved, title), options.budget or 300, seeds)

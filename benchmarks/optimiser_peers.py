@@ -10,7 +10,7 @@ import numpy as np
 
 
 class _Spent(Exception):
-    pass
+    """The budget is used up."""
 
 
 def _lowest(run, function, budget):
@@ -29,11 +29,14 @@ def _lowest(run, function, budget):
 
 
 def random_search(function, bounds, budget, seed):
+    """Uniformly random designs."""
     return min(map(function, np.random.default_rng(seed).uniform(*bounds.T, (budget, len(bounds)))))
 
 
 def lq_cma_es(function, bounds, budget, seed):
-    low, span = bounds[:, 0], np.ptp(bounds, axis=1)
+    """CMA-ES with a linear or quadratic surrogate, from the centre of the box."""
+    low, high = bounds.T
+    span = high - low
     options = {"bounds": [0, 1], "seed": seed + 1, "verbose": -9}
 
     def run(counted):
@@ -44,16 +47,22 @@ def lq_cma_es(function, bounds, budget, seed):
 
 
 def dycors(function, bounds, budget, seed):
+    """Regis and Shoemaker's dynamic coordinate search, on a cubic radial basis."""
     from poap.controller import SerialController
     from pySOT.experimental_design import SymmetricLatinHypercube
     from pySOT.optimization_problems import OptimizationProblem
     from pySOT.strategy import DYCORSStrategy
     from pySOT.surrogate import CubicKernel, LinearTail, RBFInterpolant
 
+    class Box(OptimizationProblem):
+        eval = staticmethod(function)
+
     size = len(bounds)
-    problem = type("Box", (OptimizationProblem,), {"eval": staticmethod(function)})()
-    problem.dim, problem.lb, problem.ub = size, bounds[:, 0], bounds[:, 1]
-    problem.int_var, problem.cont_var = np.array([], int), np.arange(size)
+    problem = Box()
+    problem.dim = size
+    problem.lb, problem.ub = bounds.T
+    problem.int_var = np.array([], int)
+    problem.cont_var = np.arange(size)
     np.random.seed(seed)  # noqa: NPY002 (pySOT draws from the global generator)
 
     def run(counted):

@@ -20,10 +20,12 @@ boom_problem = cache(designs.boom_problem)
 
 
 def boom(method, seed):
+    """The boom's change in dB after 500 evaluations."""
     return designs.minimize(boom_problem(), method=method, budget=500, seed=seed).fun
 
 
 def rastrigin(method, seed):
+    """The lowest value of Rastrigin's function after 300 evaluations."""
     return designs.minimize(*moved("Rastrigin", seed), method=method, budget=300, seed=seed).fun
 
 
@@ -39,7 +41,19 @@ def noise(method, seed):
     return sphere(designs.minimize(noisy, method=method, budget=300, seed=seed).x)
 
 
+def algorithms_for(strategy, own_only):
+    """The algorithms to run a strategy on, by name: its own as it is set up, and perhaps the other."""
+    algorithms = {}
+    for label, default in ALGORITHMS.items():
+        if type(default) is type(strategy.algorithm):
+            algorithms[label] = strategy.algorithm
+        elif not own_only and not isinstance(strategy, InformedOperator):
+            algorithms[label] = default
+    return algorithms
+
+
 def main():
+    """Print the table for the problem that the command line names."""
     problems = {function.__name__: function for function in (boom, rastrigin, noise)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problem", choices=problems)
@@ -47,7 +61,8 @@ def main():
     parser.add_argument("--methods", nargs="+", default=[name for name in STRATEGIES if name not in ALGORITHMS])
     parser.add_argument("--own", action="store_true", help="only over each strategy's default algorithm")
     options = parser.parse_args()
-    run, seeds = problems[options.problem], range(FIRST_SEED, FIRST_SEED + options.seeds)
+    run = problems[options.problem]
+    seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
 
     @cache
     def plain(algorithm):
@@ -56,15 +71,13 @@ def main():
     print("| Method | Algorithm | With | Without | Wins | CPU s a run |\n|---|---|---|---|---|---|")
     for name in options.methods:
         strategy = STRATEGIES[name]
-        for label, default in ALGORITHMS.items():
-            own = type(default) is type(strategy.algorithm)
-            if own or not (options.own or isinstance(strategy, InformedOperator)):
-                algorithm = strategy.algorithm if own else default
-                without, started = plain(algorithm), time.process_time()
-                values = np.array([run(replace(strategy, algorithm=algorithm), seed) for seed in seeds])
-                seconds = (time.process_time() - started) / len(seeds)
-                medians = f"{np.median(values):.3g} | {np.median(without):.3g}"
-                print(f"| `{name}` | {label} | {medians} | {(values < without).sum()} | {seconds:.1f} |", flush=True)
+        for label, algorithm in algorithms_for(strategy, options.own).items():
+            without = plain(algorithm)
+            started = time.process_time()
+            values = np.array([run(replace(strategy, algorithm=algorithm), seed) for seed in seeds])
+            seconds = (time.process_time() - started) / len(seeds)
+            medians = f"{np.median(values):.3g} | {np.median(without):.3g}"
+            print(f"| `{name}` | {label} | {medians} | {(values < without).sum()} | {seconds:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

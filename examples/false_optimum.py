@@ -15,31 +15,38 @@ SAMPLES = 16
 
 
 def response(x):
+    """A gentle bowl with a sharp resonance beside its minimum."""
     return 5 * (x[0] - 0.15) ** 2 + 10 * np.exp(-(((x[0] - 0.4) / 0.03) ** 2))
 
 
 def main(seed=0, picture="false-optimum.png"):
+    """Print where the two searches end, and return their results."""
     algorithm = GeneticAlgorithm(population=SAMPLES)
-    free = designs.minimize(response, [(0, 1)], method=NoControl(algorithm=algorithm), budget=17, seed=seed)
+    free = designs.minimize(response, [(0, 1)], method=NoControl(algorithm=algorithm), budget=SAMPLES + 1, seed=seed)
     held = designs.minimize(response, [(0, 1)], method=IndividualControl(algorithm=algorithm), budget=60, seed=seed)
-    end, predicted = free.history.iloc[-1], free.details["predicted"]
-    print(f"No control ends at x = {end.x0:.3f}: predicted {predicted:.3f}, true {end.value:.3f}")
+    end = free.history.iloc[-1]
+    print(f"No control ends at x = {end.x0:.3f}: predicted {free.details['predicted']:.3f}, true {end.value:.3f}")
     print(f"Control ends at x = {held.x[0]:.3f}: true {held.fun:.6f}")
-
     if picture:
-        plan, grid = free.history[:SAMPLES], np.linspace(0, 1, 500)[:, None]
-        model = surrogates.RadialBasis().fit(plan[["x0"]].to_numpy(), plan["value"])
-        figure = Figure(layout="constrained")
-        axes = figure.subplots()
-        axes.plot(grid, response(grid.T), "k", label="True function")
-        axes.plot(grid, model.predict(grid), "k--", label="Surrogate")
-        axes.plot(plan["x0"], plan["value"], "k.", label="Samples")
-        axes.plot(end.x0, predicted, "X", color="tab:red", label="No control")
-        axes.plot(held.x, held.fun, "o", color="tab:green", label="Best individuals controlled")
-        axes.set(xlabel="x", ylabel="Response", ylim=(-1.5, 4))
-        axes.legend()
-        figure.savefig(picture)
+        draw(free, held).savefig(picture)
     return free, held
+
+
+def draw(free, held):
+    """The function, its first surrogate, and where each search ends."""
+    plan = free.history[:SAMPLES]
+    model = surrogates.RadialBasis().fit(plan[["x0"]].to_numpy(), plan["value"])
+    grid = np.linspace(0, 1, 500)[:, None]
+    figure = Figure(layout="constrained")
+    axes = figure.subplots()
+    axes.plot(grid, response(grid.T), "k", label="True function")
+    axes.plot(grid, model.predict(grid), "k--", label="Surrogate")
+    axes.plot(plan["x0"], plan["value"], "k.", label="Samples")
+    axes.plot(free.history["x0"].iloc[-1], free.details["predicted"], "X", color="tab:red", label="No control")
+    axes.plot(held.x, held.fun, "o", color="tab:green", label="Best individuals controlled")
+    axes.set(xlabel="x", ylabel="Response", ylim=(-1.5, 4))
+    axes.legend()
+    return figure
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import designs
 
 
 def main(budget=None):
+    """Print each stage's best, and return the result."""
     problem = designs.boom_problem()
     result = designs.minimize(problem, budget=budget, seed=0)
     for stage in result.stages:

@@ -7,6 +7,7 @@ import surrogates
 
 
 def main(samples=360, budget=1000):
+    """Print each step, and return the best sample's change in dB and the search's result."""
     """Return the best level in dB among the samples, and the result of the search in a loop."""
     problem = designs.boom_problem()
     low, high = problem.bounds.T

@@ -38,6 +38,10 @@ class _OutOfEvaluations(Exception):
     """Ends SciPy's iterations."""
 
 
+class _LimitReached(Exception):
+    """Ends iterations that ignore the constraints, before a step that would break one."""
+
+
 class Descent:
     """Quasi-Newton steps from `start`. `best` is the lowest feasible point met, or the least infeasible.
 
@@ -49,6 +53,7 @@ class Descent:
         self.rank = Rank(math.inf, math.inf)
         self._function = function
         self._constraints = constraints
+        self._bounds = bounds
         self._low, self._high = bounds.T
         self._unit = (self._high - self._low) / _STRETCH
         self._parts_known_at = b""
@@ -58,8 +63,34 @@ class Descent:
         """Call the function at most this often, and return `best`. It stops where a constraint has no value."""
         if evaluations > 0:
             with contextlib.suppress(Unevaluable):
-                self._descend(evaluations)
+                if self._should_try_without_constraints():
+                    evaluations = self._descend_while_feasible(evaluations)
+                if evaluations > 0:
+                    self._descend(evaluations)
         return self.best
+
+    def _should_try_without_constraints(self) -> bool:
+        """With many variables SLSQP's own steps are slow, and limits that cost nothing to watch may never bind."""
+        if len(self.best) <= _MOST_VARIABLES_FOR_DENSE or not self._constraints:
+            return False
+        return all(constraint.cheap for constraint in self._constraints) and not self._violation(self.best)
+
+    def _descend_while_feasible(self, evaluations: int) -> int:
+        """Descend as if there were no constraints. Returns the evaluations left if one gets in the way, or else 0."""
+        left = evaluations
+
+        def watched(x: Array) -> tuple[float, Array]:
+            nonlocal left
+            if self._violation(x):
+                raise _LimitReached
+            left -= 1
+            return self._function_with_rank(x)
+
+        try:
+            Descent(watched, self.best, self._bounds).run(evaluations)
+        except _LimitReached:
+            return left
+        return 0
 
     def _descend(self, evaluations: int) -> None:
         start = (self.best - self._low) / self._unit
@@ -128,13 +159,16 @@ class Descent:
         return {"type": "ineq", "fun": slack, "jac": slack_gradient}
 
     def _evaluate(self, z: Array) -> tuple[float, Array]:
-        x = self._point(z)
+        value, gradient = self._function_with_rank(self._point(z))
+        return value, gradient * self._unit
+
+    def _function_with_rank(self, x: Array) -> tuple[float, Array]:
         value, gradient = self._function(x)
         rank = Rank(self._violation(x), value)
         if rank < self.rank:
             self.best = x
             self.rank = rank
-        return value, gradient * self._unit
+        return value, gradient
 
     def _point(self, z: Array) -> Array:
         return np.fmin(np.fmax(self._low + z * self._unit, self._low), self._high)

@@ -1,94 +1,18 @@
 """Where a search should not go: models of the costly constraints and of failure, and the cheap constraints."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from designs.problems.parts import Constraint
 from designs.problems.space import Array, DesignSpace
+from designs.search.ceilings import Ceiling, ModelCeiling, PartModel
 from designs.search.constraints import finite_gradient, parts_of
 from designs.search.evidence import Evidence, Indices
-from designs.search.folds import unfolded
-from designs.search.models import MOST_POINTS, GroupedModel, ModelMaker, SearchModel, next_refit
+from designs.search.models import MOST_POINTS, GroupedModel, ModelMaker, next_refit
 
 _MOST_PARTS_MODELLED = 32  # Of one constraint. The others share a model of their largest.
-_MOST_POINTS_UNFOLDED = 100
-_FEASIBLE_SHARE_OF_THIN = 0.5  # A limit that is met more often than this is not examined for a fold.
-_ADDED_RISK = 0.15  # The chance of failure that is accepted, above that at the best design.
-
-
-@dataclass(frozen=True)
-class _Ceiling:
-    """Met where `side` times the model's value, with `caution` standard deviations added, is below `side * level`."""
-
-    model: SearchModel
-    level: float  # On the model's scale.
-    caution: float
-    side: int = 1  # -1 makes it a floor.
-
-    def excess(self, points: Array) -> Array:
-        return self.side * (self.model.bounds(points, self.side * self.caution) - self.level)
-
-    def constraint(self) -> Constraint:
-        def excess(point: Array) -> float:
-            value, _ = self.model.bound(point, self.side * self.caution)
-            return self.side * (value - self.level)
-
-        def gradient(point: Array) -> Array:
-            _, slopes = self.model.bound(point, self.side * self.caution)
-            return self.side * slopes
-
-        return Constraint("model", excess, gradient, cheap=True)
-
-
-class _PartModel:
-    """A model of one number that must not exceed zero. If that is folded, it models the smooth quantity beneath."""
-
-    def __init__(self, evidence: Evidence, make_model: ModelMaker) -> None:
-        self._evidence = evidence
-        self._model = make_model(evidence.study)
-        self._tolerance: float | None = None  # Of the quantity beneath a fold, either way.
-        self._next_examination = 0
-
-    def fit(self, points: Array, levels: Array, weights: Array | None = None) -> None:
-        self._points = points
-        self._levels = levels
-        if not (self._may_be_folded() and self._fit_unfolded()):
-            self._tolerance = None
-            self._model.fit(points, levels, weights)
-
-    def add(self, points: Array, levels: Array) -> None:
-        self._points = np.vstack([self._points, points])
-        self._levels = np.append(self._levels, levels)
-        if self._tolerance is not None:  # The new points may put earlier ones on the other side.
-            self.fit(self._points, self._levels)
-            return
-        for point, level in zip(points, levels, strict=True):
-            self._model.add(point, level)
-
-    def ceilings(self, caution: float) -> list[_Ceiling]:
-        model = self._model
-        if self._tolerance is None:
-            return [_Ceiling(model, model.scaled(0.0), caution)]
-        return [_Ceiling(model, model.scaled(side * self._tolerance), caution, side) for side in (1, -1)]
-
-    def _may_be_folded(self) -> bool:
-        if self._tolerance is not None:
-            return True
-        if len(self._evidence) < self._next_examination:
-            return False
-        self._next_examination = next_refit(len(self._evidence))
-        return np.mean(self._levels <= 0) < _FEASIBLE_SHARE_OF_THIN
-
-    def _fit_unfolded(self) -> bool:
-        distances = np.linalg.norm(self._points - self._evidence.best_point, axis=1)
-        near = np.argsort(distances, kind="stable")[:_MOST_POINTS_UNFOLDED]
-        fold = unfolded(self._points[near], self._levels[near])
-        if fold is None:
-            return False
-        self._model.fit(self._points[near], fold.heights)
-        self._tolerance = -fold.floor
-        return True
+# The chance of failure that is accepted, above that at the best design. A descent goes right to the limit.
+_ADDED_RISK = 0.4
+_ADDED_RISK_IF_CAUTIOUS = 0.15
 
 
 class _ConstraintModel:
@@ -102,7 +26,7 @@ class _ConstraintModel:
         self._index = index
         self._make_model = make_model
         self._width = 1  # How many parts are told apart.
-        self._models: dict[tuple[int, ...], _PartModel] = {}  # By the parts whose largest each models.
+        self._models: dict[tuple[int, ...], PartModel] = {}  # By the parts whose largest each models.
 
     def fit(self, rows: Indices, weights: Array | None) -> None:
         self._width = self._usual_width(rows)
@@ -111,7 +35,7 @@ class _ConstraintModel:
         earlier = self._models
         self._models = {}
         for group in self._groups(points, parts):
-            model = earlier.get(group) or _PartModel(self._evidence, self._make_model)
+            model = earlier.get(group) or PartModel(self._evidence, self._make_model)
             model.fit(points, parts[:, group].max(axis=1), None if weights is None else weights[usable])
             self._models[group] = model
 
@@ -121,7 +45,7 @@ class _ConstraintModel:
             for group, model in self._models.items():
                 model.add(self._evidence.points[rows[usable]], parts[:, group].max(axis=1))
 
-    def ceilings(self, caution: float) -> list[_Ceiling]:
+    def ceilings(self, caution: float) -> list[Ceiling]:
         return [ceiling for model in self._models.values() for ceiling in model.ceilings(caution)]
 
     def _usual_width(self, rows: Indices) -> int:
@@ -158,15 +82,16 @@ class _FailureModel:
         self._seen = 0
         self._due = 0
 
-    def ceilings(self) -> list[_Ceiling]:
+    def ceilings(self, caution: float) -> list[ModelCeiling]:
         evidence = self._evidence
         if not evidence.failed.any():
             return []
         self._learn()
         model = self._model
         # Failures that strike anywhere alike lift the risk at the best design too, and rule nothing out.
-        [usual] = model.bounds(evidence.best_point[None], deviations=1.0)
-        return [_Ceiling(model, max(usual, 0) + _ADDED_RISK * model.scaled(1.0), caution=1.0)]
+        [usual] = model.bounds(evidence.best_point[None], caution)
+        added = _ADDED_RISK_IF_CAUTIOUS if caution else _ADDED_RISK
+        return [ModelCeiling(model, max(usual, 0) + added * model.scaled(1.0), caution)]
 
     def _learn(self) -> None:
         evidence = self._evidence
@@ -198,6 +123,7 @@ class Limits:
             if not constraint.cheap
         ]
         self._failure = _FailureModel(evidence)
+        self._steps = 0
         self._seen = 0
         self._due = 0
 
@@ -222,10 +148,15 @@ class Limits:
         self._seen = len(evidence)
 
     def constraints(self) -> list[Constraint]:
-        """For a descent. Once a design is feasible, models keep one standard deviation inside their limits."""
-        caution = 1.0 if self._evidence.any_feasible else 0.0
+        """For the descents of one step. Models keep one standard deviation inside their limits.
+
+        Until a design is feasible, only every other step does: caution alone would not venture far, but aiming at
+        the very limit may approach it from outside for ever.
+        """
+        caution = 1.0 if self._evidence.any_feasible or self._steps % 2 else 0.0
+        self._steps += 1
         ceilings = [ceiling for model in self._costly for ceiling in model.ceilings(caution)]
-        ceilings += self._failure.ceilings()
+        ceilings += self._failure.ceilings(caution=1.0)
         cheap = [_in_unit_cube(constraint, self._evidence.space) for constraint in self._cheap]
         return cheap + [ceiling.constraint() for ceiling in ceilings]
 
@@ -236,7 +167,7 @@ class Limits:
             excesses.append([_level(constraint, x) for x in self._evidence.space.from_unit(points)])
         for model in self._costly:
             excesses.append(np.max([ceiling.excess(points) for ceiling in model.ceilings(caution=0.0)], axis=0))
-        for ceiling in self._failure.ceilings():
+        for ceiling in self._failure.ceilings(caution=0.0):
             excesses.append(ceiling.excess(points) / ceiling.model.scaled(1.0))
         return np.maximum(np.reshape(excesses, (-1, len(points))), 0).sum(axis=0)
 

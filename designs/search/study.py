@@ -31,7 +31,6 @@ class Trial:
     fidelity: str | None = None
 
 
-Point = Trial
 Task = Trial | LocalSearch
 #: A generator that yields tasks to the loop, and is sent their outcomes.
 Steps = Generator[Sequence[Task], Outcomes, None]

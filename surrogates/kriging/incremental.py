@@ -144,7 +144,7 @@ class IncrementalProcess:
         guesses = self._guesses[: self._count]
         self._lowest = values.min()
         ones = self._whitener @ np.ones(self._count)
-        whitened = np.array([self._whitener @ self.compress(values), self._whitener @ self.compress(guesses)])
+        whitened = np.array([self._whitener @ row for row in self.compress(np.array([values, guesses]))])
         means = whitened @ ones / (ones @ ones)
         errors = whitened - np.outer(means, ones)
         value_mean, guess_mean = means

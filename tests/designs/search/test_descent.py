@@ -32,6 +32,22 @@ def test_units_do_not_matter(objective_exponent, constraint_exponent):
     assert end.sum() == pytest.approx(-2, abs=1e-5)
 
 
+@pytest.mark.parametrize(("radius", "least"), [(20, 0), (5, 25 * (np.sqrt(121) / 5 - 1) ** 2)])
+def test_with_many_variables_a_cheap_limit_needs_no_gradient_until_it_binds(radius, least):
+    gradients, calls = [], []
+    ball = Constraint("ball", lambda x: x @ x - radius**2, lambda x: gradients.append(x) or 2 * x, cheap=True)
+
+    def bowl(x):
+        calls.append(x)
+        return (x - 1) @ (x - 1), 2 * (x - 1)
+
+    end = Descent(bowl, np.zeros(121), np.tile([-2.0, 2.0], (121, 1)), [ball]).run(30)
+    assert len(calls) <= 30
+    assert ball(end) <= 0
+    assert (end - 1) @ (end - 1) == pytest.approx(least, abs=1e-3)
+    assert bool(gradients) == bool(least)
+
+
 def test_a_row_that_was_far_at_the_start_still_binds():
     rows = Constraint("rows", lambda x: np.r_[np.full(50, x[0] - 0.1), -x.sum() - 6])
     end = Descent(plane, np.zeros(4), BOX, [rows]).run(100)

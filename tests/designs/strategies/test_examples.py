@@ -1,6 +1,7 @@
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from designs import boom_problem, minimize
@@ -23,6 +24,12 @@ def test_no_control_ends_in_the_false_optimum_and_control_escapes(seed, tmp_path
 
 
 def test_the_comparison_of_strategies():
-    table = example("compare_strategies")(budget=45, seeds=1)
-    assert (table < -10).all(axis=None)
-    assert table.loc["inheritance", "without (dB)"] == minimize(boom_problem(), method="ga", budget=45).fun
+    problem = boom_problem()
+    random_designs = np.random.default_rng(0).uniform(*problem.bounds.T, (5, 200, len(problem.bounds)))
+    chance = np.median([problem(designs).min() for designs in random_designs])
+
+    table = example("compare_strategies")(budget=200, seeds=1)
+    assisted = table["with (dB)"]
+    assert (assisted.drop("no-control") < chance - 2).all()
+    assert assisted["best-individuals"] < min(assisted["no-control"], table.loc["best-individuals", "without (dB)"])
+    assert table.loc["inheritance", "without (dB)"] == minimize(problem, method="ga", budget=200).fun
