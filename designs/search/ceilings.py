@@ -1,7 +1,7 @@
 """The model of one number that must not exceed zero, and the limits that it sets on points of the unit cube."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,6 +14,13 @@ from designs.search.models import ModelMaker, SearchModel, next_refit
 
 _MOST_POINTS_EXAMINED = 100
 _FEASIBLE_SHARE_OF_THIN = 0.5  # A limit that is met more often than this is not examined for creases.
+
+
+class Caution(NamedTuple):
+    """The standard deviations by which to stay inside a modelled limit."""
+
+    usual: float
+    in_a_fold: float
 
 
 class Ceiling(Protocol):
@@ -102,16 +109,17 @@ class PartModel:
         for point, level in zip(points, levels, strict=True):
             self._model.add(point, level)
 
-    def ceilings(self, caution: float) -> list[Ceiling]:
-        """The limits that a point must meet, with `caution` standard deviations to spare."""
+    def ceilings(self, caution: Caution) -> list[Ceiling]:
+        """The limits that a point must meet."""
         model = self._model
         if self._fold is not None:
-            return [ModelCeiling(model, model.scaled(side * self._fold.tolerance), caution, side) for side in (1, -1)]
+            tolerance = self._fold.tolerance
+            return [ModelCeiling(model, model.scaled(side * tolerance), caution.in_a_fold, side) for side in (1, -1)]
         ceilings: list[Ceiling] = []
         if self._facets is not None:
             ceilings.append(_FlatCeiling(self._facets.planes))
         if self._is_model_used:
-            ceilings.append(ModelCeiling(model, model.scaled(0.0), caution))
+            ceilings.append(ModelCeiling(model, model.scaled(0.0), caution.usual))
         return ceilings
 
     @property
@@ -122,7 +130,7 @@ class PartModel:
         if len(self._evidence) < self._next_examination:
             return False
         self._next_examination = next_refit(len(self._evidence))
-        return np.mean(self._levels <= 0) < _FEASIBLE_SHARE_OF_THIN
+        return float(np.mean(self._levels <= 0)) < _FEASIBLE_SHARE_OF_THIN
 
     def _fit_creases(self) -> None:
         """Look for facets or a fold among the points nearest to the best, and model what they leave."""

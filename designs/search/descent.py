@@ -120,7 +120,7 @@ class Descent:
 
         def half_squared_distance(z: Array) -> tuple[float, Array]:
             offset = z - outside
-            return offset @ offset / 2, offset
+            return float(offset @ offset) / 2, offset
 
         self._evaluate(self._minimize(half_squared_distance, outside, _ITERATIONS_TO_STEP_BACK))
 

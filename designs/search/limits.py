@@ -4,11 +4,12 @@ import numpy as np
 
 from designs.problems.parts import Constraint
 from designs.problems.space import Array, DesignSpace
-from designs.search.ceilings import Ceiling, ModelCeiling, PartModel
+from designs.search.ceilings import Caution, Ceiling, ModelCeiling, PartModel
 from designs.search.constraints import finite_gradient, parts_of
 from designs.search.evidence import Evidence, Indices
 from designs.search.models import MOST_POINTS, GroupedModel, ModelMaker, next_refit
 
+_NO_CAUTION = Caution(usual=0.0, in_a_fold=0.0)
 _MOST_PARTS_MODELLED = 32  # Of one constraint. The others share a model of their largest.
 # The chance of failure that is accepted, above that at the best design. A descent goes right to the limit.
 _ADDED_RISK = 0.4
@@ -45,7 +46,7 @@ class _ConstraintModel:
             for group, model in self._models.items():
                 model.add(self._evidence.points[rows[usable]], parts[:, group].max(axis=1))
 
-    def ceilings(self, caution: float) -> list[Ceiling]:
+    def ceilings(self, caution: Caution) -> list[Ceiling]:
         return [ceiling for model in self._models.values() for ceiling in model.ceilings(caution)]
 
     def _usual_width(self, rows: Indices) -> int:
@@ -150,10 +151,11 @@ class Limits:
     def constraints(self) -> list[Constraint]:
         """For the descents of one step. Models keep one standard deviation inside their limits.
 
-        Until a design is feasible, only every other step does: caution alone would not venture far, but aiming at
-        the very limit may approach it from outside for ever.
+        In a fold, or until a design is feasible, only every other step does. Caution alone would creep there, but
+        aiming at the very limit may approach it from outside for ever.
         """
-        caution = 1.0 if self._evidence.any_feasible or self._steps % 2 else 0.0
+        alternating = float(self._steps % 2)
+        caution = Caution(usual=1.0 if self._evidence.any_feasible else alternating, in_a_fold=alternating)
         self._steps += 1
         ceilings = [ceiling for model in self._costly for ceiling in model.ceilings(caution)]
         ceilings += self._failure.ceilings(caution=1.0)
@@ -162,11 +164,11 @@ class Limits:
 
     def violation(self, points: Array) -> Array:
         """For a ranking: the sum of the amounts by which each point is expected to break the limits."""
-        excesses = []
+        excesses: list[Array] = []
         for constraint in self._cheap:
-            excesses.append([_level(constraint, x) for x in self._evidence.space.from_unit(points)])
+            excesses.append(np.array([_level(constraint, x) for x in self._evidence.space.from_unit(points)]))
         for model in self._costly:
-            excesses.append(np.max([ceiling.excess(points) for ceiling in model.ceilings(caution=0.0)], axis=0))
+            excesses.append(np.max([ceiling.excess(points) for ceiling in model.ceilings(_NO_CAUTION)], axis=0))
         for ceiling in self._failure.ceilings(caution=0.0):
             excesses.append(ceiling.excess(points) / ceiling.model.scaled(1.0))
         return np.maximum(np.reshape(excesses, (-1, len(points))), 0).sum(axis=0)

@@ -107,8 +107,8 @@ class _CopiedArray:
 
 
 # Set here, since in the class's body a dataclass would take them for default values.
-Outcome.x = _CopiedArray("x")  # type: ignore[misc, assignment]
-Outcome.constraints = _CopiedArray("constraints")  # type: ignore[misc, assignment]
+Outcome.x = _CopiedArray("x")  # type: ignore[assignment]
+Outcome.constraints = _CopiedArray("constraints")  # type: ignore[assignment]
 
 
 class Outcomes(tuple[Outcome, ...]):

@@ -49,10 +49,13 @@ class StartBreeder:
         variables = self._variables
         if len(parents) < 2:
             return rng.random(variables)
-        mother, father = rng.choice(parents, 2, replace=False)
+        couple: Array = rng.choice(parents, 2, replace=False)
+        mother, father = couple
         kind = rng.random()
         if kind < _SHARE_SPLICED and variables > 1:
-            return np.where(self._patch(), father, mother)
+            patch = self._patch()
+            mother[patch] = father[patch]
+            return mother
         if kind < _SHARE_SPLICED_OR_JITTERED:
             return np.clip(mother + _JITTER * rng.normal(size=variables), 0, 1)
         redrawn = self._any_of_them(min(_MOST_REDRAWN, (variables + 1) // 2))

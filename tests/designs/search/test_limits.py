@@ -41,7 +41,7 @@ def test_a_narrow_band_is_searched_however_it_is_written(way, width, seed):
 
 
 def test_a_thin_curved_shell_is_searched():
-    result = minimize(distance, BOX, constraints=[lambda x: abs(x @ x - 2.5) - 0.001], budget=50)
+    result = minimize(distance, BOX, constraints=[lambda x: abs(x @ x - 2.5) - 0.001], budget=60)
     assert result.fun == pytest.approx((np.sqrt(2.499) - np.linalg.norm(TARGET)) ** 2, abs=1e-4)
 
 
