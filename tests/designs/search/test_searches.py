@@ -9,6 +9,7 @@ from scipy.optimize import minimize, rosen, rosen_der
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import designs
+from designs.search.default.proposals import Proposer
 
 METHODS = ["intervening", "surrogate", "gradient", "auto"]
 MODELS = METHODS[:2]
@@ -153,14 +154,19 @@ def test_a_batch_larger_than_the_models_room_is_filled():
     assert designs.minimize(rosen, box(2), budget=440, batch_size=220).fun < 0.01
 
 
-def test_a_long_run_closes_near_its_best_design():
-    def rough(x):
-        return np.sum(np.abs(x) + np.sin(40 * x))
+def test_a_long_run_closes_near_its_best_design(monkeypatch):
+    widths = []
+    lowest = Proposer.lowest
 
-    history = designs.minimize(rough, box(6), budget=640, batch_size=40).history
-    X = history.filter(regex=r"^x\d").to_numpy()
-    distances = np.abs(X[600:] - X[history["value"][:600].idxmin()]).max(axis=1)
-    assert np.median(distances) <= 0.1 + 1e-9
+    def spy(proposer, values, smooth, centre, region):
+        widths.append(np.ptp(region, axis=1).max())
+        return lowest(proposer, values, smooth, centre, region)
+
+    monkeypatch.setattr(Proposer, "lowest", spy)
+    designs.minimize(lambda x: np.sum(np.abs(x) + np.sin(40 * x)), box(6), budget=640, batch_size=40)
+    # Of the last batch's 40 steps, one may be the minimum of a quadratic.
+    assert min(widths[:-40]) > 0.4
+    assert widths[-39:] == pytest.approx([0.1] * 39)
 
 
 def test_a_turned_quadratic_is_solved_to_rounding():
