@@ -5,8 +5,9 @@ the kernels there watch a flag that the waiting thread raises when it is interru
 """
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextvars import ContextVar
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
+from threading import Thread
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 POLL_SECONDS = 0.1  # Windows cannot interrupt a wait that has no time limit.
+MANY_UNKNOWNS = 2000  # SciPy factorises fewer within a second or so, however they are connected.
 
 _stop: ContextVar[NDArray | None] = ContextVar("stop", default=None)
 
@@ -43,12 +45,33 @@ def in_threads(function: Callable[[Item], Answer], items: Iterable[Item], thread
     with ThreadPoolExecutor(threads, initializer=_stop.set, initargs=(flag,)) as pool:
         try:
             futures = [pool.submit(function, item) for item in items]
-            answers = []
-            for future in futures:
-                while not wait([future], POLL_SECONDS).done:
-                    check_stop()
-                answers.append(future.result())
-            return answers
+            return [_result(future) for future in futures]
         finally:
             flag[0] = True
             pool.shutdown(cancel_futures=True)
+
+
+def abandonable(job: Callable[[], Answer], unknowns: int) -> Answer:
+    """The result of a job that factorises so many unknowns in SciPy, which watches no flag.
+
+    A large job runs on a thread of its own, which Ctrl-C leaves to finish unheeded. The job must not return its
+    factor: SciPy frees that memory only on the thread that took it.
+    """
+    if unknowns < MANY_UNKNOWNS:
+        return job()
+    future: Future[Answer] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return _result(future)
+
+
+def _result(future: Future[Answer]) -> Answer:
+    while not wait([future], POLL_SECONDS).done:
+        check_stop()
+    return future.result()

@@ -1,5 +1,6 @@
 """Motions that strain nothing: the null space of the rows of G that measure deformation."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from truss.backends.exact.interrupts import abandonable
 from truss.backends.exact.kernels.arrays import NEXT_ROW, ROW
 from truss.backends.exact.matrices import SparseEquations
 from truss.model.frame import Frame
@@ -38,9 +40,13 @@ class Mechanism(NamedTuple):
     description: str
 
 
-@np.errstate(under="ignore")
 def null_space(g: sparse.csr_array) -> NDArray:
-    """A basis of the motions that `g` sends to zero, as columns; by block inverse iteration."""
+    """A basis of the motions that `g` sends to zero, as columns."""
+    return abandonable(partial(_by_inverse_iteration, g), unknowns=g.shape[1])
+
+
+@np.errstate(under="ignore")
+def _by_inverse_iteration(g: sparse.csr_array) -> NDArray:
     size = g.shape[1]
     if not size:
         return np.zeros((0, 0))

@@ -1,6 +1,7 @@
 """Mode shapes: by inverse iteration at known frequencies, and from the null space at 0 Hz."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from truss.backends.exact.counting import BRACKET
+from truss.backends.exact.interrupts import abandonable
 from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.mechanisms import null_space
 from truss.errors import ModelError
@@ -49,7 +51,7 @@ def elastic_modes(matrices: SparseEquations, frequencies_hz: NDArray) -> Iterato
     gaps = np.flatnonzero(np.diff(frequencies_hz) > CLOSE * frequencies_hz[1:])
     for close in np.split(frequencies_hz, gaps + 1):
         start = random.standard_normal((transposed.shape[0], len(close)))
-        yield _iterate(matrices, transposed, close[0], start)
+        yield abandonable(partial(_iterate, matrices, transposed, close[0], start), unknowns=len(start))
 
 
 def _iterate(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from truss.backends.exact.assembly import assemble
 from truss.backends.exact.gauges import Gauge, Product, Request
@@ -29,7 +29,6 @@ SPAN = 4  # this factor below its top.
 STATE_BYTES = 64  # for each column, case and frequency: two complex vectors, as slots and as an array
 KEPT_SYSTEMS = 8
 NAMED_MECHANISMS = 6
-MAX_FREQUENCIES = 5_000_000
 
 
 class Method(NamedTuple):
@@ -65,19 +64,6 @@ class Solution(NamedTuple):
             errors=self.errors[chosen],
             states=self.states[chosen],
         )
-
-
-def as_frequencies(frequencies_hz: ArrayLike) -> NDArray:
-    """A checked list of frequencies."""
-    frequencies = np.atleast_1d(np.asarray(frequencies_hz, float))
-    if frequencies.ndim > 1:
-        raise ModelError(f"frequencies_hz must be a list, not an array of shape {frequencies.shape}")
-    if len(frequencies) > MAX_FREQUENCIES:
-        raise ModelError(f"{len(frequencies):,} frequencies are more than the limit of {MAX_FREQUENCIES:,}")
-    bad = frequencies[~(np.isfinite(frequencies) & (frequencies >= 0))]
-    if len(bad):
-        raise ModelError(f"frequencies_hz must be finite and not negative, but holds {bad[0]}")
-    return frequencies
 
 
 class Solver:

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import truss
 from tests.truss.beams import SECTION, frequency_at, line, random_frame
-from truss.backends.exact import solver, system
+from truss.backends.exact import interrupts, solver, system
 from truss.backends.exact.interrupts import in_threads, stop_flag
 from truss.backends.exact.kernels.arrays import Record
 
@@ -85,6 +85,29 @@ def test_ctrl_c_ends_a_running_kernel(monkeypatch):
         energy()
     [summary] = summaries
     assert np.isnan(summary[-1]).all()  # The last geometry was never reached.
+
+
+def test_ctrl_c_does_not_wait_for_scipy():
+    released = threading.Event()
+    finished = threading.Event()
+
+    def job():
+        _thread.interrupt_main()
+        released.wait(60)
+        finished.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupts.abandonable(job, unknowns=interrupts.MANY_UNKNOWNS)
+    assert not finished.is_set()
+    released.set()
+
+
+def test_modes_and_errors_come_back_from_scipys_own_thread(monkeypatch):
+    expected = truss.natural_frequencies(BOOM, 3)
+    monkeypatch.setattr(interrupts, "MANY_UNKNOWNS", 0)
+    assert_array_equal(truss.natural_frequencies(BOOM, 3), expected)
+    with pytest.raises(ZeroDivisionError):
+        interrupts.abandonable(lambda: 1 / 0, unknowns=1)
 
 
 def test_a_stopped_sweep_gives_no_value_and_spoils_no_later_one():
