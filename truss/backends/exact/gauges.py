@@ -40,8 +40,11 @@ class Request(NamedTuple):
     @property
     def places(self) -> list[Place]:
         """Where the mesh needs nodes."""
-        loads: list[Place] = [load for load in self.frame.loads if isinstance(load, Place) and load.case in self.cases]
-        return [*loads, *(gauge.place for gauge in self.gauges)]
+        places = [gauge.place for gauge in self.gauges]
+        for load in self.frame.loads:
+            if load.case in self.cases and isinstance(load, Place):
+                places.append(load)
+        return places
 
 
 def reaction_gauges(frame: Frame) -> list[Gauge]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from threading import Thread
+from traceback import clear_frames
 from typing import TypeVar
 
 import numpy as np
@@ -65,9 +66,11 @@ def abandonable(job: Callable[[], Answer], unknowns: int) -> Answer:
         try:
             future.set_result(job())
         except BaseException as error:
+            clear_frames(error.__traceback__)  # They hold the factor.
             future.set_exception(error)
 
-    Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    # Not a daemon: Python would free the memory under SciPy as it exits.
+    Thread(target=copy_context().run, args=(run,)).start()
     return _result(future)
 
 

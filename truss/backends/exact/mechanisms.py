@@ -54,7 +54,9 @@ def _by_inverse_iteration(g: sparse.csr_array) -> NDArray:
     scales = _reciprocal_norms(g, axis=0)
     # Rows of zeros make sure that there is a singular value for every direction.
     g = sparse.vstack([g @ sparse.diags_array(scales), sparse.csr_array((size, size))]).tocsr()
-    factor = splu(sparse.csc_array(g.T @ g + SHIFT * sparse.eye_array(size)))
+    # It is positive definite, and its columns are already in their order of elimination.
+    normal = sparse.csc_array(g.T @ g + SHIFT * sparse.eye_array(size))
+    factor = splu(normal, permc_spec="NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
     random = np.random.default_rng(0)
     width = FIRST_WIDTH
     while True:
