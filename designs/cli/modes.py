@@ -25,8 +25,11 @@ def modes(
         raise ValueError("give --count or --below-hz, not both")
     frame = load(model).frame
     with plain_warnings() as notes:
-        found = truss.natural_modes(frame, count, below_hz=below_hz)
-    frequencies = found.frequencies_hz.tolist()
+        if shapes or plot:
+            found = truss.natural_modes(frame, count, below_hz=below_hz)
+            frequencies = found.frequencies_hz.tolist()
+        else:
+            frequencies = truss.natural_frequencies(frame, count, below_hz=below_hz).tolist()
     by_joint = []
     if shapes and frequencies:
         by_joint = [dict(zip(frame.joints, shape, strict=True)) for shape in found.joint_displacements.tolist()]
