@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
 EPSILON = float(np.finfo(float).eps)
+FULL_COLUMN = 1_000  # entries
 MULTIPLICATIONS_AT_ONCE = 2e9  # Ctrl-C cannot stop a product, so a long one is made in parts.
 
 
@@ -37,8 +38,11 @@ def rows_of_blocks(blocks: NDArray, size: int) -> NDArray:
 
 def symmetric_lu(matrix: sparse.sparray) -> SuperLU:
     """Factors whose pivots stay on the diagonal, so that U's diagonal is the D of LDLᵀ."""
-    options = {"SymmetricMode": True}
-    return splu(sparse.csc_array(matrix), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
+    matrix = sparse.csc_array(matrix)
+    # Minimum degree gives the least fill, but takes quadratic time over a full column.
+    has_full_column = np.diff(matrix.indptr).max(initial=0) > FULL_COLUMN
+    ordering = "COLAMD" if has_full_column else "MMD_AT_PLUS_A"
+    return splu(matrix, permc_spec=ordering, diag_pivot_thresh=0, options={"SymmetricMode": True})
 
 
 def times(real: NDArray, other: NDArray) -> NDArray:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from truss.backends.classical.algebra import row_of_entries, scatter
-from truss.backends.classical.elimination import NOISE, eliminate, product_without_noise
+from truss.backends.classical.elimination import NOISE, Elimination, eliminate, product_without_noise, substitute
 from truss.backends.classical.mesh import ElementMesh
 from truss.backends.classical.statics import FactoredStiffness
 
@@ -89,19 +89,33 @@ class Coordinates:
 
     def _separate(self, strengths: NDArray, level: float) -> None:
         """Give the rows that are at least as strong as `level` unknowns of their own."""
-        rows = np.flatnonzero(strengths >= level)
-        is_prescribed = np.arange(self.size) >= self.unknowns
-        on_masters = self.strain[rows] @ sparse.diags_array((self._is_master | is_prescribed).astype(float))
-        least_pivots = np.sqrt(PUT_OFF * level / self._stiffnesses[rows])
-        found = eliminate(on_masters, self.unknowns, least_pivots, self._floors[rows])
+        is_stiff = strengths >= level
+        # The nodes inside a wholly stiff member follow its start. That is most of the work, and needs no search.
+        chain_rows, inner_nodes = self.mesh.chains(is_stiff)
+        if len(chain_rows):
+            dependent = np.searchsorted(self.mesh.free, inner_nodes)
+            self._change(chain_rows, substitute(self._on_masters(chain_rows), dependent), level)
+            is_stiff[chain_rows] = False
 
+        rows = np.flatnonzero(is_stiff)
+        least_pivots = np.sqrt(PUT_OFF * level / self._stiffnesses[rows])
+        self._change(rows, eliminate(self._on_masters(rows), self.unknowns, least_pivots, self._floors[rows]), level)
+
+    def _on_masters(self, rows: NDArray) -> sparse.csr_array:
+        return self.strain[rows] @ sparse.diags_array(self._is_master_or_prescribed().astype(float))
+
+    def _is_master_or_prescribed(self) -> NDArray:
+        return self._is_master | (np.arange(self.size) >= self.unknowns)
+
+    def _change(self, rows: NDArray, found: Elimination, level: float) -> None:
+        """Measure the coordinates that some rows have made dependent from where their masters would put them."""
         change = sparse.eye_array(self.size, format="csr") + found.following
         self.to_plain = product_without_noise(self.to_plain, change)
         self.strain = product_without_noise(self.strain, change)
         self._is_master[found.dependent] = False
         self.levels[found.dependent] = level
         is_settled = np.isin(row_of_entries(self.strain), rows[found.is_settled])
-        self._drop(is_settled & (self._is_master | is_prescribed)[self.strain.indices])
+        self._drop(is_settled & self._is_master_or_prescribed()[self.strain.indices])
 
     def _drop(self, entries: NDArray) -> None:
         self.strain.data[entries] = 0

@@ -54,6 +54,18 @@ def eliminate(rows: sparse.csr_array, unknowns: int, least_pivots: NDArray, floo
     return Elimination(dependence.as_matrix(rows.shape[1]), dependent, is_settled)
 
 
+def substitute(rows: sparse.csr_array, dependent: NDArray) -> Elimination:
+    """Eliminate the given coordinate by each row, all at once. No coordinate may come to depend on itself."""
+    count, size = rows.shape
+    pivots = scatter(1.0, np.arange(count), dependent, rows.shape).multiply(rows)
+    following = sparse.csr_array(pivots.power(-1).T @ (pivots - rows))
+    is_master = np.ones(size)
+    is_master[dependent] = 0
+    while not is_master[following.indices].all():  # Each pass doubles the length of the chains that are resolved.
+        following = product_without_noise(following, following + sparse.diags_array(is_master))
+    return Elimination(following, dependent, np.ones(count, bool))
+
+
 def product_without_noise(left: sparse.csr_array, right: sparse.sparray) -> sparse.csr_array:
     """The product, with a true zero wherever its terms cancel."""
     product = left @ right

@@ -15,7 +15,7 @@ from truss.backends.classical.mesh import ElementMesh
 MAX_REFINEMENTS = 10
 SETTLED = 1e-9  # The relative size of the last correction to a solution.
 ACCEPTED = 1e-6  # The same, where rounding keeps it from settling.
-SMALLEST_DIAGONAL_PIVOT = 0.1  # As a share of the largest entry in its column.
+SMALLEST_DIAGONAL_PIVOT = 1e-3  # Of its column. Exchanging rows sooner would spread the masters' full ones.
 RIGID_CONTRAST = 1e10  # Beyond this, a sum of modes has lost the deformation of the stiffest parts.
 QUASI_STATIC = 1e6  # How far a coordinate's stiffness exceeds its inertia where it only follows its load.
 

@@ -106,6 +106,17 @@ class ElementMesh:
         directions = [*np.eye(len(dofs))[is_held], *(end.direction for end in ends)]
         return np.array(coordinates, int), np.reshape(directions, (-1, len(dofs)))
 
+    def chains(self, is_chosen: NDArray) -> tuple[NDArray, NDArray]:
+        """In the members whose elements' rows are all chosen: rows, and the inner node's coordinate that each fixes."""
+        owner = self.cuts.owner
+        dofs = len(self.frame.dofs)
+        rows = self.elements.deformations * np.arange(len(owner))[:, None] + np.arange(dofs)
+        can_move = self.elements.can_move
+        is_left_out = np.any(can_move & ~is_chosen[rows], axis=1)
+        ends_inside = np.diff(owner, append=-1) == 0
+        is_link = can_move & (ends_inside & ~np.isin(owner, owner[is_left_out]))[:, None]
+        return rows[is_link], self.numbering.inner[:, dofs : 2 * dofs][is_link]
+
     def moving_part(self, motion: NDArray) -> str:
         """Words for what a motion of the coordinates moves most: a joint, or else a released member."""
         frame = self.frame

@@ -38,7 +38,7 @@ LEVELS = (
     Fineness(bubbles=8, radians=1.0, fewest=4),
     Fineness(bubbles=8, radians=0.5, fewest=8),
 )
-MAX_MODES_IN_REACH = 2_000
+MAX_MODES_IN_REACH = 1_000
 SHORTEST_PIECE = 1e-8  # A load closer than this fraction to a node gets no node of its own.
 NEGLIGIBLE = 1e-7  # Rounding keeps a motion this much below the largest from settling further.
 SAMPLED_PLACES = np.linspace(0, 1, 5)
@@ -114,8 +114,7 @@ def check_modal_work(frame: Frame, highest_hz: float, level: int = 0) -> None:
             f"{MAX_MODES_IN_REACH:,}: lower the band, or check the units"
         )
     level = max(level, 1)  # No answer comes from the first level alone.
-    # Plain counts of waves run high for stocky members, whose ends are held.
-    modes = frame.damping.modes or mode_count(int(in_reach / 2), level)
+    modes = frame.damping.modes or mode_count(int(in_reach), level)
     unknowns = _fewest_unknowns(frame, highest_hz, LEVELS[level])
     check_mode_count(min(modes, unknowns), unknowns)
 

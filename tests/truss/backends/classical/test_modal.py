@@ -136,7 +136,7 @@ def test_a_large_mesh_sums_the_modes_that_it_needs():
 @pytest.mark.parametrize("top_hz", [1e7, 1e15])
 def test_a_huge_band_is_refused_by_its_limit(top_hz):
     frame = truss.boom().replace(damping={"modal_ratio": RATIO})
-    with pytest.raises(truss.ModelError, match="limit of 2,000"):
+    with pytest.raises(truss.ModelError, match="limit of 1,000"):
         truss.modal_response(frame, [150, top_hz])
     with pytest.raises(truss.ModelError, match="limit of"):
         truss.ClassicalBandEnergy(frame, "J20-J21", [150, top_hz])
