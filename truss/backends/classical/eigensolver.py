@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from truss.backends.classical import refusals
 from truss.backends.classical.algebra import times
-from truss.backends.classical.equations import Harmonics, MeshEquations
+from truss.backends.classical.equations import WORST_MASS_ROUNDING, Harmonics, MeshEquations
 from truss.backends.classical.lanczos import LARGEST_SHARE, SPARE, lowest_by_slices
 from truss.backends.classical.subspace import Basis, ElasticSubspace, joined
 from truss.errors import ModelError
@@ -17,6 +18,8 @@ LARGEST_DENSE_SIZE = 1_200  # Ctrl-C cannot stop a dense solution, so it must st
 MAX_VECTOR_ENTRIES = 25_000_000
 SAME_ROOT = 1e-6  # The relative difference in ω² within which modes are copies of one root.
 NOTHING_NEW = 1e-11  # The share of a shape that rounding leaves when the modes can make all of it.
+ORTHOGONAL = 1e-6  # The cosine from which one more projection leaves only rounding.
+MAX_PROJECTIONS = 6
 
 
 def check_mode_count(count: int, unknowns: int) -> None:
@@ -52,7 +55,13 @@ class EigenSolver:
         check_mode_count(count, self.size)
         rigid = self._subspace.rigid
         modes = joined(rigid, self._elastic(count - rigid.width)) if count > rigid.width else rigid
-        return modes.take(np.flatnonzero(modes.masses > 0)[:count])
+        lowest = modes.take(np.flatnonzero(modes.masses > 0)[:count])
+        # A motion counts as massless within rounding. That must not be enough to hide a mode among these.
+        massless = modes.take(modes.masses == 0)
+        hidden_masses = self.equations.mass_rounding(massless.vectors)
+        if np.any(lowest.eigenvalues.max(initial=0) * hidden_masses > massless.stiffnesses):
+            raise refusals.swamped(self.equations.mesh.frame, "the modes")
+        return lowest
 
     def lowest_whole(self, count: int) -> Basis:
         """The lowest modes with every copy of the last root, since a few of them would be arbitrary."""
@@ -72,6 +81,8 @@ class EigenSolver:
 
     def normalised(self, modes: Basis) -> NDArray:
         """Their vectors at unit mass. On a fine mesh, rounding has left them slightly short of orthogonal."""
+        if np.any(self.equations.mass_rounding(modes.vectors) > WORST_MASS_ROUNDING * modes.masses):
+            raise refusals.swamped(self.equations.mesh.frame, "the modes")
         factor = np.linalg.cholesky(times(modes.vectors.T, self._subspace.mass @ modes.vectors))
         return times(modes.vectors, linalg.solve_triangular(factor, np.eye(modes.width), lower=True).T)
 
@@ -89,19 +100,30 @@ class EigenSolver:
 
     def _new_directions(self, known: NDArray, shapes: NDArray) -> NDArray:
         """Columns that are orthonormal in K, to each other and to `known`, and complete the span of `shapes`."""
-        forces = self._subspace.stiffness.forces
         count = known.shape[1]
         directions = np.empty((count + shapes.shape[1], len(known)))
         directions[:count] = known.T
         for shape in shapes.T:
-            energy = shape @ forces(shape)
-            for _ in range(2):  # Once is not enough when most of the shape cancels.
-                shape = shape - directions[:count] @ forces(shape) @ directions[:count]
-            left = shape @ forces(shape)
-            if left > NOTHING_NEW**2 * energy:
-                directions[count] = shape / np.sqrt(left)
+            direction = self._new_direction(directions[:count], shape)
+            if direction is not None:
+                directions[count] = direction
                 count += 1
         return directions[known.shape[1] : count].T
+
+    def _new_direction(self, directions: NDArray, shape: NDArray) -> NDArray | None:
+        """What the rows of `directions` leave of a shape, at unit length in K; or None if that is rounding error."""
+        stiffness = self._subspace.stiffness
+        least_energy = NOTHING_NEW**2 * (shape @ stiffness.forces(shape))
+        for _ in range(MAX_PROJECTIONS):  # One is not enough when most of the shape cancels.
+            forces = stiffness.forces(shape)
+            energy = shape @ forces
+            if energy <= least_energy:
+                break
+            shares = directions @ forces
+            shape = shape - shares @ directions
+            if shares @ shares <= ORTHOGONAL**2 * energy:
+                return shape / np.sqrt(energy)
+        return None
 
     def _elastic(self, count: int) -> Basis:
         size = self._subspace.size

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
-from truss.backends.classical.algebra import row_of_entries
+from truss.backends.classical.algebra import EPSILON, row_of_entries
 from truss.backends.classical.coordinates import Coordinates
 from truss.backends.classical.mesh import ElementMesh
 
 MAX_REFINEMENTS = 10
 SETTLED = 1e-9  # The relative size of the last correction to a solution.
 ACCEPTED = 1e-6  # The same, where rounding keeps it from settling.
+WORST_MASS_ROUNDING = 1e-4  # As a share of a motion's energy.
 SMALLEST_DIAGONAL_PIVOT = 1e-3  # Of its column. Exchanging rows sooner would spread the masters' full ones.
 RIGID_CONTRAST = 1e10  # Beyond this, a sum of modes has lost the deformation of the stiffest parts.
 QUASI_STATIC = 1e6  # How far a coordinate's stiffness exceeds its inertia where it only follows its load.
@@ -135,6 +136,10 @@ class MeshEquations:
         forces = self.on_stiffness(harmonics, mesh.loss_factors) * (mesh.rigidity @ deformations)
         forces += mesh.viscosities[:, None] * harmonics.viscous * deformations
         return self._to_loads @ forces + self.on_mass(harmonics) * (self.mass @ motions)
+
+    def mass_rounding(self, motions: NDArray) -> NDArray:
+        """The rounding error in xᴴMx for each column. It matters where a huge mass on an arm hides the members'."""
+        return EPSILON * (self.mass.diagonal() @ np.abs(motions) ** 2)
 
     def solve(self, harmonics: Harmonics, loads: NDArray, motions: NDArray) -> bool:
         """Correct one column of `motions` until it is in balance at one frequency. Returns whether that worked."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from truss.backends.classical import refusals
 from truss.backends.classical.algebra import EPSILON, times
 from truss.backends.classical.eigensolver import DENSE_SIZE, EigenSolver
-from truss.backends.classical.equations import ACCEPTED, Harmonics, MeshEquations
+from truss.backends.classical.equations import ACCEPTED, WORST_MASS_ROUNDING, Harmonics, MeshEquations
 from truss.backends.classical.excitation import evaluate
 from truss.backends.classical.fields import MeshFields, ModalDrag
 from truss.backends.classical.solvers import MeshSolver
@@ -70,6 +70,7 @@ class ModalSolver(MeshSolver):
             modes = eigensolver.with_residuals(modes, np.hstack([shapes.real, shapes.imag]))
         self._basis = joined(modes, eigensolver.dragged)
         self._reduced = ReducedEquations(self.equations, self._basis)
+        self._mass_rounding = self.equations.mass_rounding(self._basis.vectors)
         self._modal_forces = {
             power: times(self._basis.vectors.T, forces[:, None])[:, 0]
             for power, forces in self.excitation.forces.items()
@@ -80,6 +81,7 @@ class ModalSolver(MeshSolver):
         vectors = self._basis.vectors
         omega = 2 * np.pi * frequencies_hz
         harmonics = Harmonics.damped(omega)
+        self._check_mass(omega.max(initial=0))
         motions = self._followed(omega)
         loads = evaluate(self._modal_forces, omega, (self._basis.width,))
         drag_rates = np.outer(self._reduced.drag_rates, harmonics.viscous)
@@ -96,6 +98,11 @@ class ModalSolver(MeshSolver):
         if equations.has_rigid_parts and not self._is_cut_off:
             equations.balance_rigid_parts(harmonics, self._loads(omega) - drag.along(equations.mass), motions)
         return MeshFields(equations, frequencies_hz, motions, self.excitation, drag, not self._is_cut_off)
+
+    def _check_mass(self, omega: float) -> None:
+        energies = self._basis.stiffnesses + omega**2 * self._basis.masses
+        if np.any((omega**2 * self._mass_rounding > WORST_MASS_ROUNDING * energies) & (energies > 0)):
+            raise refusals.swamped_response(self.equations.mesh.frame, omega)
 
     def _followed(self, omega: NDArray) -> NDArray:
         """The motions with which the frame would follow its base if it had no mass."""
@@ -175,7 +182,7 @@ class ReducedEquations:
         squares = np.abs(amplitudes) ** 2
         own = (basis.stiffnesses + omega**2 * basis.masses) @ squares + abs(loads @ amplitudes.conj())
         if EPSILON * omega * (self._dashpots.diagonal() @ squares) > ACCEPTED * own:
-            raise refusals.swamped(self._coordinates.mesh.frame, f"the response at {omega / (2 * np.pi):.9g} Hz")
+            raise refusals.swamped_response(self._coordinates.mesh.frame, omega)
         return amplitudes
 
     def _check_work(self, frequencies: int) -> None:

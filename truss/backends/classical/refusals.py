@@ -27,9 +27,14 @@ def swamped(frame: Frame, what: str) -> ModelError:
     """For a result that rounding errors have spoilt."""
     shortest = f" (the shortest member is {list(frame.members)[frame.lengths.argmin()]!r})" if frame.members else ""
     return ModelError(
-        f"rounding errors swamp {what}: parts of the frame differ too much in stiffness, are nearly a mechanism, "
-        f"or are cut into too many elements{shortest}"
+        f"rounding errors swamp {what}: parts of the frame differ too much in stiffness, mass or damping, are nearly "
+        f"a mechanism, or are cut into too many elements{shortest}"
     )
+
+
+def swamped_response(frame: Frame, omega: float) -> ModelError:
+    """For a response that rounding errors have spoilt at a circular frequency."""
+    return swamped(frame, f"the response at {omega / (2 * np.pi):.9g} Hz")
 
 
 def unbounded(coordinates: Coordinates, omega: float) -> ModelError:
@@ -41,4 +46,4 @@ def unbounded(coordinates: Coordinates, omega: float) -> ModelError:
     hertz = omega / (2 * np.pi)
     if omega and least_loss + alpha / omega + beta * omega + 2 * (damping.modal_ratio or 0) < LIGHT_DAMPING:
         return ModelError(f"{hertz:.9g} Hz is a resonance with no damping: the response is unbounded")
-    return swamped(mesh.frame, f"the response at {hertz:.9g} Hz")
+    return swamped_response(mesh.frame, omega)

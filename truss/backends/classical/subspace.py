@@ -17,6 +17,7 @@ from truss.backends.classical.equations import MeshEquations
 from truss.backends.classical.rigid_modes import rigid_modes
 
 RESOLVED = 1e-9  # One solution of an eigenproblem finds the μ that are at least this share of the largest.
+LARGEST_TRACE = 1e-6  # Of one mode in another. More is the rounding error of a mass, and no trace.
 LIGHTEST = 1e-28  # A μ below this share of the largest is what rounding leaves of no mass.
 CANCELLED = 64 * EPSILON  # Likewise a mass that is this share of its terms.
 
@@ -145,6 +146,7 @@ class ElasticSubspace:
     def _solved_again(self, vectors: NDArray, lower: Basis) -> NDArray:
         """The strained coordinates of the modes among some vectors, cleared of every trace of the `lower` modes."""
         traces = times(lower.vectors.T, self.mass @ vectors) / lower.masses[:, None]
+        traces[np.abs(traces) > LARGEST_TRACE] = 0
         vectors = vectors - times(lower.vectors, traces)
         _, mixes = linalg.eigh(times(vectors.T, self.mass @ vectors))
         return times(vectors[self.strained], mixes)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import truss
+from tests.truss.beams import line, tip_receptance
 from tests.truss.unit_beam import CANTILEVER_HZ, EI, FREE_HZ, MASS, PLANE, beam
 
 TIP = [{"joint": "B", "fy": 1}]
@@ -110,3 +111,21 @@ def test_a_stiff_closed_loop_shares_its_load_as_if_it_were_clamped(contrast):
     response = truss.FiniteElements(carried).static_response()
     for member in loop:
         np.testing.assert_allclose(response.member_force(member, 0.5), clamped.member_force(member, 0.5), rtol=1e-7)
+
+
+def test_residual_shapes_stay_apart_on_an_ill_conditioned_frame():
+    frame = line(np.linspace(0, 1, 301), forces=[{"joint": "j300", "fy": 1}], damping={"loss_factor": 0.01})
+    tip = truss.modal_response(frame, [20]).displacement("j300")[0, 1]
+    assert tip == pytest.approx(tip_receptance(20, 0.01), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"masses": [{"joint": "B", "mass": 1e16, "offset": [0.1, 0.2]}]},
+        {"dashpots": [{"joint": "B", "direction": [1, 1], "coefficient": 1e20}]},
+    ],
+)
+def test_a_mass_or_a_dashpot_that_hides_the_frame_is_refused(tables):
+    with pytest.raises(truss.ModelError, match="rounding errors swamp"):
+        truss.modal_response(beam(forces=[{"member": "AB", "at": 0.5, "fy": 1}], **tables), [20])
