@@ -126,8 +126,9 @@ def draw_arrows(ax: Axes, places: NDArray, vectors: NDArray, pivot: Literal["tip
 
 def draw_name(ax: Axes, point: ArrayLike, name: str) -> None:
     """Write a name from the model just above a point."""
-    arguments = [*np.asarray(point), name]
-    ax.text(*arguments, parse_math=False, fontsize="x-small", color=BLUE, va="bottom")
+    x, y, *z = np.asarray(point)
+    text = cast("Axes3D", ax).text(x, y, *z, name) if z else ax.text(x, y, name)
+    text.set(parse_math=False, fontsize="x-small", color=BLUE, va="bottom")
 
 
 def set_title(ax: Axes, title: str) -> None:
