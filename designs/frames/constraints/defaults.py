@@ -95,9 +95,10 @@ def _pairs_left_to_the_default(scope: LimitScope, limits: Sequence[LimitEntry]) 
     moves = np.isin(starts, moved_joints) | np.isin(ends, moved_joints)
     low, high = scope.design_map.reach(scope.bounds)
     near = members[near_members(scope.ends[members], low, high, 0.0, moves)]
+    pairs = gap_rows(scope.ends, near, scope.original_xy)
     for limit in limits:
-        near = near[~np.isin(near, limit.kept_apart(scope)).all(axis=1)]
-    return gap_rows(scope.ends, near, scope.original_xy).distinct()
+        pairs = pairs.where(~limit.keeps_apart(scope, pairs))
+    return pairs.distinct()
 
 
 def _outer_radii(scope: LimitScope) -> NDArray:

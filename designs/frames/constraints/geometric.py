@@ -11,7 +11,7 @@ from designs.frames.constraints.gauges import DistanceGauge
 from designs.frames.constraints.limit import LimitEntry, LimitScope, RangeLimit
 from designs.frames.entries import KeyedEntry
 from designs.frames.geometry.distances import BoxGaps, Distances, Gaps, Lengths, SphereGaps
-from designs.frames.geometry.pairs import gap_rows, near_members
+from designs.frames.geometry.pairs import MemberPairs, gap_rows, near_members
 from designs.frames.keys import ALL, Names, members_of
 from designs.frames.records import Side
 from truss.errors import ModelError, within
@@ -86,10 +86,7 @@ class NoCrossing(GeometricLimit):
         low, high = scope.design_map.reach(scope.bounds)
         near = near_members(scope.ends[members], low, high, clearance, np.ones(len(members), bool))
         pairs = gap_rows(scope.ends, members[near], scope.original_xy).distinct()
-        if not clearance:  # Members that meet cannot cross.
-            pairs = pairs.where(~pairs.meet)
-        if self.allow_existing:
-            pairs = pairs.where(Gaps(pairs.joints)(scope.original_xy) >= clearance)
+        pairs = pairs.where(self.keeps_apart(scope, pairs))
         if not len(pairs):
             return []
 
@@ -99,9 +96,14 @@ class NoCrossing(GeometricLimit):
         breakable = Bound(name, gauge.where(can_close), "min", clearance, scope.typical_length)
         return [PrunedBound(name, gauge, "min", clearance, scope.typical_length, breakable if any(can_close) else None)]
 
-    def kept_apart(self, scope: LimitScope) -> NDArray:
-        """Its members."""
-        return scope.indices(self.no_crossing)
+    def keeps_apart(self, scope: LimitScope, pairs: MemberPairs) -> NDArray:
+        """Whether each pair is of its members, and is not exempt."""
+        is_held = np.isin(pairs.members, scope.indices(self.no_crossing)).all(axis=1)
+        if not self.clearance:  # Members that meet cannot cross.
+            is_held &= ~pairs.meet
+        if self.allow_existing:
+            is_held &= Gaps(pairs.joints)(scope.original_xy) >= (self.clearance or 0.0)
+        return is_held
 
     def check_in(self, frame: Frame) -> None:
         """Raise `ModelError` if a member is unknown, or a frame in space is given no clearance."""

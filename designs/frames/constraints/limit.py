@@ -11,6 +11,7 @@ from pydantic import model_validator
 
 from designs.frames.constraints.bound import Bound
 from designs.frames.constraints.gauges import DesignGauge
+from designs.frames.geometry.pairs import MemberPairs
 from designs.frames.geometry.reach import Reach
 from designs.frames.keys import members_of
 from designs.frames.quantities.quantity import QuantityEntry
@@ -81,9 +82,9 @@ class LimitEntry(Table):
         """The least length that it sets, by member. For those members it replaces the default."""
         return {}
 
-    def kept_apart(self, scope: LimitScope) -> NDArray:
-        """The members that it keeps from each other. Among them it replaces the default."""
-        return np.empty(0, int)
+    def keeps_apart(self, scope: LimitScope, pairs: MemberPairs) -> NDArray:
+        """Whether it holds each of these pairs apart. For those it replaces the default."""
+        return np.zeros(len(pairs), bool)
 
     def free_to_cross(self, scope: LimitScope) -> NDArray:
         """The members that it frees from the default, so that they may cross any other."""

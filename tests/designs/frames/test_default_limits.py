@@ -117,6 +117,19 @@ def test_an_apex_cannot_fold_its_rafters_onto_their_tie(lowest, dimension):
     assert abs(model.frame_at(best(model)).xy[2, 1]) == pytest.approx(TUBE["diameter"], rel=1e-3)
 
 
+def test_forbidding_crossings_does_not_allow_folds():
+    gable = frame_of({"A": (0, 0), "B": (2, 0), "C": (1, 1)}, "AB AC CB")
+    model = lightest(gable, [{"joints": "C", "dy": (-1.5, 0)}], [{"no_crossing": "all"}])
+    assert broken(model, [-0.9]) == []
+    assert broken(model, [-1.0]) == ["members apart"]
+
+
+def test_a_pair_that_is_excused_its_clearance_still_cannot_newly_cross():
+    model = lightest(POST, LOWERED, [{"no_crossing": "all", "clearance": 0.6, "allow_existing": True}])
+    assert broken(model, [-0.2]) == []
+    assert broken(model, [-0.9]) == ["members apart"]
+
+
 def test_members_in_space_cannot_pass_through_each_other():
     skew = frame_of({"A": (-1, 0, 0), "B": (1, 0, 0), "C": (0, -1, 0.5), "D": (0, 1, 0.5)}, "AB CD")
     model = lightest(skew, [{"joints": ["C", "D"], "dz": (-1, 0), "together": True}])
