@@ -19,7 +19,7 @@ from designs.search.study import Strategy
 from designs.studies.database import StoreError
 from designs.studies.methods import MAX_BUDGET, strategy_of
 from designs.studies.minimizing import ProgressCallback, minimize
-from designs.studies.result import Progress, Result
+from designs.studies.result import NoFeasibleDesign, Progress, Result
 from designs.studies.store import Store
 from truss.errors import whole_number
 from truss.files import FilePath
@@ -165,14 +165,18 @@ class _Searches:
         span = self._second_at(first_alone.x) - low
         if span <= 0:  # The objectives agree.
             return self._front(results, last.interrupted)
-        for step in np.linspace(_ELBOW_ROOM, 1, self._points)[:-1]:
+        for number, step in enumerate(np.linspace(_ELBOW_ROOM, 1, self._points)[:-1], start=2):
             if last.interrupted:
                 break
             # The last answer meets this looser limit, so every search starts with a feasible design.
             limit = _limit_on(self._second, low + step * span, span)
             limited = self._problem.amended(constraints=[limit], start=last.x)
-            last = self._search(f"point {len(results) + 1}", limited, self._method, self._share)
-            results.append(last)
+            try:
+                last = self._search(f"point {number}", limited, self._method, self._share)
+            except NoFeasibleDesign:  # An earlier release spent this store's budget under other limits.
+                self._spent += self._share
+            else:
+                results.append(last)
         return self._front(results, last.interrupted)
 
     def _checked_budget(self, budget: int | None, searches: int) -> int:

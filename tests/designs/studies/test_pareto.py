@@ -90,3 +90,17 @@ def test_objectives_that_agree_give_one_design():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         designs.pareto_front(concave([]), np.sum, **settings)
+
+
+def test_a_front_opens_though_a_release_has_moved_its_limits_past_every_stored_design(tmp_path):
+    def front(least, revision):
+        problem = concave([], constraints={"least": lambda x: least - x[0]})
+        problem.revision = revision
+        second = designs.Objective("width", lambda x: x[0], cheap=True)
+        return designs.pareto_front(problem, second, points=3, budget=30, store=tmp_path)
+
+    front(0.0, "old")
+    resumed = front(0.2345, "new")
+    assert resumed.x[:, 0].min() >= 0.2345
+    assert resumed.values[-1] == pytest.approx([0, 1], abs=0.05)
+    assert resumed.nfev <= 30
