@@ -111,6 +111,10 @@ class CommandProblem(Problem):
         """End this problem's runs on this machine, with all that they started."""
         return end_family(self._family)
 
+    def forget(self) -> None:
+        """Drop what earlier runs printed."""
+        self._recent.clear()
+
     def _level(self, index: int, x: Array) -> float:
         printed = self._recent.get(x.tobytes()) or self._run(x)
         return printed.levels[index]

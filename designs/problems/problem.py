@@ -165,6 +165,9 @@ class Problem(ABC):
         """Stop the evaluations that are still running, since the study is over. True if any was stopped."""
         return False
 
+    def forget(self) -> None:  # noqa: B027
+        """Drop any answers that are remembered. A study calls it first, since the model's data may have changed."""
+
     def cost_of(self, fidelity: str | None) -> float:
         """What one evaluation at `fidelity` takes from the budget. None is the full model."""
         if fidelity is None:

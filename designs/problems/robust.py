@@ -158,6 +158,11 @@ class RobustProblem(Problem):
         stopped = [self._imperfections.evaluator.abandon(), self.nominal.abandon()]
         return any(stopped)
 
+    def forget(self) -> None:
+        """Drop what is remembered of builds, and of the design's own constraints."""
+        self._imperfections.evaluator.forget()
+        self.nominal.forget()
+
     def _fit_to_space(self, own: Sequence[Constraint]) -> Sequence[Constraint]:
         self._nominal = self.nominal.amended(self.space)
         return self.nominal.own_constraints

@@ -33,6 +33,7 @@ class Workers:
 
     def __init__(self, problem: Problem, executor: Pool | None = None) -> None:
         require_problem(problem)
+        problem.forget()
         self._problem = problem
         self._cores = joblib.cpu_count() if problem.vectorised else 1
         self._seconds_a_trial: dict[str | None, float] = {}

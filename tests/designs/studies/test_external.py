@@ -22,6 +22,16 @@ def test_one_run_in_its_own_folder_gives_the_objective_and_the_constraints(tmp_p
     assert sorted(written) == sorted(result.history["a"])
 
 
+def test_a_robust_study_does_not_take_constraints_from_an_earlier_studys_runs(tmp_path):
+    data = tmp_path / "limit.txt"
+    data.write_text("-1")
+    solver = problem(tmp_path, f"print(0, open({str(data)!r}).read())", constraints=["g"])
+    robust = designs.RobustProblem(solver, 0.01, samples=2)
+    assert outcome(robust).feasible
+    data.write_text("1")
+    assert not outcome(robust).feasible
+
+
 def test_no_shell_reads_the_arguments(tmp_path):
     text = "$(echo 1); * {other} > out"
     assert outcome(problem(tmp_path, "import sys; print(len(sys.argv[1]))", text)).value == len(text)
