@@ -153,6 +153,13 @@ class Problem(ABC):
         """This problem with its discretisation held as it is at `x`, for a local search."""
         return self
 
+    def rough(self) -> "Problem":
+        """A cheaper version for descents on random builds, whose noise hides a small error. By default, itself.
+
+        It has the same variables and constraints, and may have a gradient where this problem has none.
+        """
+        return self
+
     def check(self, x: Array, executor: Pool | None = None) -> Checks:
         """Checks of a study's answer, for `Result.checks`. They are made after the search, outside its budget."""
         return {}
