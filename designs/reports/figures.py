@@ -14,7 +14,7 @@ import truss
 from designs.frames.model import Model
 from designs.problems.space import Array
 from truss.files import atomic_path
-from truss.plots.canvas import BLUE
+from truss.plots import canvas
 
 DPI = 110
 CREATOR = "quietframe figure"
@@ -24,10 +24,11 @@ WIDTH = 10
 CHART_HEIGHT = 3.6
 SPECTRA_HEIGHT = 3.2
 VARIABLE_HEIGHT = 2.6
-HALF_WIDTH_DRAWING_HEIGHT = 4.6
-DRAWING_WIDTH = 8
-DRAWING_MARGINS = 1.9
+MOST_DRAWING_HEIGHT = 6
+DRAWING_WIDTH = 9
+DRAWING_MARGINS = 1.15
 
+FLAT = 0.4  # A drawing's height over its width.
 SPECTRUM_POINTS = 600
 MOST_MODES = 24
 MOST_VARIABLES = 6
@@ -37,11 +38,10 @@ GREY = "0.55"
 
 
 class _Drawings(NamedTuple):
-    """How many drawings of a frame fit side by side, how tall each is in inches, and their axes' projection."""
+    """How many drawings of a frame fit side by side, and how tall each is in inches."""
 
     columns: int
     height: float
-    projection: str | None
 
 
 def save_figure(figure: Figure, path: Path, force: bool = False) -> None:
@@ -65,18 +65,20 @@ def designs_figure(model: Model, x: Array) -> Figure:
     frame = model.frame
     objective = model.objective
     assert objective is not None
-    drawings = _drawings_of(frame)
+    drawings = _drawings_of(np.vstack(model.design_map.reach()))
     heights = [drawings.height] * (2 // drawings.columns)
     if objective.bands:
         heights.append(SPECTRA_HEIGHT)
     figure = _figure(sum(heights))
-    gap = 0.15 if frame.dimension == 3 else 0.02  # The layout overlooks the labels of 3-D axes.
-    grid = figure.add_gridspec(len(heights), drawings.columns, height_ratios=heights, hspace=gap)
+    grid = figure.add_gridspec(len(heights), drawings.columns, height_ratios=heights)
 
-    before = figure.add_subplot(grid[0], projection=drawings.projection)
+    before = figure.add_subplot(grid[0], axes_class=canvas.axes_class(frame))
     truss.plot_frame(frame, before, freedom=_freedom(model), highlight=objective.members(frame))
-    after = figure.add_subplot(grid[1], projection=drawings.projection)
+    after = figure.add_subplot(grid[1], axes_class=canvas.axes_class(frame))
     truss.plot_change(frame, model.frame_at(x), after)
+    if frame.dimension == 2:  # One scale for both.
+        after.update_datalim(before.dataLim.get_points())
+        after.autoscale_view()
     if objective.bands:
         _plot_spectra(model, x, figure.add_subplot(grid[-1, :]))
     return figure
@@ -87,11 +89,11 @@ def modes_figure(modes: truss.Modes) -> Figure:
     count = len(modes.frequencies_hz)
     if count > MOST_MODES:
         raise ValueError(f"one picture holds at most {MOST_MODES} modes, not {count}")
-    drawings = _drawings_of(modes.frame)
+    drawings = _drawings_of(modes.frame.xy)
     rows = ceil(count / drawings.columns)
     figure = _figure(rows * drawings.height)
     for index in range(count):
-        ax = figure.add_subplot(rows, drawings.columns, index + 1, projection=drawings.projection)
+        ax = figure.add_subplot(rows, drawings.columns, index + 1, axes_class=canvas.axes_class(modes.frame))
         truss.plot_shape(modes, index, ax)
     return figure
 
@@ -137,7 +139,7 @@ def _plot_spectra(model: Model, x: Array, ax: Axes) -> None:
         "After": abs(objective.spectrum(model.frame, frequencies, design_map.coordinates(x), design_map.values(x))),
     }
     what, unit = objective.spectrum_label(model.frame)
-    ax.set_prop_cycle(color=[GREY, BLUE])  # As in the drawing above.
+    ax.set_prop_cycle(color=[GREY, canvas.BLUE])  # As in the drawing above.
     ax.set_title(objective.label, fontsize="medium", parse_math=False)
     truss.plot_spectra(frequencies, spectra, ax, band_hz=objective.bands, quantity=what.capitalize(), unit=unit)
 
@@ -146,10 +148,8 @@ def _figure(height: float) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
-def _drawings_of(frame: truss.Frame) -> _Drawings:
-    if frame.dimension == 3:
-        return _Drawings(2, HALF_WIDTH_DRAWING_HEIGHT, "3d")
-    width, height = np.ptp(frame.xy, axis=0)
-    if width <= 2 * height:
-        return _Drawings(2, HALF_WIDTH_DRAWING_HEIGHT, None)
-    return _Drawings(1, DRAWING_MARGINS + DRAWING_WIDTH * height / width, None)
+def _drawings_of(points: Array) -> _Drawings:
+    """Flat drawings take the whole width, and others half of it."""
+    proportion = canvas.proportion(points)
+    columns = 1 if proportion < FLAT else 2
+    return _Drawings(columns, min(DRAWING_MARGINS + DRAWING_WIDTH / columns * proportion, MOST_DRAWING_HEIGHT))

@@ -1,6 +1,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from mpl_toolkits.mplot3d import proj3d
 from PIL import Image
 
 import truss
@@ -140,3 +141,20 @@ def test_an_unknown_kind_of_attachment_is_drawn():
     ax = truss.plot_frame(frame.model_copy(update={"ties": (Strap(joints=("A", "B")),)}))
     np.testing.assert_allclose(line(ax, "Strap"), [[0.5, 0]])
     np.testing.assert_allclose(line(ax, "Mass"), [[1.1, 0.2]])
+
+
+@pytest.mark.parametrize("end", [(9, 0, 0), (0, 0, 9), (5, 5, 5)])
+def test_a_space_frame_fills_its_picture_at_one_scale(end):
+    corners = {"A": (0, 0, 0), "B": end, "C": (0.5, 0, 0), "D": (0, 0.5, 0), "E": (0, 0, 0.5)}
+    frame = beam(end, joints=corners)
+    ax = truss.plot_frame(frame)
+    ax.figure.draw_without_rendering()
+    across, up, _ = proj3d.proj_transform(*frame.xy.T, ax.get_proj())
+    pixels = ax.transData.transform(np.column_stack([across, up]))
+    shares = pixels / ax.figure.bbox.size
+    assert 0 < shares.min() < shares.max() < 1
+    assert np.ptp(shares, axis=0).max() > 0.7
+    # A parallel projection at one scale takes three equal, perpendicular arms to orthogonal rows of one length.
+    arms = pixels[2:] - pixels[0]
+    products = arms.T @ arms
+    np.testing.assert_allclose(products / products[0, 0], np.eye(2), atol=1e-6)

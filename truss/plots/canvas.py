@@ -1,15 +1,19 @@
 """What the plots share: axes for a frame, lines in two or three dimensions, and labels that stay text."""
 
 from collections.abc import Iterable
+from math import ceil
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike, NDArray
 
 from truss.model.frame import Frame
+from truss.plots.space import SpaceAxes, as_seen
 
 if TYPE_CHECKING:
     from mpl_toolkits.mplot3d import Axes3D
@@ -24,15 +28,19 @@ GREEN = "#009e73"
 
 # Of a new figure, in inches.
 WIDTH = 9
-HEIGHT_IN_SPACE = 6
 LEAST_HEIGHT = 3
 MOST_HEIGHT = 7
-ROOM_FOR_LABELS = 2.5
+ROOM_FOR_LABELS = 2.0
+LEGEND_ROW = 0.22
+NAME_OFFSET = (0.05, 0.04)
+ARROW_WIDTH = 0.022
 
 # As shares of a drawing's size.
 MARGIN = 0.03
-ROOM_FOR_LEGEND = 0.08
+ROOM_FOR_LEGEND_ROW = 0.045
 THINNEST_BOX = 0.24
+
+LEGEND_COLUMNS = 5
 
 
 class LineStyle(TypedDict, total=False):
@@ -62,7 +70,21 @@ def frame_axes(frame: Frame, ax: Axes | None, unit: str | None) -> Axes:
     ax.set_ylabel(f"y ({unit})", parse_math=False)
     if frame.dimension == 3:
         cast("Axes3D", ax).set_zlabel(f"z ({unit})", parse_math=False)
+    if isinstance(ax, SpaceAxes):
+        ax.unit = unit
     return ax
+
+
+def axes_class(frame: Frame) -> type[Axes]:
+    """The kind of axes that a frame fills best, for `add_subplot`."""
+    return SpaceAxes if frame.dimension == 3 else Axes
+
+
+def proportion(points: NDArray) -> float:
+    """The height over the width of a picture of `points`, (points, dimension), with its margins."""
+    width, height = np.ptp(as_seen(points) if points.shape[1] == 3 else points, axis=0)
+    margins = 2 * MARGIN * (max(width, height) or 1.0)
+    return float((height + margins) / (width + margins))
 
 
 def fit(ax: Axes, points: NDArray) -> None:
@@ -72,8 +94,11 @@ def fit(ax: Axes, points: NDArray) -> None:
     size = (high - low).max() or 1.0
     if len(low) == 3:
         _fit_in_space(cast("Axes3D", ax), (low + high) / 2, np.maximum(1.1 * (high - low), THINNEST_BOX * size))
+        if isinstance(ax, SpaceAxes):
+            ax.show(points)
         return
-    ax.update_datalim([low - MARGIN * size, high + size * np.array([MARGIN, ROOM_FOR_LEGEND])])
+    ax.update_datalim([low - MARGIN * size, high + MARGIN * size])
+    ax.margins(0)
     ax.set_aspect("equal", adjustable="datalim")
     ax.autoscale_view()
 
@@ -121,14 +146,17 @@ def draw_arrows(ax: Axes, places: NDArray, vectors: NDArray, pivot: Literal["tip
     if places.shape[1] == 3:
         ax.quiver(*columns, pivot=pivot, color=color, zorder=4)
     else:
-        ax.quiver(*columns, pivot=pivot, color=color, zorder=4, angles="xy", scale_units="xy", scale=1, width=0.003)
+        to_scale = {"angles": "xy", "scale_units": "xy", "scale": 1}
+        ax.quiver(*columns, pivot=pivot, color=color, zorder=4, units="inches", width=ARROW_WIDTH, **to_scale)
 
 
 def draw_name(ax: Axes, point: ArrayLike, name: str) -> None:
-    """Write a name from the model just above a point."""
+    """Write a name from the model above a point, and to its right."""
     x, y, *z = np.asarray(point)
     text = cast("Axes3D", ax).text(x, y, *z, name) if z else ax.text(x, y, name)
-    text.set(parse_math=False, fontsize="x-small", color=BLUE, va="bottom")
+    beside = offset_copy(ax.transData, ax.figure, *NAME_OFFSET, units="inches")
+    halo = withStroke(linewidth=2, foreground="white")  # Keeps it legible where a member passes behind.
+    text.set(parse_math=False, fontsize="x-small", color=BLUE, va="bottom", transform=beside, path_effects=[halo])
 
 
 def set_title(ax: Axes, title: str) -> None:
@@ -137,18 +165,24 @@ def set_title(ax: Axes, title: str) -> None:
 
 
 def add_legend(ax: Axes) -> None:
-    """Put a legend along the top, if anything is labelled."""
+    """Put a legend along the top, with room for it above the drawing, if anything is labelled."""
     handles, _ = ax.get_legend_handles_labels()
-    if handles:
-        ax.legend(loc="upper center", ncols=5, frameon=False, fontsize="small", columnspacing=1.2)
+    if not handles:
+        return
+    spacing = {"columnspacing": 0.9, "handlelength": 1.3, "handletextpad": 0.4, "borderaxespad": 0.2}
+    ax.legend(loc="upper center", ncols=LEGEND_COLUMNS, frameon=False, fontsize="small", **spacing)
+    rows = ceil(len(handles) / LEGEND_COLUMNS)
+    if isinstance(ax, SpaceAxes):
+        ax.headroom = rows * LEGEND_ROW
+    elif ax.name != "3d":
+        drawn = ax.dataLim
+        ax.update_datalim([(drawn.x0, drawn.y1 + rows * ROOM_FOR_LEGEND_ROW * drawn.size.max())])
+        ax.autoscale_view()
 
 
 def _new_axes(frame: Frame) -> Axes:
-    if frame.dimension == 3:
-        return plt.figure(figsize=(WIDTH, HEIGHT_IN_SPACE), layout="constrained").add_subplot(projection="3d")
-    width, height = np.ptp(frame.xy, axis=0) + 1e-9 * extent(frame)
-    inches = np.clip(ROOM_FOR_LABELS + MOST_HEIGHT * height / width, LEAST_HEIGHT, MOST_HEIGHT)
-    return plt.figure(figsize=(WIDTH, inches), layout="constrained").add_subplot()
+    inches = np.clip(ROOM_FOR_LABELS + MOST_HEIGHT * proportion(frame.xy), LEAST_HEIGHT, MOST_HEIGHT)
+    return plt.figure(figsize=(WIDTH, inches), layout="constrained").add_subplot(axes_class=axes_class(frame))
 
 
 def _fit_in_space(ax: "Axes3D", middle: NDArray, sides: NDArray) -> None:

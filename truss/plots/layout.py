@@ -14,7 +14,6 @@ from truss.plots.canvas import BLUE, FAINT, GREEN, INK, ORANGE
 from truss.plots.symbols import draw_attachments, draw_loads, draw_supports
 
 MOST_LABELLED_JOINTS = 40
-LABEL_GAP = 0.005  # As a share of the frame's extent.
 
 
 def plot_frame(
@@ -76,7 +75,7 @@ def plot_frame(
     if labels is None:
         labels = len(frame.joints) <= MOST_LABELLED_JOINTS
     if labels:
-        for name, point in zip(frame.joints, frame.xy + LABEL_GAP * canvas.extent(frame), strict=True):
+        for name, point in zip(frame.joints, frame.xy, strict=True):
             canvas.draw_name(ax, point, name)
     canvas.fit(ax, np.vstack(shown))
     canvas.add_legend(ax)

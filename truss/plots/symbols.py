@@ -23,7 +23,7 @@ SUPPORT_STYLES: dict[str, LineStyle] = {
 ATTACHMENT_MARKERS = "oDxPvph*"  # One for each of the frame's tables of attachments, in their order.
 
 # The length of an arrow, as a share of the frame's extent.
-POINT_ARROW = 0.07
+POINT_ARROW = 0.06
 SPREAD_ARROW = 0.04
 SPREAD_PLACES = np.linspace(0.1, 0.9, 5)
 
