@@ -1,6 +1,6 @@
-"""Kriging, the spectrum surrogate and Latin hypercubes beside their peers, in CPU seconds on one thread.
+"""Kriging and Latin hypercubes beside their peers, in CPU seconds on one thread.
 
-python benchmarks/surrogates_and_plans.py [truss] [engineering] [others] [spectrum] [plans]
+python benchmarks/surrogates_and_plans.py [truss] [engineering] [others] [plans]
 
 SMT's columns need `pip install smt`. Figures are medians over nine plans, unless they say otherwise.
 """
@@ -11,13 +11,11 @@ from importlib.util import find_spec
 
 import numpy as np
 from engineering_functions import ENGINEERING
-from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
 
 import designs
 import surrogates
-import truss
 
 SEEDS = range(9)
 HAS_SMT = find_spec("smt") is not None
@@ -126,39 +124,6 @@ def on_others():
     compare_on("noisy RLC", impedance, [0, 125, 0.01, 1e-6], [100, 1760, 1, 1.1e-5], 60, noise=20)
 
 
-def on_spectrum():
-    """f5's designs, at every hertz of the band."""
-    energy = truss.boom_energy()
-    frequencies = np.linspace(150, 250, 101)
-
-    def levels(X):
-        """The spectra and their band averages, in dB."""
-        xy = np.tile(energy.frame.xy, (len(X), 1, 1))
-        xy[:, [8, 9, 12, 13], 1] += 0.3 * (X - 0.5)
-        return 10 * np.log10([energy.spectrum(frequencies, one) for one in xy]), 10 * np.log10(energy(xy))
-
-    test = np.random.default_rng(0).random((1000, 4))
-    true, band = levels(test)
-    ours = []
-    theirs = []
-    band_errors = []
-    seconds = []
-    for seed in SEEDS:
-        X = designs.latin_hypercube(120, 4, seed)
-        y, _ = levels(X)
-        model, spent = timed(surrogates.SpectrumSurrogate(frequencies).fit, X, y)
-        ours.append(np.mean((model.predict(test) - true) ** 2, axis=0))
-        theirs.append(np.mean((RBFInterpolator(X, y)(test) - true) ** 2, axis=0))
-        band_errors.append(np.mean((model.band_average(test) - band) ** 2))
-        seconds.append(spent)
-    for label, errors in (("SpectrumSurrogate", ours), ("SciPy's RBF", theirs)):
-        print(f"{label}: {np.median(np.mean(errors, axis=1)) ** 0.5:.2f} dB RMS")
-    ratio = np.sqrt(np.median(ours, axis=0) / np.median(theirs, axis=0))
-    print(f"lower at {(ratio < 1).sum()} of {len(ratio)} frequencies; worst ratio {ratio.max():.3f}")
-    print(f"band average: {np.median(band_errors) ** 0.5:.2f} dB RMS, of a spread of {band.std():.2f} dB")
-    print(f"fit: {np.median(seconds):.1f} s")
-
-
 def on_plans():
     """How far apart the closest two points of a Latin hypercube lie."""
 
@@ -179,7 +144,6 @@ PARTS = {
     "truss": on_truss,
     "engineering": on_engineering,
     "others": on_others,
-    "spectrum": on_spectrum,
     "plans": on_plans,
 }
 

@@ -9,6 +9,8 @@ from sklearn.utils.validation import check_array
 
 from surrogates.kriging.data import ProcessData
 from surrogates.kriging.metrics import fit_experts
+from surrogates.kriging.ordinary import Kriging
+from surrogates.kriging.spectra.levels import Band, band_levels
 from surrogates.numerics import TINY, blocks, box_of, default_float_errors, one_thread, to_unit_box
 from surrogates.options import check_whole
 from surrogates.sample import distinct_rows
@@ -63,6 +65,10 @@ class SpectrumSurrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         check_dense_rows(len(rows))
         inputs, levels = np.hsplit(rows, [self.n_features_in_])
 
+        self._inputs = inputs
+        self._training_levels = levels
+        self._weights = weights
+        self._bands: dict[Band, Kriging] = {}
         self.box_ = box_of(inputs)
         self._offset = levels.mean(axis=0)
         data = ProcessData(to_unit_box(inputs, self.box_), levels - self._offset, weights / weights.mean())
@@ -92,7 +98,10 @@ class SpectrumSurrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     @default_float_errors
     def band_average(self, X: ArrayLike, band_hz: tuple[float, float] | None = None) -> np.ndarray:
-        """The predicted energy's mean over a band, by the trapezoid rule.
+        """The energy's mean over a band.
+
+        A predicted spectrum has lower peaks than the true one, so its own mean would be too quiet. The training
+        spectra are averaged instead, by the trapezoid rule, and those levels are kriged.
 
         Parameters
         ----------
@@ -110,14 +119,12 @@ class SpectrumSurrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         ValueError
             If the band reaches beyond `frequencies_hz`, or the model was given none.
         """
-        levels = self.predict(X).reshape(-1, len(self._axis))
-        low, high = self._checked_band(band_hz)
-        nodes = self._axis.clip(low, high)
-        # Energies are taken relative to each spectrum's peak, so that they cannot overflow.
-        peaks = levels.max(axis=1)
-        energies = 10 ** ((levels - peaks[:, None]) / 10)
-        integrals = np.array([np.trapezoid(np.interp(nodes, self._axis, energy), nodes) for energy in energies])
-        return peaks + 10 * np.log10(integrals / (high - low))
+        inputs = prediction_data(self, X)
+        band = self._checked_band(band_hz)
+        if band not in self._bands:
+            levels = band_levels(self._training_levels, self._axis, band)
+            self._bands[band] = Kriging().fit(self._inputs, levels, self._weights)
+        return np.asarray(self._bands[band].predict(inputs))
 
     def _levels(self, U: np.ndarray) -> np.ndarray:
         levels = self._offset

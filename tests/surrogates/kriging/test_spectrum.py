@@ -35,6 +35,16 @@ def test_the_band_average_is_the_closed_form(model, band):
     np.testing.assert_allclose(model.band_average(X, band), 10 * np.log10(mean), atol=0.03)
 
 
+def test_the_band_average_is_not_too_quiet_where_the_peaks_cannot_be_predicted():
+    rng = np.random.default_rng(0)
+    inputs = rng.random((240, 2))
+    peaks = rng.uniform(90, 110, (240, 1))
+    energies = 10 ** inputs[:, :1] / ((HZ - peaks) ** 2 + 1)
+    model = SpectrumSurrogate(HZ).fit(inputs[:40], 10 * np.log10(energies[:40]))
+    true = 10 * np.log10(np.trapezoid(energies[40:], HZ) / 40)
+    assert np.sqrt(np.mean((model.band_average(inputs[40:]) - true) ** 2)) < 0.1
+
+
 def test_bad_input_is_named(model):
     with pytest.raises(ValueError, match="within 80 to 120"):
         model.band_average(X, (50, 100))
