@@ -98,7 +98,8 @@ class NoCrossing(GeometricLimit):
 
     def keeps_apart(self, scope: LimitScope, pairs: MemberPairs) -> NDArray:
         """Whether each pair is of its members, and is not exempt."""
-        is_held = np.isin(pairs.members, scope.indices(self.no_crossing)).all(axis=1)
+        first_is_listed, second_is_listed = np.isin(pairs.members, scope.indices(self.no_crossing)).T
+        is_held = first_is_listed & second_is_listed
         if not self.clearance:  # Members that meet cannot cross.
             is_held &= ~pairs.meet
         if self.allow_existing:
