@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from designs.frames.frame_map import FrameMap
 from designs.frames.quantities.band import BandQuantity
 from designs.frames.quantities.meter import Meter
 from designs.frames.quantities.quantity import QuantityEntry
@@ -25,15 +26,8 @@ class CheaperBand(NamedTuple):
 
 
 CHEAPER_BANDS = {"coarse mesh": CheaperBand(0.5, 2), "fewer frequencies": CheaperBand(0.05, None)}
-
-
-class LevelSlopes(NamedTuple):
-    """A level, its derivative by the measure, and the measure's by the coordinates and by the values."""
-
-    level: float
-    by_measure: float
-    by_coordinate: Array
-    by_value: Values
+#: A peak then errs by up to half a decibel, at any damping, since the frequencies are spaced by the peaks' width.
+ROUGH_RTOL = 0.5
 
 
 class Levels:
@@ -50,7 +44,7 @@ class Levels:
 
     @property
     def has_gradient(self) -> bool:
-        """Whether it gives `slopes`."""
+        """Whether it gives `with_gradient`."""
         return self.meter.measure.has_gradient
 
     def fidelities(self) -> list[Fidelity]:
@@ -69,13 +63,25 @@ class Levels:
         measured = [measure(*frame) for frame in zip(xy, values, strict=True)] if values else measure(xy)
         return np.array([self._level(each) for each in measured])
 
-    def slopes(self, xy: Array, values: Values) -> LevelSlopes:
-        """The level of one frame, with its derivatives."""
+    def of_rows(self, frame_map: FrameMap, X: Array, fidelity: str | None = None) -> Array:
+        """The level of each row of `X`, which the map turns into a frame."""
+        values = [frame_map.values(x) for x in X] if frame_map.parameters else []
+        return self(frame_map.coordinates(X), values, fidelity)
+
+    def with_gradient(self, frame_map: FrameMap, x: Array) -> tuple[float, Array]:
+        """The level of one row, and its derivatives by that row."""
         if not self.has_gradient:
             raise ModelError("a modal sum has no gradient; give a loss_factor of twice the modal_ratio instead")
-        measured, by_coordinate, by_value = self.meter.measure.sensitivities(xy, values)
-        level = self._level(measured)
-        return LevelSlopes(level, self.objective.DECIBELS / log(10) / measured, by_coordinate, by_value)
+        found = self.meter.measure.sensitivities(frame_map.coordinates(x), frame_map.values(x))
+        level = self._level(found.value)
+        by_measure = self.objective.DECIBELS / log(10) / found.value
+        return level, by_measure * frame_map.gradient(x, found.by_xy, found.by_parameter)
+
+    def rough(self) -> Self:
+        """These levels, as cheaply as a descent can bear."""
+        rough = copy.copy(self)
+        rough.meter = self.meter.rough(ROUGH_RTOL)
+        return rough
 
     def held(self, xy: Array, values: Values) -> Self:
         """These levels with their frequencies fixed to suit one frame, so that they are smooth around it."""

@@ -45,6 +45,6 @@ class Model(ModelTables):
         Raises `ModelError` as `FrameProblem` does.
         """
         problem = FrameProblem(self)
-        if self.tolerance.robust is None:
+        if self.tolerance.statistic is None:
             return problem
-        return problem.robust(self.tolerance.robust, self.tolerance.samples)
+        return problem.robust(self.tolerance.statistic, self.tolerance.samples)

@@ -11,11 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.frames import work
-from designs.frames.alignment import Alignment
 from designs.frames.builds import Builds
 from designs.frames.constraints.bound import Bound
 from designs.frames.constraints.gauges import QuantityGauge
-from designs.frames.constraints.kinds import default_bounds, stated_bounds
 from designs.frames.evaluation import read_objective
 from designs.frames.groups import variable_groups
 from designs.frames.levels import Levels
@@ -66,7 +64,7 @@ class FrameProblem(Problem):
         with within("objective"):
             self.levels = Levels(self.objective, model.frame)
         self.has_gradient = self.levels.has_gradient
-        self.limits = self._limits_within(self.design_map.bounds)
+        self.limits = self.model.limits_within(self.design_map.bounds)
         low, high = self.design_map.bounds.T
         super().__init__(
             self.design_map.bounds,
@@ -103,23 +101,33 @@ class FrameProblem(Problem):
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
         """The change in dB for each row of `X`, at full accuracy or at one of `fidelities`."""
         self.cost_of(fidelity)  # Refuses an unknown one.
-        values = [self.design_map.values(x) for x in X] if self.design_map.parameters else []
-        return self.levels(self.design_map.coordinates(X), values, fidelity)
+        return self.levels.of_rows(self.design_map, X, fidelity)
 
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
         """The change in dB of one design, and its exact derivatives, of shape (variables,).
 
         Raises `ModelError` under `modal_ratio` damping, which has no gradient.
         """
-        x = np.asarray(x, float)
-        slopes = self.levels.slopes(self.design_map.coordinates(x), self.design_map.values(x))
-        return slopes.level, slopes.by_measure * self.design_map.gradient(x, slopes.by_coordinate, slopes.by_value)
+        return self.levels.with_gradient(self.design_map, np.asarray(x, float))
 
     def frozen_at(self, x: Array) -> Self:
         """This problem with a band's frequencies fixed to suit `x`, so that it is smooth for a local search."""
         frozen = copy.copy(self)
         frozen.levels = self.levels.held(self.design_map.coordinates(x), self.design_map.values(x))
         return frozen
+
+    def rough(self) -> Self:
+        """This problem with every band at a loose tolerance, for descents."""
+        rough = copy.copy(self)
+        rough.levels = self.levels.rough()
+        rough.has_gradient = rough.levels.has_gradient
+        rough.limits = [limit.rough() for limit in self.limits]
+        rough.constraints = (*_constraints(rough.limits), *self.added_constraints)
+        return rough
+
+    def builds(self) -> Builds:
+        """The problem of the frame as it is built, over the variables followed by their errors."""
+        return Builds(self.model, self.levels, self.bounds, self.limits, self.added_constraints)
 
     def objective_reading(self, x: ArrayLike | None = None) -> ObjectiveReading:
         """The objective in its own unit, not in dB, for the design `x` or else for the frame as written."""
@@ -166,7 +174,7 @@ class FrameProblem(Problem):
         Spread
             The change in dB of the design as drawn, and of each build.
         """
-        builds = Builds(self.model, self.levels, self.bounds)
+        builds = self.builds()
         return tolerance_spread(self, x, builds.tolerance, samples, seed, executor, built=builds)
 
     def robust(self, statistic: Statistic = "mean", samples: int = 32, start: ArrayLike | None = None) -> RobustProblem:
@@ -181,7 +189,7 @@ class FrameProblem(Problem):
         start : array of shape (variables,), optional
             A design to try first, such as the optimum as drawn.
         """
-        builds = Builds(self.model, self.levels, self.bounds)
+        builds = self.builds()
         return RobustProblem(self, builds.tolerance, statistic, samples, start=start, built=builds)
 
     def second_objective(self) -> Objective:
@@ -199,14 +207,9 @@ class FrameProblem(Problem):
         return Objective(signed.name, signed.excess, signed.gradient if gauge.has_gradient else None, gauge.is_cheap)
 
     def _fit_to_space(self, own: Sequence[Constraint]) -> Sequence[Constraint]:
-        self.limits = self._limits_within(self.bounds)
+        self.limits = self.model.limits_within(self.bounds)
         return _constraints(self.limits)
-
-    def _limits_within(self, bounds: Array) -> list[Bound]:
-        Alignment(self.design_map).require_within(bounds)
-        scope = self.model.limit_scope(bounds)
-        return stated_bounds(scope, self.model.constraints) + default_bounds(scope, self.model.constraints)
 
 
 def _constraints(limits: Sequence[Bound]) -> list[Constraint]:
-    return [constraint for limit in limits for constraint in limit.constraints()]
+    return [limit.watched.constraint() for limit in limits if limit.watched]

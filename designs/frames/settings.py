@@ -13,9 +13,9 @@ MAX_SAMPLES = 100_000
 
 def _mean_or_percentile(value: object) -> object:
     is_percentile = isinstance(value, int | float) and not isinstance(value, bool) and 1 <= value <= 100
-    if value == "mean" or is_percentile:
+    if value == "mean" or value is False or is_percentile:
         return value
-    raise ModelError(f'expected "mean" or a percentile from 1 to 100, such as 95; got {value!r}')
+    raise ModelError(f'expected "mean" or a percentile from 1 to 100, such as 95, or false; got {value!r}')
 
 
 class Tolerance(Table):
@@ -28,15 +28,21 @@ class Tolerance(Table):
     values
         A fraction of each value that a design sets.
     robust
-        "mean" or a percentile. The search then minimises that statistic of several builds.
+        "mean" or a percentile. The search then minimises that statistic of several builds. False asks for the optimum
+        as drawn. Left out, it is 95 for `optimize_model`, and as drawn for `Model.problem`.
     samples
         How many builds that statistic takes.
     """
 
     joints: NonNegative | None = None
     values: Annotated[Number, Field(ge=0, lt=1)] = 0.01
-    robust: Annotated[Literal["mean"] | float, BeforeValidator(_mean_or_percentile)] | None = None
+    robust: Annotated[Literal["mean", False] | float, BeforeValidator(_mean_or_percentile)] | None = None
     samples: Annotated[Count, Field(ge=2, le=MAX_SAMPLES)] = 32
+
+    @property
+    def statistic(self) -> Literal["mean"] | float | None:
+        """What `robust` asks for; None if it is false or left out."""
+        return self.robust or None
 
 
 class StudySettings(Table):

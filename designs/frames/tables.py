@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, PlainValidator, model_validator
 
-from designs.frames.constraints.kinds import default_bounds, read_limit
+from designs.frames.alignment import Alignment
+from designs.frames.constraints.bound import Bound
+from designs.frames.constraints.kinds import default_bounds, read_limit, stated_bounds
 from designs.frames.constraints.limit import LimitEntry, LimitScope
 from designs.frames.entries import Keys, as_written, keys_of
 from designs.frames.keys import Count
@@ -99,6 +101,12 @@ class ModelTables(Table):
         """The designs that its limits apply to: those within its variables' ranges, or within other `bounds`."""
         bounds = self.design_map.bounds if bounds is None else bounds
         return LimitScope(self.design_map, bounds, self.original_joints)
+
+    def limits_within(self, bounds: Array) -> list[Bound]:
+        """Its own limits, and then the default ones that a design within `bounds`, (variables, 2), could break."""
+        Alignment(self.design_map).require_within(bounds)
+        scope = self.limit_scope(bounds)
+        return stated_bounds(scope, self.constraints) + default_bounds(scope, self.constraints)
 
     def frame_at(self, x: ArrayLike) -> Frame:
         """The frame of a design.

@@ -1,10 +1,12 @@
 """One side of a limit, as a search and a report see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from designs.frames.constraints.gauges import DesignGauge
+from designs.frames.frame_map import FrameMap
 from designs.frames.records import LimitReading, Side
 from designs.problems.parts import Constraint
 from designs.problems.space import Array
@@ -31,10 +33,23 @@ class Bound:
         """The derivatives of `excess` by the variables."""
         return (self.gauge.gradient(x).T * self._outwards).T
 
-    def constraints(self) -> list[Constraint]:
-        """What a search must keep."""
+    @property
+    def watched(self) -> "Bound | None":
+        """The part of it that a search must keep, if any."""
+        return self
+
+    def constraint(self) -> Constraint:
+        """The whole of it, for a search."""
         gradient = self.gradient if self.gauge.has_gradient else None
-        return [Constraint(self.name, self.excess, gradient, self.gauge.is_cheap)]
+        return Constraint(self.name, self.excess, gradient, self.gauge.is_cheap)
+
+    def on(self, frame_map: FrameMap) -> Self:
+        """The same limit on another map's rows, such as builds in place of designs."""
+        return replace(self, gauge=self.gauge.on(frame_map))
+
+    def rough(self) -> Self:
+        """The same limit, as cheaply as a descent can bear."""
+        return replace(self, gauge=self.gauge.rough())
 
     def reading(self, x: Array) -> LimitReading:
         """The number of a design that is nearest to the limit, or farthest past it."""
@@ -64,6 +79,7 @@ class PrunedBound(Bound):
 
     breakable: Bound | None
 
-    def constraints(self) -> list[Constraint]:
-        """Those of the breakable part."""
-        return self.breakable.constraints() if self.breakable else []
+    @property
+    def watched(self) -> Bound | None:
+        """The breakable part."""
+        return self.breakable

@@ -3,15 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from designs.frames.frame_map import FrameMap
 from designs.frames.geometry.distances import Distances
 from designs.frames.quantities.meter import Meter, MeterReading
-from designs.frames.variables.design_map import DesignMap
 from designs.problems.space import Array
+
+ROUGH_RTOL = 1e-2  # A limit needs more accuracy than an objective, since a design comes to rest on it.
 
 
 class DesignGauge(ABC):
@@ -39,6 +42,14 @@ class DesignGauge(ABC):
         """The same numbers to another accuracy."""
         return self
 
+    def rough(self) -> Self:
+        """The same numbers, as cheaply as a descent can bear."""
+        return self
+
+    @abstractmethod
+    def on(self, frame_map: FrameMap) -> Self:
+        """The same numbers as functions of another map's rows, such as builds in place of designs."""
+
     @abstractmethod
     def __call__(self, x: Array) -> Array | float:
         """The numbers of the design `x`."""
@@ -55,11 +66,11 @@ class DesignGauge(ABC):
 class QuantityGauge(DesignGauge):
     """The size of a quantity that the solver computes."""
 
-    def __init__(self, meter: Meter, design_map: DesignMap, is_cheap: bool) -> None:
+    def __init__(self, meter: Meter, frame_map: FrameMap, is_cheap: bool) -> None:
         self.meter = meter
         self.unit = meter.unit
         self.description = meter.description
-        self._design_map = design_map
+        self._frame_map = frame_map
         self._is_cheap = is_cheap
 
     @property
@@ -79,21 +90,29 @@ class QuantityGauge(DesignGauge):
 
     def with_rtol(self, rtol: float) -> Self:
         """The same band to another accuracy."""
-        return type(self)(self.meter.with_rtol(rtol), self._design_map, self._is_cheap)
+        return type(self)(self.meter.with_rtol(rtol), self._frame_map, self._is_cheap)
+
+    def rough(self) -> Self:
+        """The same band at a loose tolerance."""
+        return type(self)(self.meter.rough(ROUGH_RTOL), self._frame_map, self._is_cheap)
+
+    def on(self, frame_map: FrameMap) -> Self:
+        """The same quantity of another map's rows."""
+        return type(self)(self.meter, frame_map, self._is_cheap)
 
     def __call__(self, x: Array) -> float:
         """The quantity's size."""
-        measured = self.meter.measure(self._design_map.coordinates(x), self._design_map.values(x))
+        measured = self.meter.measure(self._frame_map.coordinates(x), self._frame_map.values(x))
         return abs(self.meter.shown(measured))
 
     def gradient(self, x: Array) -> Array:
         """Its derivatives, (variables,)."""
-        found = self.meter.measure.sensitivities(self._design_map.coordinates(x), self._design_map.values(x))
-        return self.meter.slope(found.value) * self._design_map.gradient(x, found.by_xy, found.by_parameter)
+        found = self.meter.measure.sensitivities(self._frame_map.coordinates(x), self._frame_map.values(x))
+        return self.meter.slope(found.value) * self._frame_map.gradient(x, found.by_xy, found.by_parameter)
 
     def read(self, x: Array) -> list[MeterReading]:
         """Its size, with the frequency and the place that govern."""
-        reading = self.meter.read(self._design_map.coordinates(x), self._design_map.values(x))
+        reading = self.meter.read(self._frame_map.coordinates(x), self._frame_map.values(x))
         return [reading._replace(value=abs(reading.value))]
 
 
@@ -103,24 +122,37 @@ class DistanceGauge(DesignGauge):
 
     distances: Distances
     members: NDArray
-    design_map: DesignMap
+    frame_map: FrameMap
     description: str
 
     def __post_init__(self) -> None:
-        self.unit = self.design_map.frame.unit_system.length
+        self.unit = self.frame_map.frame.unit_system.length
+        # Each term of a gradient is one of the distances' slopes times an entry of the map's motion.
+        coordinates = self.distances.coordinates(self.frame_map.frame.dimension)
+        terms = self.frame_map.motion[coordinates.ravel()].tocoo()
+        self._shape = len(coordinates), terms.shape[1]
+        self._slope_of = terms.row.astype(np.intp)
+        distance_of, _, _ = np.unravel_index(self._slope_of, coordinates.shape)
+        self._entry_of = distance_of * terms.shape[1] + terms.col
+        self._factors = terms.data
+
+    def on(self, frame_map: FrameMap) -> Self:
+        """The same distances in another map's rows."""
+        return replace(self, frame_map=frame_map)
 
     def __call__(self, x: Array) -> Array:
         """The distances."""
-        return self.distances(self.design_map.coordinates(x))
+        return self.distances(self.frame_map.coordinates(x))
 
     def gradient(self, x: Array) -> Array:
         """Their derivatives, (distances, variables)."""
-        by_coordinate = self.distances.jacobian(self.design_map.coordinates(x))
-        return (by_coordinate @ self.design_map.motion).toarray()
+        slopes = self.distances.measure(self.frame_map.coordinates(x)[self.distances.joints]).slopes
+        terms = slopes.ravel()[self._slope_of] * self._factors
+        return np.bincount(self._entry_of, terms, prod(self._shape)).reshape(self._shape)
 
     def read(self, x: Array) -> list[MeterReading]:
         """Each distance, with the names of its members."""
-        names = list(self.design_map.frame.members)
+        names = list(self.frame_map.frame.members)
         rows: Sequence[list[int]] = np.reshape(self.members, (len(self.members), -1)).tolist()
         places = [" and ".join(names[member] for member in row) for row in rows]
         return [MeterReading(value, place=place) for value, place in zip(self(x).tolist(), places, strict=True)]

@@ -1,15 +1,15 @@
 """The default limit that keeps a section's walls within it, as when a tube's thickness and diameter both vary."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from designs.frames.constraints.bound import Bound
 from designs.frames.constraints.gauges import DesignGauge
 from designs.frames.constraints.limit import LimitEntry, LimitScope
+from designs.frames.frame_map import FrameMap
 from designs.frames.quantities.meter import MeterReading
-from designs.frames.variables.design_map import DesignMap
 from designs.frames.variables.variable import Values
 from designs.problems.space import Array
 from truss.model.parts import Parameter
@@ -29,16 +29,20 @@ class OpeningGauge(DesignGauge):
 
     description = "room left inside a section's walls (a default limit)"
 
-    def __init__(self, openings: Sequence[Opening], design_map: DesignMap) -> None:
-        frame = design_map.frame
+    def __init__(self, openings: Sequence[Opening], frame_map: FrameMap) -> None:
+        frame = frame_map.frame
         self.unit = frame.unit_system.length
         self._openings = openings
-        self._design_map = design_map
+        self._frame_map = frame_map
         self._written = {key: frame.value(key) for opening in openings for key in (opening.size, opening.wall)}
+
+    def on(self, frame_map: FrameMap) -> Self:
+        """The same openings in another map's rows."""
+        return type(self)(self._openings, frame_map)
 
     def __call__(self, x: Array) -> Array:
         """The widths."""
-        values = self._design_map.values(x)
+        values = self._frame_map.values(x)
         return self.widths(values, values)
 
     def widths(self, sizes: Values, walls: Values) -> Array:
@@ -49,10 +53,10 @@ class OpeningGauge(DesignGauge):
 
     def gradient(self, x: Array) -> Array:
         """Their derivatives, (openings, variables)."""
-        still = np.zeros_like(self._design_map.xy)
-        unchanged = dict.fromkeys(self._design_map.parameters, 0.0)
+        still = np.zeros_like(self._frame_map.xy)
+        unchanged = dict.fromkeys(self._frame_map.parameters, 0.0)
         by_value = [unchanged | {size: 1.0, wall: -count} for size, wall, count in self._openings]
-        return np.array([self._design_map.gradient(x, still, slopes) for slopes in by_value])
+        return np.array([self._frame_map.gradient(x, still, slopes) for slopes in by_value])
 
     def read(self, x: Array) -> list[MeterReading]:
         """Each width, with its section's name and the size that it is part of."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from designs.problems.space import Array
 
@@ -35,13 +34,9 @@ class Distances(ABC):
         """The distances, (rows,), with the frame's joints at `xy`."""
         return self.measure(xy[self.joints]).distances
 
-    def jacobian(self, xy: Array) -> csr_array:
-        """The derivatives by the flattened coordinates."""
-        slopes = self.measure(xy[self.joints]).slopes
-        rows, joints_in_a_row, dimension = slopes.shape
-        columns = self.joints[..., None] * dimension + np.arange(dimension)
-        row_starts = np.arange(rows + 1) * joints_in_a_row * dimension
-        return csr_array((slopes.ravel(), columns.ravel(), row_starts), shape=(rows, xy.size))
+    def coordinates(self, dimension: int) -> NDArray:
+        """The index among the flattened coordinates of each of a measurement's slopes, in their shape."""
+        return self.joints[..., None] * dimension + np.arange(dimension)
 
 
 class Lengths(Distances):

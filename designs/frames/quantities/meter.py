@@ -53,6 +53,10 @@ class Meter:
         """The same band at another accuracy."""
         return replace(self, measure=self.measure.with_rtol(rtol), rtol=rtol)
 
+    def rough(self, rtol: float) -> Self:
+        """The same quantity, to no better than `rtol`."""
+        return self.with_rtol(rtol) if self.rtol and self.rtol < rtol else self
+
     def held(self, xy: Array, values: Values) -> Self:
         """The same quantity with its frequencies fixed to suit one design, so that it is smooth around it."""
         return replace(self, measure=self.measure.held(xy, values))

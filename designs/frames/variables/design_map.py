@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_array
 
+from designs.frames.frame_map import FrameMap
 from designs.frames.variables.mirrors import JointFinder
 from designs.frames.variables.variable import DesignVariable, Values, VariableEntry
 from designs.problems.space import Array
@@ -14,7 +15,7 @@ from truss.model.frame import Frame
 from truss.model.parts import Parameter
 
 
-class DesignMap:
+class DesignMap(FrameMap):
     """The designs that some entries of `[[variables]]` allow for a frame.
 
     Attributes
@@ -23,15 +24,9 @@ class DesignMap:
         The numbers of a design, in order.
     bounds, start
         Their ranges, (variables, 2), and their values in the frame as written, (variables,).
-    motion
-        The derivative of the flattened coordinates by the variables, which is constant.
-    parameters
-        The numbers of sections and attachments that the variables set.
     """
 
     def __init__(self, frame: Frame, entries: Sequence[VariableEntry]) -> None:
-        self.frame = frame
-        self.xy = frame.xy
         self.entries = entries
         self.variables: list[DesignVariable] = []
         self._counts = []
@@ -45,15 +40,9 @@ class DesignMap:
 
         self.bounds = np.reshape([variable.bounds for variable in self.variables], (-1, 2))
         self.start = np.array([variable.start for variable in self.variables])
-        self.parameters = [parameter for variable in self.variables for parameter in variable.parameters]
-        self.motion = _motion(frame, self.variables)
-        self._transposed_motion = self.motion.T.tocsr()
+        parameters = [parameter for variable in self.variables for parameter in variable.parameters]
+        super().__init__(frame, _motion(frame, self.variables), parameters)
         self._setters = {index: variable for index, variable in enumerate(self.variables) if variable.parameters}
-
-    def coordinates(self, x: Array) -> Array:
-        """The joints of one design, (joints, dimension), or of each row of an array."""
-        moves = (self.motion @ x.T).T
-        return self.xy + moves.reshape(x.shape[:-1] + self.xy.shape)
 
     def values(self, x: Array) -> Values:
         """The value of each of `parameters` in one design."""
@@ -62,9 +51,9 @@ class DesignMap:
             values |= variable.values(float(x[index]))
         return values
 
-    def gradient(self, x: Array, by_coordinate: Array, by_value: Mapping[Parameter, float]) -> Array:
-        """The chain rule, from derivatives by coordinates and values to those by the variables."""
-        gradient = self._transposed_motion @ by_coordinate.ravel()
+    def through_values(self, x: Array, by_value: Mapping[Parameter, float]) -> Array:
+        """The part of `gradient` that comes from the values."""
+        gradient = np.zeros(len(x))
         for index, variable in self._setters.items():
             slopes = variable.slopes(x[index])
             gradient[index] += sum(slope * by_value[parameter] for parameter, slope in slopes.items())

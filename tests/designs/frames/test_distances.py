@@ -62,7 +62,9 @@ def test_derivatives_match_central_differences(seed, dimension):
     steps = 1e-7 * np.eye(xy.size).reshape(-1, *xy.shape)
     for distances in Lengths(MEMBER), Gaps(PAIR), box(dimension), SphereGaps(MEMBER, xy[3].copy(), 0.4):
         differences = [(distances(xy + step) - distances(xy - step))[0] / 2e-7 for step in steps]
-        assert distances.jacobian(xy).toarray()[0] == pytest.approx(differences, abs=1e-6)
+        slopes = distances.measure(xy[distances.joints]).slopes
+        gradient = np.bincount(distances.coordinates(dimension).ravel(), slopes.ravel(), xy.size)
+        assert gradient == pytest.approx(differences, abs=1e-6)
 
 
 @given(seeds, dimensions)

@@ -6,7 +6,6 @@ import pytest
 
 import designs
 import truss
-from designs.frames.builds import Builds
 
 DATA = Path(__file__).parent / "data"
 BEAM = designs.load(DATA / "other_keys.json").frame.replace(damping={"loss_factor": 0.02})
@@ -81,10 +80,43 @@ def test_gradients_of_the_objective_and_every_kind_of_constraint(everything):
 
 def test_the_gradient_of_a_build_by_its_design_and_its_errors(everything):
     problem, x = everything
-    builds = Builds(problem.model, problem.levels, problem.bounds)
+    builds = problem.builds()
     built = np.r_[x, builds.tolerance * np.random.default_rng(1).uniform(-1, 1, len(builds.tolerance))]
     frozen = builds.frozen_at(built)
     assert_gradient(frozen, frozen.value_and_gradient(built)[1], built, builds.bounds)
+    for limit in builds.constraints:
+        if limit.cheap:
+            assert_gradient(limit.function, limit.gradient(built), built, builds.bounds)
+
+
+def test_a_build_has_the_constraints_of_its_design(everything):
+    problem, x = everything
+    problem = problem.amended(constraints=[designs.Constraint("own", np.sum, np.ones_like)])
+    for builds in problem.builds(), problem.builds().rough(), problem.rough().builds():
+        assert builds.constraint_names == problem.constraint_names
+    builds = pickle.loads(pickle.dumps(problem.builds()))
+    perfect = np.r_[x, 0 * builds.tolerance]
+    for drawn, built in zip(problem.constraints, builds.constraints, strict=True):
+        assert built(perfect) == pytest.approx(drawn(x), abs=1e-12)
+        assert built.gradient(perfect)[..., : len(x)] == pytest.approx(drawn.gradient(x))
+
+
+def test_a_limit_follows_the_errors_of_a_build():
+    limits = [{"displacement": "B", "static": True, "max_ratio": 2}, {"length": "AB", "max": 1.6}]
+    model = designs.Model(frame=BEAM, objective={"mass": True}, variables=STRETCH, constraints=limits)
+    sag, length = model.problem().builds().constraints
+    row = np.array([0.2, 0.05, 0.0])
+    assert sag(row) == pytest.approx(1.25**3 / 2 - 1)
+    assert length(row) == pytest.approx(1.25 / 1.6 - 1)
+    assert sag.gradient(row)[:2] == pytest.approx([3 * 1.25**2 / 2] * 2)
+
+
+def test_robust_false_is_the_frame_as_drawn():
+    model = designs.Model(frame=BEAM, objective={"mass": True}, variables=STRETCH, tolerance={"robust": False})
+    assert isinstance(model.problem(), designs.FrameProblem)
+    assert model.to_dict()["tolerance"]["robust"] is False
+    with pytest.raises(truss.ModelError, match="or false; got True"):
+        model.replace(tolerance={"robust": True})
 
 
 def test_the_model_of_a_design_has_its_level_and_the_same_limits(everything):

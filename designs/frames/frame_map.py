@@ -1,0 +1,55 @@
+"""What designs and builds share: each is a row of numbers that gives a frame's coordinates and values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from designs.problems.space import Array
+from truss.model.frame import Frame
+from truss.model.parts import Parameter
+
+
+class FrameMap(ABC):
+    """The map from a row of numbers to a variant of `frame`.
+
+    Attributes
+    ----------
+    motion
+        The derivative of the flattened coordinates by the row, which is constant.
+    parameters
+        The numbers of sections and attachments that a row sets.
+    """
+
+    def __init__(self, frame: Frame, motion: csr_array, parameters: list[Parameter]) -> None:
+        self.frame = frame
+        self.xy = frame.xy
+        self.motion = motion
+        self.parameters = parameters
+        # For one row, a sparse product costs far more to set up than these few terms do to add.
+        terms = motion.tocoo()
+        self._coordinate_of = terms.row.astype(np.intp)
+        self._column_of = terms.col.astype(np.intp)
+        self._factors = terms.data
+
+    @abstractmethod
+    def values(self, x: Array) -> dict[Parameter, float]:
+        """The value of each of `parameters` in one row."""
+
+    @abstractmethod
+    def through_values(self, x: Array, by_value: Mapping[Parameter, float]) -> Array:
+        """The part of `gradient` that comes from the values."""
+
+    def coordinates(self, x: Array) -> Array:
+        """The joints of one row, (joints, dimension), or of each row of an array."""
+        if x.ndim > 1:
+            return self.xy + (self.motion @ x.T).T.reshape(len(x), *self.xy.shape)
+        moves = np.bincount(self._coordinate_of, self._factors * x[self._column_of], self.xy.size)
+        return self.xy + moves.reshape(self.xy.shape)
+
+    def gradient(self, x: Array, by_coordinate: Array, by_value: Mapping[Parameter, float]) -> Array:
+        """The chain rule, from derivatives by coordinates and values to those by the row."""
+        terms = self._factors * by_coordinate.ravel()[self._coordinate_of]
+        through_moves = np.bincount(self._column_of, terms, len(x))
+        return through_moves + self.through_values(x, by_value) if self.parameters else through_moves
