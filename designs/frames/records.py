@@ -93,5 +93,25 @@ class Evaluation:
         return data
 
 
+@dataclass(frozen=True)
+class Dependence:
+    """A design's change in dB once one thing differs in both frames. Where there is none, `why_not` says why."""
+
+    label: str
+    change_db: float | None = None
+    why_not: str | None = None
+
+
+@dataclass(frozen=True)
+class SideEffect:
+    """One number of the frame as written, and of a design. Where either is None, `why_not` says why."""
+
+    label: str
+    unit: str
+    before: float | None = None
+    after: float | None = None
+    why_not: str | None = None
+
+
 def _without_nulls(fields: PlainData) -> PlainData:
     return {key: value for key, value in fields.items() if value is not None}

@@ -94,9 +94,13 @@ class BandQuantity(ResponseEntry):
         """`rtol`, or its default."""
         return self.rtol or DEFAULT_RTOL
 
+    def cases(self, frame: Frame) -> list[str]:
+        """Those that it names, or else the frame's default."""
+        return frame.vibration_cases(self.case)
+
     def measure(self, frame: Frame) -> BandMeasure:
         """The mean over the band, whatever `over` says. `meter` gives the number that is reported."""
-        return self._over_band(frame, frame.vibration_cases(self.case), "mean")
+        return self._over_band(frame, self.cases(frame), "mean")
 
     def meter(self, frame: Frame, side: Side | None = None, elements: int | None = None) -> Meter:
         """The quantity made ready for the frame; with `elements`, on that many classical elements a member."""
@@ -104,7 +108,7 @@ class BandQuantity(ResponseEntry):
         harmonic, random = self._cases_in(frame)
         measure: Measure
         if over == "mean" or not harmonic:
-            measure = self._over_band(frame, frame.vibration_cases(self.case), "mean", elements)
+            measure = self._over_band(frame, self.cases(frame), "mean", elements)
         else:
             if over == "least" and self.response.combination is not Combination.SUM:
                 raise ModelError(f'a lower limit on {self.KIND} needs over = "mean"')
@@ -174,7 +178,7 @@ class BandQuantity(ResponseEntry):
 
     def _cases_in(self, frame: Frame) -> tuple[list[str], list[str]]:
         """Its harmonic load cases, and its random ones."""
-        cases = frame.vibration_cases(self.case)
+        cases = self.cases(frame)
         random = [case for case in cases if frame.spectral_density(case)]
         return [case for case in cases if case not in random], random
 

@@ -13,6 +13,7 @@ from designs.problems.space import Array
 from truss.errors import ModelError
 from truss.measures.measure import Measure
 from truss.model.frame import Frame
+from truss.responses.points import Point
 
 #: The work of a static solution, counted in frequencies of a band.
 STATIC_WORK = 16
@@ -72,6 +73,15 @@ class QuantityEntry(KeyedEntry):
 
     def members(self, frame: Frame) -> list[str]:
         """The whole members that it is taken over, for a drawing to highlight."""
+        return []
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        """The points at which it is read, if it lists any."""
+        return ()
+
+    def cases(self, frame: Frame) -> list[str]:
+        """The load cases that it is a response to, if any."""
         return []
 
     def spectrum(

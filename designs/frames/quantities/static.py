@@ -29,6 +29,10 @@ class StaticQuantity(ResponseEntry):
         """Such as `static_stress`."""
         return f"static_{self.KIND}"
 
+    def cases(self, frame: Frame) -> list[str]:
+        """Its one case."""
+        return [self._case_in(frame)]
+
     def measure(self, frame: Frame) -> Measure:
         """The root of the sum of squares over its points, or the largest stress."""
         case = self._case_in(frame)

@@ -1,0 +1,186 @@
+"""What else a design has changed, whether or not the model limits it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
+
+import truss
+from designs.frames.changes import AXES
+from designs.frames.dependences import NO_ANSWER
+from designs.frames.quantities.quantity import QuantityEntry
+from designs.frames.records import SideEffect
+from designs.frames.tables import ModelTables
+from designs.problems.space import Array
+from truss.errors import ModelError
+from truss.model.frame import LOAD_TABLES, Frame
+from truss.model.loads import Load
+from truss.model.table import FORCES
+from truss.responses.points import Point
+
+#: A flexibility below this share of the stiffest member's along its length is what rounding leaves of a support's.
+RIGID = 1e-9
+
+
+class Trait(NamedTuple):
+    """A number that any design of a frame has."""
+
+    label: str
+    unit: str
+    of: Callable[[Frame], float]
+
+
+def side_effects(model: ModelTables, x: ArrayLike) -> list[SideEffect]:
+    """Each of `TRAITS`, in the frame as written and in a design.
+
+    Parameters
+    ----------
+    model : Model
+        It needs an objective.
+    x : array of shape (variables,)
+        The design.
+
+    Returns
+    -------
+    list of SideEffect
+        A row that does not apply, or cannot be solved, says why.
+    """
+    if model.objective is None:
+        raise ModelError("the model has no [objective]")
+    design = model.frame_at(x)
+    rows = []
+    for label, traits_of in TRAITS.items():
+        try:
+            traits = traits_of(model.frame, model.objective)
+        except ModelError as error:
+            rows.append(SideEffect(label, "", why_not=str(error)))
+        else:
+            rows += [_side_effect(trait, model.frame, design) for trait in traits]
+    return rows
+
+
+def _side_effect(trait: Trait, written: Frame, design: Frame) -> SideEffect:
+    before, why_not_before = _measured(trait, written)
+    after, why_not_after = _measured(trait, design)
+    return SideEffect(trait.label, trait.unit, before, after, why_not_before or why_not_after)
+
+
+def _measured(trait: Trait, frame: Frame) -> tuple[float | None, str | None]:
+    """The number, or else the reason that there is none."""
+    try:
+        value = float(trait.of(frame))
+    except NO_ANSWER as error:
+        return None, str(error)
+    return (value, None) if isfinite(value) else (None, "it is not finite")
+
+
+def _mass(frame: Frame, objective: QuantityEntry) -> list[Trait]:
+    return [Trait("mass", frame.unit_system.mass, lambda design: design.total_mass)]
+
+
+def _first_frequency(frame: Frame, objective: QuantityEntry) -> list[Trait]:
+    """The lowest above zero, so that a free frame has one too."""
+    return [Trait("first natural frequency", "Hz", lambda design: truss.NaturalFrequency(design)())]
+
+
+def _stiffness_at_the_load(frame: Frame, objective: QuantityEntry) -> list[Trait]:
+    """Along the largest force of the objective's cases; or in the softest direction, at a rotor or under a moment."""
+    cases = objective.cases(frame) or frame.cases
+    loads = [load for load in (*frame.forces, *frame.unbalances, *frame.distributed_loads) if load.case in cases]
+    if not loads:
+        raise ModelError("no load acts at a place of its own")
+    load = max(loads, key=lambda load: float(np.linalg.norm(_force_of(load))))
+    place = load.model_dump(include={"joint", "member", "at"})
+    point = Point(**{"at": 0.5} | place)  # A distributed load has no `at`.
+    force = _force_of(load)[: frame.dimension]
+    return [_stiffness_trait("where the load acts", frame, point, force if force.any() else None)]
+
+
+def _force_of(load: Load) -> Array:
+    return np.array(load.components[: len(AXES)])
+
+
+def _stiffness_at_the_objective(frame: Frame, objective: QuantityEntry) -> list[Trait]:
+    """At its first point, or in the middle of its first member."""
+    points = objective.points or [Point(member=member, at=0.5) for member in objective.members(frame)[:1]]
+    if not points:
+        raise ModelError(f"the {objective.label} is read at no one place")
+    point = points[0]
+    translations = frame.dofs[: frame.dimension]
+    direction = np.eye(frame.dimension)[translations.index(point.dof)] if point.dof in translations else None
+    return [_stiffness_trait("where the objective is read", frame, point, direction)]
+
+
+def _stiffness_trait(where: str, frame: Frame, point: Point, direction: Array | None) -> Trait:
+    """The stiffness at a point: along a `direction`, or else in whichever is softest."""
+    if direction is None:
+        directions = np.eye(frame.dimension)
+        along = "softest direction"
+    else:
+        directions = direction[None] / np.linalg.norm(direction)
+        axes = np.flatnonzero(direction)
+        along = f"along {AXES[axes[0]]}" if len(axes) == 1 else "along the force"
+    unit = f"{frame.unit_system.force}/{frame.unit_system.length}"
+    stiffness = partial(_least_stiffness, point=point, directions=directions)
+    return Trait(f"static stiffness {where} ({point.place}, {along})", unit, stiffness)
+
+
+def _least_stiffness(frame: Frame, point: Point, directions: Array) -> float:
+    """The least force for a unit of deflection, among all mixtures of these orthogonal `directions`."""
+    if truss.mechanisms(frame):
+        raise ModelError("the frame is free to move, so it has no static stiffness")
+    place = point.model_dump(exclude={"dof"})
+    forces = [
+        dict(zip(FORCES, direction, strict=False), case=str(case), **place)
+        for case, direction in enumerate(directions.tolist())
+    ]
+    probed = frame.replace(**dict.fromkeys(LOAD_TABLES, ()) | {"spectral_densities": (), "forces": forces})
+    motions = np.array([response.displacement(**place) for response in truss.static_response(probed, probed.cases)])
+    flexibility = np.linalg.eigvalsh(motions[:, : frame.dimension] @ directions.T).max()
+    if flexibility <= RIGID * _least_axial_flexibility(frame):
+        raise ModelError("a support holds that place")
+    return 1 / flexibility
+
+
+def _least_axial_flexibility(frame: Frame) -> float:
+    rigidities = [frame.sections[member.section].properties.EA for member in frame.members.values()]
+    return min(frame.lengths / rigidities, default=0.0)
+
+
+def _shortest_member(frame: Frame, objective: QuantityEntry) -> list[Trait]:
+    if not frame.members:
+        raise ModelError("the frame has no members")
+    return [Trait("shortest member", frame.unit_system.length, lambda design: design.lengths.min())]
+
+
+def _smallest_angle(frame: Frame, objective: QuantityEntry) -> list[Trait]:
+    return [Trait("smallest angle between members", "°", _smallest_angle_of)]
+
+
+def _smallest_angle_of(frame: Frame) -> float:
+    leaving: dict[str, list[Array]] = defaultdict(list)
+    for member, along in zip(frame.members.values(), frame.axes[:, 0], strict=True):
+        start, end = member.joints
+        leaving[start].append(along)
+        leaving[end].append(-along)
+    # Two unit vectors at an angle θ lie 2 sin(θ/2) apart.
+    chords = [pdist(directions).min() for directions in leaving.values() if len(directions) > 1]
+    if not chords:
+        raise ModelError("no two members meet")
+    return np.degrees(2 * np.arcsin(min(*chords, 2.0) / 2))
+
+
+#: Each gives its traits for a frame, or raises `ModelError` to say why it has none. The row then takes this label.
+TRAITS: dict[str, Callable[[Frame, QuantityEntry], list[Trait]]] = {
+    "mass": _mass,
+    "first natural frequency": _first_frequency,
+    "static stiffness where the load acts": _stiffness_at_the_load,
+    "static stiffness where the objective is read": _stiffness_at_the_objective,
+    "shortest member": _shortest_member,
+    "smallest angle between members": _smallest_angle,
+}
