@@ -89,7 +89,7 @@ def test_a_turned_load_and_shear_on_a_cantilever():
         {"distributed_loads": [{"member": "AB", "fz": 1.0}]},
         {"unbalances": [{"joint": "B", "unbalance": 1e-3, "phase_deg": 20}]},
         {"base_motions": [{"dof": "uy", "acceleration": 1.0}]},
-        {"gravity": [{"acceleration": (0, -9.81, 0)}]},
+        {"gravity": [{"acceleration": (0, -9.81, 0), "case": "default"}]},
     ],
     ids=lambda loads: next(iter(loads)),
 )
@@ -97,7 +97,9 @@ def test_turning_a_frame_and_its_loads_turns_the_response(loads):
     frame = TRIPOD.replace(**{"forces": ()} | loads)
     rotation = rotation_by(np.array([10.0, -20, 30]))
     both = with_loads(frame.moved(frame.xy @ rotation.T), lambda load: turned(load, rotation))
-    before, after = (truss.harmonic_response(each, [50.0]).displacement("B")[0, :3] for each in (frame, both))
+    before, after = (
+        truss.harmonic_response(each, [50.0], "default").displacement("B")[0, :3] for each in (frame, both)
+    )
     np.testing.assert_allclose(after, rotation @ before, rtol=1e-7)
 
 
