@@ -5,13 +5,15 @@ A regressor declares a capability by inheriting from its class, and a caller ask
 
 import inspect
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 Prediction = np.ndarray | tuple[np.ndarray, np.ndarray]
 """The predicted values, alone or with the standard deviation or covariance of their errors."""
+
+State = TypeVar("State")
 
 
 class PredictsStd(ABC):
@@ -53,3 +55,24 @@ class Refittable(ABC):
 
         A regressor that has not been fitted yet is fitted as by `fit`.
         """
+
+
+class Saveable(ABC, Generic[State]):
+    """A regressor that `surrogates.save` can write. Its class also needs a line in `surrogates.saving.models`.
+
+    Attributes
+    ----------
+    STATE : type
+        A dataclass of numbers, texts, arrays, tuples, expressions, fitted `Saveable` models and other such
+        dataclasses. Its fields' names are part of the saved form, and a file is checked against their types.
+    """
+
+    STATE: type[State]
+
+    @abstractmethod
+    def saved_state(self) -> State:
+        """What the fit has found, without whatever is large and quick to compute again."""
+
+    @abstractmethod
+    def restore(self, state: State) -> None:
+        """Become the fitted model that gave `state`. Raises a ValueError if its parts disagree."""

@@ -13,9 +13,7 @@ from surrogates.kriging.grouped_tuning import PriorTuner
 from surrogates.kriging.incremental import IncrementalProcess
 from surrogates.kriging.repeats import group_repeats
 from surrogates.numerics import blocks, default_float_errors
-from surrogates.validation import prediction_data
-
-MOST_GROUPED_ROWS = 10_000
+from surrogates.validation import check_dense_rows, prediction_data
 
 
 class GroupedKriging(Surrogate, PredictsStd):
@@ -39,8 +37,7 @@ class GroupedKriging(Surrogate, PredictsStd):
         self.groups = groups
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        if len(X) > MOST_GROUPED_ROWS:
-            raise ValueError(f"GroupedKriging takes at most {MOST_GROUPED_ROWS:,} rows, not {len(X):,}")
+        check_dense_rows(len(X))
         self._check_groups(X.shape[1])
         points = self._scaled(X)
         repeats = group_repeats(points)

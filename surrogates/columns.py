@@ -1,0 +1,41 @@
+"""What a model's inputs and responses are called in a table, and what they are measured in."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table.
+
+    Attributes
+    ----------
+    name : str
+        Its header.
+    unit : str
+        Empty if none was stated.
+    categories : tuple of str
+        Its labels, if it holds labels and not numbers. The model then has an input for each label, which is 1
+        in that label's rows and 0 in the others.
+    """
+
+    name: str
+    unit: str = ""
+    categories: tuple[str, ...] = ()
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """The names of the model's inputs that this column gives."""
+        return tuple(f"{self.name}={label}" for label in self.categories) or (self.name,)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that some models read, and the column that each of them predicts."""
+
+    inputs: tuple[Column, ...]
+    targets: tuple[Column, ...]
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """The names of the models' inputs, in their order."""
+        return tuple(name for column in self.inputs for name in column.input_names)
