@@ -25,6 +25,9 @@ _DIFFERENCE = 1e-7  # The step of a finite difference, as a share of the box's w
 _TOLERANCE = 1e-11
 _ITERATIONS_TO_STEP_BACK = 10
 _SPARE_ROWS = 20  # SLSQP is given this many parts of constraints, beyond two for each variable.
+_MOST_ROWS_FOR_DENSE = 100  # Of cheap limits on many variables: such are a large frame's lengths and gaps.
+_CUSHION = 0.03  # How far inside a limit its penalty begins, as a share of the box's width.
+_CUSHION_FORCE = 1.0  # How hard the penalty pushes at the limit, against the function's slope at the start.
 
 
 class Rank(NamedTuple):
@@ -63,17 +66,20 @@ class Descent:
         """Call the function at most this often, and return `best`. It stops where a constraint has no value."""
         if evaluations > 0:
             with contextlib.suppress(Unevaluable):
-                if self._should_try_without_constraints():
-                    evaluations = self._descend_while_feasible(evaluations)
+                if self._can_put_off_dense_steps():
+                    if len(self._levels(self.best)) > _MOST_ROWS_FOR_DENSE:
+                        evaluations = self._descend_on_cushions(evaluations)
+                    elif not self._violation(self.best):
+                        evaluations = self._descend_while_feasible(evaluations)
                 if evaluations > 0:
                     self._descend(evaluations)
         return self.best
 
-    def _should_try_without_constraints(self) -> bool:
+    def _can_put_off_dense_steps(self) -> bool:
         """With many variables SLSQP's own steps are slow, and limits that cost nothing to watch may never bind."""
         if len(self.best) <= _MOST_VARIABLES_FOR_DENSE or not self._constraints:
             return False
-        return all(constraint.cheap for constraint in self._constraints) and not self._violation(self.best)
+        return all(constraint.cheap for constraint in self._constraints)
 
     def _descend_while_feasible(self, evaluations: int) -> int:
         """Descend as if there were no constraints. Returns the evaluations left if one gets in the way, or else 0."""
@@ -91,6 +97,27 @@ class Descent:
         except _LimitReached:
             return left
         return 0
+
+    def _descend_on_cushions(self, evaluations: int) -> int:
+        """Descend with a penalty that begins just inside each limit. Returns the evaluations left at the bottom."""
+        left = evaluations
+        scale = self._row_scales((self.best - self._low) / self._unit)
+        force = 0.0
+
+        def cushioned(x: Array) -> tuple[float, Array]:
+            nonlocal left, force
+            left -= 1
+            value, gradient = self._function_with_rank(x)
+            force = force or _CUSHION_FORCE * math.hypot(*(gradient * self._unit)) * _STRETCH
+            depths = np.maximum(self._levels(x) / scale + _CUSHION, 0)
+            if not depths.any():
+                return value, gradient
+            pushes = force * depths / _CUSHION
+            jacobian = self._jacobian((x - self._low) / self._unit) / self._unit
+            return value + pushes @ depths / 2, gradient + (pushes / scale) @ jacobian
+
+        Descent(cushioned, self.best, self._bounds).run(evaluations)
+        return left
 
     def _descend(self, evaluations: int) -> None:
         start = (self.best - self._low) / self._unit
@@ -146,8 +173,7 @@ class Descent:
     def _inequality(self, start: Array) -> dict[str, object]:
         """The constraints for SLSQP, scaled, without the many parts that are far from binding at `start`."""
         levels = self._levels(self._point(start))
-        scale = np.maximum(np.linalg.norm(self._jacobian(start), axis=1) * _STRETCH, abs(levels))
-        scale[scale == 0] = 1.0
+        scale = self._row_scales(start)
         rows = np.argsort(-levels / scale, kind="stable")[: 2 * len(start) + _SPARE_ROWS]
 
         def slack(z: Array) -> Array:
@@ -157,6 +183,13 @@ class Descent:
             return -self._jacobian(z)[rows] / scale[rows, None]
 
         return {"type": "ineq", "fun": slack, "jac": slack_gradient}
+
+    def _row_scales(self, z: Array) -> Array:
+        """How much each part of the constraints changes across the box, or its size if that is more."""
+        levels = self._levels(self._point(z))
+        scale = np.maximum(np.linalg.norm(self._jacobian(z), axis=1) * _STRETCH, abs(levels))
+        scale[scale == 0] = 1.0
+        return scale
 
     def _evaluate(self, z: Array) -> tuple[float, Array]:
         value, gradient = self._function_with_rank(self._point(z))

@@ -53,3 +53,21 @@ def test_a_row_that_was_far_at_the_start_still_binds():
     end = Descent(plane, np.zeros(4), BOX, [rows]).run(100)
     assert rows(end) <= 0
     assert end.sum() == pytest.approx(-6, abs=1e-4)
+
+
+@pytest.mark.parametrize(("evaluations", "share_left"), [(12, 0.1), (200, 1e-6)])
+@pytest.mark.parametrize("start", [0.0, 0.7])
+def test_many_cheap_limits_on_many_variables_are_kept(start, evaluations, share_left):
+    targets = np.linspace(-1, 1, 110)
+    ceilings = Constraint("ceilings", lambda x: x - 0.5, lambda x: np.eye(110), cheap=True)
+    calls = []
+
+    def bowl(x):
+        calls.append(x)
+        return (x - targets) @ (x - targets), 2 * (x - targets)
+
+    end = Descent(bowl, np.full(110, start), np.tile([-2.0, 2.0], (110, 1)), [ceilings]).run(evaluations)
+    assert len(calls) <= evaluations
+    assert ceilings(end) <= 0
+    first, last, least = (bowl(x)[0] for x in (np.full(110, start), end, np.minimum(targets, 0.5)))
+    assert last - least < share_left * (first - least)
