@@ -26,8 +26,8 @@ _TOLERANCE = 1e-11
 _ITERATIONS_TO_STEP_BACK = 10
 _SPARE_ROWS = 20  # SLSQP is given this many parts of constraints, beyond two for each variable.
 _MOST_ROWS_FOR_DENSE = 100  # Of cheap limits on many variables: such are a large frame's lengths and gaps.
-_CUSHION = 0.03  # How far inside a limit its penalty begins, as a share of the box's width.
-_CUSHION_FORCE = 1.0  # How hard the penalty pushes at the limit, against the function's slope at the start.
+_CUSHION = 0.01  # How far inside a limit its penalty begins, as a share of the box's width.
+_CUSHION_FORCE = 0.1  # How hard the penalty pushes at the limit, against the function's slope at the start.
 
 
 class Rank(NamedTuple):
@@ -100,23 +100,30 @@ class Descent:
 
     def _descend_on_cushions(self, evaluations: int) -> int:
         """Descend with a penalty that begins just inside each limit. Returns the evaluations left at the bottom."""
-        left = evaluations
+        left = evaluations - 1  # One is kept to step back.
         scale = self._row_scales((self.best - self._low) / self._unit)
         force = 0.0
+
+        def penalty(x: Array) -> tuple[float, Array]:
+            depths = np.maximum(self._levels(x) / scale + _CUSHION, 0)
+            if not depths.any():
+                return 0.0, np.zeros_like(x)
+            slopes = depths / _CUSHION
+            jacobian = self._jacobian((x - self._low) / self._unit) / self._unit
+            return float(slopes @ depths) / 2, (slopes / scale) @ jacobian
 
         def cushioned(x: Array) -> tuple[float, Array]:
             nonlocal left, force
             left -= 1
             value, gradient = self._function_with_rank(x)
-            force = force or _CUSHION_FORCE * math.hypot(*(gradient * self._unit)) * _STRETCH
-            depths = np.maximum(self._levels(x) / scale + _CUSHION, 0)
-            if not depths.any():
-                return value, gradient
-            pushes = force * depths / _CUSHION
-            jacobian = self._jacobian((x - self._low) / self._unit) / self._unit
-            return value + pushes @ depths / 2, gradient + (pushes / scale) @ jacobian
+            force = force or _CUSHION_FORCE * _STRETCH * math.hypot(*(gradient * self._unit))
+            cost, cost_gradient = penalty(x)
+            return value + force * cost, gradient + force * cost_gradient
 
-        Descent(cushioned, self.best, self._bounds).run(evaluations)
+        end = Descent(cushioned, self.best, self._bounds).run(left)
+        if self._violation(end):
+            end = Descent(penalty, end, self._bounds).run(_ITERATIONS_TO_STEP_BACK)
+        self._function_with_rank(end)
         return left
 
     def _descend(self, evaluations: int) -> None:
