@@ -1,6 +1,7 @@
 """The map from a design and its errors to the frame as it is built."""
 
 from collections.abc import Mapping
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,20 +21,21 @@ LEAST_SHARE = 1e-3  # of a value. A search may widen the errors, and must still 
 class BuildMap(FrameMap):
     """A row is a design, then the errors of the joints that it moves, then those of its values as fractions.
 
-    Errors in the variables would not do: a joint and its mirror image are built independently. `tolerance` has the
-    half-width of each error.
+    Errors in the variables would not do: a joint and its mirror image are built independently. The `uncertain` ones
+    of `[[uncertainties]]` come last, and this map leaves them to another. `tolerance` has the half-width of each.
     """
 
     def __init__(self, model: ModelTables) -> None:
         self._design_map = model.design_map
         offsets = _offsets(self._design_map)
         parameters = self._design_map.parameters
-        self.tolerance = np.repeat([model.joint_tolerance, model.tolerance.values], [offsets.shape[1], len(parameters)])
+        uncertain = sum(entry.error_count(model.frame) for entry in model.uncertainties)
+        counts = [offsets.shape[1], len(parameters), uncertain]
+        self.tolerance = np.repeat([model.joint_tolerance, model.tolerance.values, 1.0], counts)
 
-        variables = len(self._design_map.variables)
-        self.design = slice(variables)
-        self._value_errors = slice(variables + offsets.shape[1], variables + len(self.tolerance))
-        unmoved = sparse.csr_array((offsets.shape[0], len(parameters)))
+        ends = accumulate([len(self._design_map.variables), *counts], initial=0)
+        self.design, _, self._value_errors, self.uncertain = (slice(*pair) for pair in pairwise(ends))
+        unmoved = sparse.csr_array((offsets.shape[0], len(parameters) + uncertain))
         super().__init__(model.frame, sparse.hstack([self._design_map.motion, offsets, unmoved], "csr"), parameters)
 
     def values(self, x: Array) -> Values:

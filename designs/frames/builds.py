@@ -1,6 +1,8 @@
 """Frames as they are built: a design, with an error on each coordinate and value that it sets."""
 
 import copy
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,10 +12,12 @@ import numpy as np
 from designs.frames.build_map import BuildMap
 from designs.frames.constraints.bound import Bound
 from designs.frames.levels import Levels
+from designs.frames.real_frames import RealFrames
 from designs.frames.tables import ModelTables
 from designs.problems.parts import Constraint
 from designs.problems.problem import Problem
 from designs.problems.space import Array
+from truss.errors import within
 
 
 class Builds(Problem):
@@ -34,6 +38,7 @@ class Builds(Problem):
         added: Sequence[Constraint] = (),
     ) -> None:
         self._model = model
+        self._is_rough = False
         self._map = BuildMap(model)
         self.tolerance = self._map.tolerance
         self.added_constraints = tuple(_as_drawn(constraint, len(bounds)) for constraint in added)
@@ -60,6 +65,7 @@ class Builds(Problem):
     def rough(self) -> Self:
         """These builds, with every band at a loose tolerance."""
         rough = copy.copy(self)
+        rough._is_rough = True
         rough._judge_by(self._levels.rough(), [limit.rough() for limit in self._limits])
         return rough
 
@@ -67,11 +73,58 @@ class Builds(Problem):
         self._levels = levels
         self._limits = [limit.watched for limit in limits if limit.watched]
         self.has_gradient = levels.has_gradient
-        self.constraints = (*(limit.on(self._map).constraint() for limit in self._limits), *self.added_constraints)
+        self.constraints = (*map(self._constraint, self._limits), *self.added_constraints)
+
+    def _constraint(self, limit: Bound) -> Constraint:
+        return limit.on(self._map).constraint()
 
     def _fit_to_space(self, own: Sequence[Constraint]) -> Sequence[Constraint]:
         self._judge_by(self._levels, self._model.limits_within(self.bounds[self._map.design]))
         return self.own_constraints
+
+
+class UncertainBuilds(Builds):
+    """The builds of a model that has `[[uncertainties]]`. The derivatives by their errors are given as zero.
+
+    The `rough` version has the same distribution, but not the same value row by row: see `RealFrames`.
+    """
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the uncertainties, for a robust problem to add to its own."""
+        entries = [entry.to_dict() for entry in self._model.uncertainties]
+        return hashlib.sha256(json.dumps(entries).encode()).hexdigest()[:16]
+
+    def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
+        """The level of the build in each row."""
+        levels = np.empty(len(X))
+        for index, row in enumerate(X):
+            real = self._real_frames(row)
+            [levels[index]] = real.levels.of_rows(real.map, row[None], fidelity)
+        return levels
+
+    def value_and_gradient(self, x: Array) -> tuple[float, Array]:
+        """The level of one build, and its derivatives by the design and by the errors of `[tolerance]`."""
+        real = self._real_frames(x)
+        return real.levels.with_gradient(real.map, x)
+
+    def frozen_at(self, x: Array) -> Self:
+        """These builds as they are: frequencies that suit one frame need not suit another."""
+        return self
+
+    def require_solvable(self) -> None:
+        """Raise `ModelError` now if the errors give frames that have no objective, as a base motion turned may."""
+        row = np.r_[self._model.design_map.start, np.zeros(len(self.tolerance))]
+        row[self._map.uncertain] = 0.5
+        with within("uncertainties"):
+            self(row)
+
+    def _judge_by(self, levels: Levels, limits: Sequence[Bound]) -> None:
+        self._real_frames = RealFrames(self._model.uncertainties, self._map, levels, from_stock=self._is_rough)
+        super()._judge_by(levels, limits)
+
+    def _constraint(self, limit: Bound) -> Constraint:
+        return super()._constraint(limit) if limit.gauge.is_geometric else self._real_frames.constraint(limit)
 
 
 @dataclass(frozen=True)

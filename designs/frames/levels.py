@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from math import isfinite, log, log10
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,17 +17,10 @@ from designs.problems.space import Array
 from truss.errors import ModelError
 from truss.model.frame import Frame
 
-
-class CheaperBand(NamedTuple):
-    """A band at a looser `rtol`, on exact elements or on a number of classical `elements` a member."""
-
-    rtol: float
-    elements: int | None
-
-
-CHEAPER_BANDS = {"coarse mesh": CheaperBand(0.5, 2), "fewer frequencies": CheaperBand(0.05, None)}
 #: A peak then errs by up to half a decibel, at any damping, since the frequencies are spaced by the peaks' width.
 ROUGH_RTOL = 0.5
+#: The `rtol` of each fidelity. Both solve the exact elements; the coarse mesh is one of frequencies.
+CHEAPER_BANDS = {"coarse mesh": ROUGH_RTOL, "fewer frequencies": 0.05}
 
 
 class Levels:
@@ -39,7 +32,6 @@ class Levels:
         self.reference = abs(self.meter.measure())
         if not self.reference:
             raise ModelError(f"the {objective.label} is zero as written: no load reaches it")
-        self._frame = frame
         self._cheaper: dict[str, Meter] = {}
 
     @property
@@ -49,13 +41,11 @@ class Levels:
 
     def fidelities(self) -> list[Fidelity]:
         """The cheaper ways to compute a band. Each costs its share of the frequencies, which go as ln(4 / rtol)."""
-        if self.meter.rtol is None:
-            return []
-        fidelities = []
-        for name, (rtol, elements) in CHEAPER_BANDS.items():
-            if rtol > self.meter.rtol and (self.has_gradient or not elements):
-                fidelities.append(Fidelity(name, round(log(4 / rtol) / log(4 / self.meter.rtol), 2)))
-        return fidelities
+        own = self.meter.rtol
+        if own is None or (isinstance(self.objective, BandQuantity) and self.objective.over == "worst"):
+            return []  # The search for a peak starts from the same frequencies at any rtol.
+        cheaper = {name: rtol for name, rtol in CHEAPER_BANDS.items() if rtol > own}
+        return [Fidelity(name, round(log(4 / rtol) / log(4 / own), 2)) for name, rtol in cheaper.items()]
 
     def __call__(self, xy: Array, values: Sequence[Values], fidelity: str | None = None) -> Array:
         """The levels of several frames, from their coordinates and, if any vary, their values."""
@@ -79,26 +69,30 @@ class Levels:
 
     def rough(self) -> Self:
         """These levels, as cheaply as a descent can bear."""
-        rough = copy.copy(self)
-        rough.meter = self.meter.rough(ROUGH_RTOL)
-        return rough
+        return self._read_by(self.meter.rough(ROUGH_RTOL))
+
+    def on(self, frame: Frame) -> Self:
+        """The levels of the variants of another frame, from the same `reference`."""
+        return self._read_by(self.meter.on(frame))
 
     def held(self, xy: Array, values: Values) -> Self:
         """These levels with their frequencies fixed to suit one frame, so that they are smooth around it."""
-        held = copy.copy(self)
-        held.meter = self.meter.held(xy, values)
-        return held
+        return self._read_by(self.meter.held(xy, values))
 
     def at_rtol(self, rtol: float, xy: Array, values: Values) -> float:
         """The level of one frame, with both it and the frame as written computed to another accuracy."""
         measure = self.meter.with_rtol(rtol).measure
         return self._level(measure(xy, values)) - self._level(measure())
 
+    def _read_by(self, meter: Meter) -> Self:
+        other = copy.copy(self)
+        other.meter = meter
+        other._cheaper = {}
+        return other
+
     def _cheaper_meter(self, fidelity: str) -> Meter:
         if fidelity not in self._cheaper:
-            assert isinstance(self.objective, BandQuantity)  # Only a band has fidelities.
-            rtol, elements = CHEAPER_BANDS[fidelity]
-            self._cheaper[fidelity] = self.objective.replace(rtol=rtol).meter(self._frame, elements=elements)
+            self._cheaper[fidelity] = self.meter.rough(CHEAPER_BANDS[fidelity])
         return self._cheaper[fidelity]
 
     def _level(self, measured: float) -> float:

@@ -26,6 +26,8 @@ class Model(ModelTables):
         The limits that a design must keep. By default no member collapses, and none newly cross.
     tolerance : dict, optional
         How accurately the design will be built.
+    uncertainties : list of dict
+        What else may differ in the real frame: its stiffness, mass, damping and loads.
     pareto : dict, optional
         A second quantity, to trade against the objective.
     study : dict, optional

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.frames import work
-from designs.frames.builds import Builds
+from designs.frames.builds import Builds, UncertainBuilds
 from designs.frames.constraints.bound import Bound
 from designs.frames.constraints.gauges import QuantityGauge
 from designs.frames.evaluation import read_objective
@@ -127,7 +127,12 @@ class FrameProblem(Problem):
 
     def builds(self) -> Builds:
         """The problem of the frame as it is built, over the variables followed by their errors."""
-        return Builds(self.model, self.levels, self.bounds, self.limits, self.added_constraints)
+        parts = self.model, self.levels, self.bounds, self.limits, self.added_constraints
+        if not self.model.uncertainties:
+            return Builds(*parts)
+        builds = UncertainBuilds(*parts)
+        builds.require_solvable()
+        return builds
 
     def objective_reading(self, x: ArrayLike | None = None) -> ObjectiveReading:
         """The objective in its own unit, not in dB, for the design `x` or else for the frame as written."""
@@ -141,7 +146,7 @@ class FrameProblem(Problem):
 
     def check(self, x: Array, executor: Pool | None = None) -> Checks:
         """The design's `spread` under the model's tolerance and, if anything has a band, its `accuracy`."""
-        samples = work.affordable_builds(self.model.frame, self.objective)
+        samples = work.affordable_builds(self.model, self.objective)
         checks = Checks(spread=self.spread(x, samples, executor=executor))
         if accuracy := recheck(self.levels, self.limits, self.design_map, np.asarray(x, float)):
             checks["accuracy"] = accuracy
@@ -156,7 +161,7 @@ class FrameProblem(Problem):
         return f"the best design failed its recheck: {found}. Search again with a smaller rtol"
 
     def spread(self, x: ArrayLike, samples: int = 1000, seed: int = 0, executor: Pool | None = None) -> Spread:
-        """How a design degrades under the model's tolerance, on builds that no search has seen.
+        """How a design degrades under the model's tolerance and uncertainties, on builds that no search has seen.
 
         Parameters
         ----------
@@ -178,7 +183,7 @@ class FrameProblem(Problem):
         return tolerance_spread(self, x, builds.tolerance, samples, seed, executor, built=builds)
 
     def robust(self, statistic: Statistic = "mean", samples: int = 32, start: ArrayLike | None = None) -> RobustProblem:
-        """The problem of minimising the change in dB as built, under the model's tolerance.
+        """The problem of minimising the change in dB as built, under the model's tolerance and uncertainties.
 
         Parameters
         ----------

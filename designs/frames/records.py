@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 
 Side = Literal["min", "max"]
+Better = Literal["higher", "lower"]
 PlainData = dict[str, object]
 
 
@@ -111,6 +112,7 @@ class SideEffect:
     before: float | None = None
     after: float | None = None
     why_not: str | None = None
+    better: Better = "higher"
 
 
 def _without_nulls(fields: PlainData) -> PlainData:

@@ -14,7 +14,7 @@ import truss
 from designs.frames.changes import AXES
 from designs.frames.dependences import NO_ANSWER
 from designs.frames.quantities.quantity import QuantityEntry
-from designs.frames.records import SideEffect
+from designs.frames.records import Better, SideEffect
 from designs.frames.tables import ModelTables
 from designs.problems.space import Array
 from truss.errors import ModelError
@@ -33,6 +33,7 @@ class Trait(NamedTuple):
     label: str
     unit: str
     of: Callable[[Frame], float]
+    better: Better = "higher"
 
 
 def side_effects(model: ModelTables, x: ArrayLike) -> list[SideEffect]:
@@ -67,7 +68,7 @@ def side_effects(model: ModelTables, x: ArrayLike) -> list[SideEffect]:
 def _side_effect(trait: Trait, written: Frame, design: Frame) -> SideEffect:
     before, why_not_before = _measured(trait, written)
     after, why_not_after = _measured(trait, design)
-    return SideEffect(trait.label, trait.unit, before, after, why_not_before or why_not_after)
+    return SideEffect(trait.label, trait.unit, before, after, why_not_before or why_not_after, trait.better)
 
 
 def _measured(trait: Trait, frame: Frame) -> tuple[float | None, str | None]:
@@ -80,7 +81,7 @@ def _measured(trait: Trait, frame: Frame) -> tuple[float | None, str | None]:
 
 
 def _mass(frame: Frame, objective: QuantityEntry) -> list[Trait]:
-    return [Trait("mass", frame.unit_system.mass, lambda design: design.total_mass)]
+    return [Trait("mass", frame.unit_system.mass, lambda design: design.total_mass, better="lower")]
 
 
 def _first_frequency(frame: Frame, objective: QuantityEntry) -> list[Trait]:

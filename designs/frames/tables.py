@@ -17,6 +17,8 @@ from designs.frames.keys import Count
 from designs.frames.quantities.kinds import AboutQuantity, Requested, Target
 from designs.frames.quantities.quantity import QuantityEntry
 from designs.frames.settings import StudySettings, Tolerance
+from designs.frames.uncertainties.kinds import read_uncertainty
+from designs.frames.uncertainties.uncertainty import UncertaintyEntry
 from designs.frames.variables.design_map import DesignMap
 from designs.frames.variables.kinds import read_variables
 from designs.frames.variables.variable import VariableEntry
@@ -49,6 +51,7 @@ class ModelTables(Table):
     variables: tuple[Annotated[VariableEntry, PlainValidator(read_variables), as_written], ...] = ()
     constraints: tuple[Annotated[LimitEntry, PlainValidator(read_limit), as_written], ...] = ()
     tolerance: Tolerance = Tolerance()
+    uncertainties: tuple[Annotated[UncertaintyEntry, PlainValidator(read_uncertainty), as_written], ...] = ()
     pareto: Annotated[Pareto, PlainValidator(_read_pareto), as_written] | None = None
     study: StudySettings = StudySettings()
     original_joints: Named[Vector] = Field(default=FrozenDict())
@@ -159,6 +162,10 @@ class ModelTables(Table):
         for place, entry in entries.items():
             with within(place):
                 entry.check_in(self.frame)
+        for index, uncertainty in enumerate(self.uncertainties):
+            with within(f"uncertainties[{index}]"):
+                if not uncertainty.error_count(self.frame):
+                    raise ModelError(f"the frame has no {uncertainty.KIND}")
         with within("original_joints"):
             for name, point in self.original_joints.items():
                 check_joints(self.frame, name)

@@ -8,6 +8,7 @@ from truss.model.frame import Frame
 # Work is counted in frequencies of one plane member.
 BOOM_WORK = 40 * 128
 REFINING_WORK = 150_000  # for a band that finds its own frequencies or modes for each design
+PREPARING_WORK = 2000  # for a build that needs a frame of its own
 SPACE_FACTOR = 5
 
 FEWEST_BUILDS = 30
@@ -30,10 +31,12 @@ def effort(model: ModelTables, objective: QuantityEntry) -> float:
     return max(round(in_booms), 1) ** 0.5
 
 
-def affordable_builds(frame: Frame, objective: QuantityEntry) -> int:
+def affordable_builds(model: ModelTables, objective: QuantityEntry) -> int:
     """How many random builds the check of a study's answer takes."""
-    work = _band_work(frame, objective, is_held=False) or objective.WORK
-    return min(max(int(SPREAD_WORK / _in_booms(frame, work)), FEWEST_BUILDS), MOST_BUILDS)
+    work = _band_work(model.frame, objective, is_held=False) or objective.WORK
+    if model.uncertainties:
+        work += PREPARING_WORK
+    return min(max(int(SPREAD_WORK / _in_booms(model.frame, work)), FEWEST_BUILDS), MOST_BUILDS)
 
 
 def _band_work(frame: Frame, objective: QuantityEntry, is_held: bool) -> int | None:

@@ -29,6 +29,11 @@ class DesignGauge(ABC):
         return True
 
     @property
+    def is_geometric(self) -> bool:
+        """Whether it depends on sizes and places alone, and on no stiffness, mass, damping or load."""
+        return True
+
+    @property
     def has_gradient(self) -> bool:
         """Whether it gives `gradient`."""
         return True
@@ -79,6 +84,11 @@ class QuantityGauge(DesignGauge):
         return self._is_cheap
 
     @property
+    def is_geometric(self) -> bool:
+        """False."""
+        return False
+
+    @property
     def has_gradient(self) -> bool:
         """Whether its measure has one."""
         return self.meter.measure.has_gradient
@@ -98,7 +108,8 @@ class QuantityGauge(DesignGauge):
 
     def on(self, frame_map: FrameMap) -> Self:
         """The same quantity of another map's rows."""
-        return type(self)(self.meter, frame_map, self._is_cheap)
+        meter = self.meter if frame_map.frame is self._frame_map.frame else self.meter.on(frame_map.frame)
+        return type(self)(meter, frame_map, self._is_cheap)
 
     def __call__(self, x: Array) -> float:
         """The quantity's size."""

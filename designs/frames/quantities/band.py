@@ -1,6 +1,7 @@
 """Responses over bands of frequency."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import sqrt
 from typing import Annotated, Literal, Self
 
@@ -102,21 +103,12 @@ class BandQuantity(ResponseEntry):
         """The mean over the band, whatever `over` says. `meter` gives the number that is reported."""
         return self._over_band(frame, self.cases(frame), "mean")
 
-    def meter(self, frame: Frame, side: Side | None = None, elements: int | None = None) -> Meter:
-        """The quantity made ready for the frame; with `elements`, on that many classical elements a member."""
-        over = self._over(side)
-        harmonic, random = self._cases_in(frame)
-        measure: Measure
-        if over == "mean" or not harmonic:
-            measure = self._over_band(frame, self.cases(frame), "mean", elements)
-        else:
-            if over == "least" and self.response.combination is not Combination.SUM:
-                raise ModelError(f'a lower limit on {self.KIND} needs over = "mean"')
-            measure = self._over_band(frame, harmonic, over, elements)
-            if random:
-                measure = truss.SumOf([measure, self._over_band(frame, random, "mean", elements)])
+    def meter(self, frame: Frame, side: Side | None = None) -> Meter:
+        """The quantity made ready for the frame. `side` is that of the limit that it serves, if it serves one."""
+        source = partial(self._reported_measure, over=self._over(side))
         return Meter(
-            measure,
+            source(frame),
+            source,
             self.unit_in(frame),
             self.describe(frame, side),
             is_mean_square=self.response.is_mean_square,
@@ -182,9 +174,18 @@ class BandQuantity(ResponseEntry):
         random = [case for case in cases if frame.spectral_density(case)]
         return [case for case in cases if case not in random], random
 
-    def _over_band(self, frame: Frame, cases: Sequence[str], over: Over, elements: int | None = None) -> BandMeasure:
+    def _reported_measure(self, frame: Frame, over: Over) -> Measure:
+        harmonic, random = self._cases_in(frame)
+        if over == "mean" or not harmonic:
+            return self.measure(frame)
+        if over == "least" and self.response.combination is not Combination.SUM:
+            raise ModelError(f'a lower limit on {self.KIND} needs over = "mean"')
+        extreme = self._over_band(frame, harmonic, over)
+        return truss.SumOf([extreme, self._over_band(frame, random, "mean")]) if random else extreme
+
+    def _over_band(self, frame: Frame, cases: Sequence[str], over: Over) -> BandMeasure:
         places = self.members(frame) or self.points
-        return truss.BandMeasure(frame, self.response.name, places, self.band_hz, self.accuracy, cases, over, elements)
+        return truss.BandMeasure(frame, self.response.name, places, self.band_hz, self.accuracy, cases, over)
 
     @model_validator(mode="after")
     def _has_a_peak(self) -> Self:

@@ -1,5 +1,6 @@
 """A quantity made ready for one frame and its variants."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import sqrt
 from typing import NamedTuple, Self
@@ -9,6 +10,7 @@ import numpy as np
 from designs.frames.variables.variable import Values
 from designs.problems.space import Array
 from truss.measures.measure import Measure
+from truss.model.frame import Frame
 
 
 class MeterReading(NamedTuple):
@@ -24,10 +26,11 @@ class Meter:
     """The solver's `measure` of a quantity, and what turns its value into the number that users see.
 
     Where the measure `is_mean_square`, users see its root times `crest`: 1 for an RMS value, and √2 for a peak.
-    `rtol` is the accuracy of a band, and None for anything that is exact.
+    `rtol` is the accuracy of a band, and None for anything that is exact. `source` gives its measure of any frame.
     """
 
     measure: Measure
+    source: Callable[[Frame], Measure]
     unit: str
     description: str
     is_mean_square: bool = False
@@ -48,6 +51,11 @@ class Meter:
         """The quantity for the frame as it stands, or with other coordinates and values."""
         governing = self.measure.governing(xy, values)
         return MeterReading(self.shown(governing.value), governing.frequency_hz, governing.place)
+
+    def on(self, frame: Frame) -> Self:
+        """The same quantity, to the same accuracy, of a frame that has the same names."""
+        measure = self.source(frame)
+        return replace(self, measure=measure.with_rtol(self.rtol) if self.rtol else measure)
 
     def with_rtol(self, rtol: float) -> Self:
         """The same band at another accuracy."""

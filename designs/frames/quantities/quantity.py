@@ -63,7 +63,7 @@ class QuantityEntry(KeyedEntry):
 
     def meter(self, frame: Frame, side: Side | None = None) -> Meter:
         """The quantity made ready for the frame. `side` is that of the limit that it serves, if it serves one."""
-        return Meter(self.measure(frame), self.unit_in(frame), self.describe(frame))
+        return Meter(self.measure(frame), self.measure, self.unit_in(frame), self.describe(frame))
 
     def rows(self, frame: Frame) -> list[ResultRow]:
         """What `[[results]]` reports for the frame as it stands."""

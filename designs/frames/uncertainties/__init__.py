@@ -1,0 +1,1 @@
+"""What else may differ in the real frame: the `[[uncertainties]]` of a model."""
