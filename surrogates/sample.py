@@ -25,11 +25,22 @@ class Sample:
     weights: np.ndarray
     box: np.ndarray  # (inputs, 2): what X spans.
     bounds: np.ndarray  # Where every formula must be finite; it holds the box.
+    gradients: np.ndarray | None = None  # (rows, inputs): y's derivatives, if they are known.
 
     @classmethod
-    def of(cls, X: np.ndarray, y: np.ndarray, weights: np.ndarray, bounds: ArrayLike | None = None) -> Sample:
+    def of(
+        cls,
+        X: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray,
+        bounds: ArrayLike | None = None,
+        gradients: np.ndarray | None = None,
+    ) -> Sample:
         """Identical rows are merged: left apart, each would vouch for its twin in cross-validation."""
-        rows, weights = distinct_rows(np.column_stack([X, y]), weights)
+        table = np.column_stack([X, y])
+        if gradients is not None:
+            gradients = _merged(gradients, table, weights)
+        rows, weights = distinct_rows(table, weights)
         X = np.asfortranarray(rows[:, :-1])
         y = rows[:, -1].copy()
         box = box_of(X)
@@ -38,7 +49,7 @@ class Sample:
         else:
             corners_of_both = np.vstack([_checked_bounds(bounds, len(box)).T, box.T])
             limits = box_of(corners_of_both)
-        return cls(X, y, weights / weights.sum(), box, limits)
+        return cls(X, y, weights / weights.sum(), box, limits, gradients)
 
     @cached_property
     def count(self) -> float:
@@ -66,6 +77,14 @@ def distinct_rows(table: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
     used = weights > 0
     rows, index = np.unique(table[used], axis=0, return_inverse=True)
     return rows, np.bincount(index.ravel(), weights[used])
+
+
+def _merged(values: np.ndarray, table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted mean of `values` (rows, columns) over the copies of each of the table's `distinct_rows`."""
+    used = weights > 0
+    _, index = np.unique(table[used], axis=0, return_inverse=True)
+    sums = [np.bincount(index.ravel(), weights[used] * column) for column in values[used].T]
+    return np.column_stack(sums) / np.bincount(index.ravel(), weights[used])[:, None]
 
 
 def _widened(box: np.ndarray, share: float) -> np.ndarray:

@@ -26,6 +26,24 @@ def training_data(
     return inputs, response, _checked_weights(sample_weight, len(inputs))
 
 
+def gradient_data(estimator: BaseEstimator, gradients: ArrayLike | None, rows: int) -> np.ndarray | None:
+    """The gradients as a finite float array with the shape of the X that `training_data` has just checked."""
+    if gradients is None:
+        return None
+    values = check_array(gradients, dtype=np.float64, ensure_2d=False, allow_nd=True, ensure_all_finite=False)
+    shape = (rows, estimator.n_features_in_)
+    if values.shape == (rows,) and estimator.n_features_in_ == 1:
+        values = values[:, None]
+    if values.shape != shape:
+        raise ValueError(f"gradients must have X's shape, {shape}, not {values.shape}.")
+    labels = _column_labels(estimator)
+    given = list(getattr(gradients, "columns", ()))  # Any kind of data frame, without importing its library.
+    if labels is not None and set(given) == set(labels):
+        values = values[:, [given.index(label) for label in labels]]
+    require_finite("gradients", values, labels)
+    return values
+
+
 def prediction_data(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
     """X as a finite float array with the columns that the estimator was fitted to."""
     check_is_fitted(estimator)

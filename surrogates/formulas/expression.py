@@ -76,6 +76,14 @@ class Expression:
         results = run(self.nodes, X)
         return results[-1], slopes_of(self.nodes, results)[self.nodes["free"]].T
 
+    def gradient(self, X: np.ndarray) -> np.ndarray:
+        """The derivatives by the inputs at X (rows, inputs), in the same shape."""
+        self._check_inputs(X.shape[1])
+        is_input = self.nodes["op"] == INPUT
+        by_origins = slopes_of(self.nodes, run(self.nodes, X))[is_input]
+        reads = self.nodes["column"][is_input, None] == np.arange(X.shape[1])
+        return -by_origins.T @ reads
+
     def is_finite(self, bounds: np.ndarray) -> bool:
         """Whether interval arithmetic proves it free of poles and overflow within `bounds` (inputs, 2)."""
         self._check_inputs(len(bounds))

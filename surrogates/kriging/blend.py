@@ -1,6 +1,7 @@
 """An average of processes with different kernels."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
@@ -8,10 +9,30 @@ from scipy.special import softmax
 from surrogates.kriging.data import ProcessData
 from surrogates.kriging.hyperparameters import Hyperparameters, condition_to_predict
 from surrogates.kriging.likelihood import for_each_kernel
+from surrogates.kriging.slopes import MOST_EQUATIONS
 
 # A tuned likelihood overstates the evidence, above all for the smoothest kernel, so it is tempered.
 _TEMPERATURE = 3.0
 _LEAST_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class BlendMember:
+    """One process of a blend, and its share in the prediction."""
+
+    hyperparameters: Hyperparameters
+    share: float
+
+
+def members_for(tuned: Hyperparameters, data: ProcessData, kernels: Sequence[str]) -> tuple[BlendMember, ...]:
+    """The kernels that the data support, each tuned from `tuned`, by falling share."""
+    choices = sorted(for_each_kernel(tuned, data.thinned(), kernels), key=lambda choice: choice.cost)
+    if data.slopes is not None:  # Together, their matrices take no more memory than the largest allowed.
+        room = (MOST_EQUATIONS / (len(data.U) + data.slopes.values.size)) ** 2
+        choices = choices[: int(room)]
+    shares = softmax([-choice.cost / _TEMPERATURE for choice in choices])
+    shares = shares[shares >= _LEAST_SHARE]
+    return tuple(map(BlendMember, choices, (shares / shares.sum()).tolist()))
 
 
 class Blend:
@@ -20,12 +41,9 @@ class Blend:
     It models one response. Its errors count the members' disagreement as well as their own doubt.
     """
 
-    def __init__(self, tuned: Hyperparameters, data: ProcessData, kernels: Sequence[str]) -> None:
-        choices = sorted(for_each_kernel(tuned, data.thinned(), kernels), key=lambda choice: choice.cost)
-        shares = softmax([-choice.cost / _TEMPERATURE for choice in choices])
-        shares = shares[shares >= _LEAST_SHARE]
-        self._shares = shares / shares.sum()
-        self._members = [condition_to_predict(choice, data) for choice in choices[: len(shares)]]
+    def __init__(self, members: Sequence[BlendMember], data: ProcessData) -> None:
+        self._shares = np.array([member.share for member in members])
+        self._members = [condition_to_predict(member.hyperparameters, data) for member in members]
 
     @property
     def kernel_shares(self) -> dict[str, float]:

@@ -5,10 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from surrogates.kriging.repeats import group_repeats
+from surrogates.kriging.slopes import Slopes
 
 TUNING_ROWS = 500
+# With gradients: how many derivatives are tuned on, and how many values beside those at the same points.
+_TUNING_SLOPES = 600
+_TUNING_ROWS_WITH_SLOPES = 150
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,17 @@ class ProcessData:
     Y: np.ndarray  # (rows, responses)
     weights: np.ndarray  # (rows,)
     trend: np.ndarray | None = None  # (rows, terms); None for a constant.
+    noise_variance: float | None = None  # Of a row of weight 1, if it is known.
+    slopes: Slopes | None = None  # Of the one response, at some of the points.
 
     def thinned(self) -> ProcessData:
         """As many of the rows as hyperparameters are tuned on."""
-        return self._at(spread_rows(len(self.U), TUNING_ROWS))
+        if self.slopes is None:
+            return self._at(spread_rows(len(self.U), TUNING_ROWS))
+        slopes = self.slopes.first(_TUNING_SLOPES)
+        with_slopes = cdist(slopes.U, self.U).argmin(axis=1)
+        rows = np.union1d(with_slopes, spread_rows(len(self.U), _TUNING_ROWS_WITH_SLOPES))
+        return replace(self._at(rows), slopes=slopes)
 
     def merged(self) -> ProcessData:
         """With one row for each distinct point, holding its repeats' mean and total weight. Itself if none repeats."""
@@ -34,7 +46,7 @@ class ProcessData:
 
     def _at(self, rows: np.ndarray) -> ProcessData:
         trend = None if self.trend is None else self.trend[rows]
-        return ProcessData(self.U[rows], self.Y[rows], self.weights[rows], trend)
+        return replace(self, U=self.U[rows], Y=self.Y[rows], weights=self.weights[rows], trend=trend)
 
 
 def spread_rows(count: int, most: int) -> np.ndarray:

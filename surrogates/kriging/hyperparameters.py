@@ -9,6 +9,7 @@ import numpy as np
 
 from surrogates.kriging.data import ProcessData
 from surrogates.kriging.process import GaussianProcess
+from surrogates.kriging.slope_process import SlopeProcess
 from surrogates.options import check_choice, check_number
 
 SMALLEST_NUGGET = 1e-13
@@ -17,6 +18,7 @@ _JITTER = SMALLEST_NUGGET / 10  # On every diagonal, so that a nugget of 0 can u
 _INTERPOLATION_ERROR = 1e-6  # The most that counts as passing through a point, over the response's range.
 _HALF_LENGTH = np.log(4)  # In log(theta).
 _MOST_HALVINGS = 50
+_NEGLIGIBLE_NOISE = 1e-5  # Over the response's deviation. Less could not be told from rounding.
 
 # The weights of the prior's three preferences.
 _ALIKE = 2
@@ -43,6 +45,7 @@ class Hyperparameters:
     free_nugget: bool = True  # Whether tuning may change it.
     interpolates: bool = False  # Whether the length scales must be short enough to pass through every point.
     cost: float = np.inf  # Minus the log of likelihood times prior, when they were last scored.
+    slope_nugget: float = 1e-4  # A derivative's noise over its variance, if the data have any.
 
     def stretched(self, U: np.ndarray) -> np.ndarray:
         """The points scaled to a correlation length of 1."""
@@ -51,7 +54,14 @@ class Hyperparameters:
     def process(self, data: ProcessData) -> GaussianProcess:
         """The process on exactly these hyperparameters. Raises LinAlgError if the nugget is too small for it."""
         noise = self.nugget / data.weights + _JITTER
-        return GaussianProcess(self.kernel, self.stretched(data.U), data.Y, noise, data.trend)
+        Z = self.stretched(data.U)
+        variance = None if data.noise_variance is None else data.noise_variance / self.nugget
+        if data.slopes is None:
+            return GaussianProcess(self.kernel, Z, data.Y, noise, data.trend, variance)
+        slopes = replace(
+            data.slopes, U=self.stretched(data.slopes.U), directions=self.stretched(data.slopes.directions)
+        )
+        return SlopeProcess(self.kernel, Z, data.Y, noise, data.trend, variance, slopes, self.slope_nugget)
 
     def prior(self) -> PriorCost:
         """A weak prior that prefers like length scales, no longer than the box, and little noise.
@@ -92,7 +102,8 @@ def condition(hyperparameters: Hyperparameters, data: ProcessData) -> Conditione
         if hyperparameters.nugget > 1:
             raise
         larger = 10 * max(hyperparameters.nugget, SMALLEST_NUGGET)
-        return condition(replace(hyperparameters, nugget=larger), data)
+        slope_nugget = max(hyperparameters.slope_nugget, larger)
+        return condition(replace(hyperparameters, nugget=larger, slope_nugget=slope_nugget), data)
 
 
 def condition_to_predict(hyperparameters: Hyperparameters, data: ProcessData) -> Conditioned:
@@ -141,3 +152,23 @@ def fixed_nugget(nugget: float | str) -> float | None:
         return None
     check_number("nugget", nugget)
     return float(nugget)
+
+
+class NoiseSetting(NamedTuple):
+    """What is known of the noise: its share of the process's variance, or its own variance, or neither."""
+
+    nugget: float | None
+    variance: float | None
+
+    @classmethod
+    def of(cls, nugget: float | str, noise_std: float | None, y: np.ndarray) -> NoiseSetting:
+        """From a regressor's settings, which it checks."""
+        fixed = fixed_nugget(nugget)
+        if noise_std is None:
+            return cls(fixed, None)
+        check_number("noise_std", noise_std)
+        if fixed is not None:
+            raise ValueError("Give noise_std or nugget, not both.")
+        if noise_std <= _NEGLIGIBLE_NOISE * y.std():
+            return cls(0.0, None)
+        return cls(None, float(noise_std) ** 2)

@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
+from surrogates.capabilities import Saveable
 from surrogates.evolution.grammar import OPERATORS, check_breeding
 from surrogates.evolution.inputs import positive_input
 from surrogates.formulas.expression import Expression
 from surrogates.kriging.correlations import kernel_choices
-from surrogates.kriging.hyperparameters import fixed_nugget
+from surrogates.kriging.hyperparameters import NoiseSetting
 from surrogates.kriging.likelihood import best_hyperparameters
-from surrogates.kriging.predictor import PooledPrediction, WarpedPredictor
+from surrogates.kriging.predictor import PooledPrediction, PredictorState, WarpedPredictor
 from surrogates.kriging.regressor import KrigingRegressor
 from surrogates.kriging.repeats import group_repeats
 from surrogates.kriging.response import ResponseTransform
 from surrogates.kriging.search import WarpingSearch
-from surrogates.kriging.warping import Warping, WarpingTask
+from surrogates.kriging.warping import KnownGradients, Warping, WarpingTask
+from surrogates.kriging.warping_gradients import warpings_for_gradients
 from surrogates.numerics import Seed
 from surrogates.options import check_whole, response_power
 from surrogates.sample import Sample
-from surrogates.validation import check_dense_rows, input_names
+from surrogates.validation import input_names
 
 if TYPE_CHECKING:
     import sympy
@@ -33,9 +37,18 @@ _PROOF = 15  # The gain in log likelihood past which plain kriging has no more s
 _LEAST_SPARE_ROWS = 4  # Beyond one for each input. With fewer, no variables are sought.
 # Rows that differ by more than rounding, in the unit box, are kept apart: a logarithm may yet separate them.
 _SAME_POINT = 1e-12
+_MOST_PREDICTORS = 2  # The evolved variables, and the inputs as given.
 
 
-class InterveningKriging(KrigingRegressor):
+@dataclass(frozen=True)
+class InterveningKrigingState:
+    """A fitted `InterveningKriging`, as it is saved."""
+
+    box: np.ndarray
+    predictors: tuple[PredictorState, ...]
+
+
+class InterveningKriging(KrigingRegressor, Saveable[InterveningKrigingState]):
     """Kriging of a transformed response on evolved expressions of the inputs, one for each input.
 
     Both are chosen by likelihood, less a price for their size. They are kept only if they also lower the
@@ -52,7 +65,7 @@ class InterveningKriging(KrigingRegressor):
         Whether an input's variable may read other inputs too.
     response : {"auto", "none", "log", "reciprocal"} or float
         The transform of the response. A number is a power, from −4 to 4.
-    kernel, nugget
+    kernel, nugget, noise_std
         As for `Kriging`, but "auto" averages the kernels that the data support.
     population_size, generations : int
         The effort spent on one variable.
@@ -74,8 +87,12 @@ class InterveningKriging(KrigingRegressor):
         Each kernel's share in the prediction.
     noise_std_ : float
         The noise's standard deviation, in the response's units. Under a transform the noise varies with the
-        response, and this is its RMS over the training rows.
+        response, and this is its RMS over the training rows. It is found from the data unless it was given.
+    gradient_rows_ : int
+        How many rows' gradients were used.
     """
+
+    STATE = InterveningKrigingState
 
     def __init__(
         self,
@@ -85,6 +102,7 @@ class InterveningKriging(KrigingRegressor):
         response: str | float = "auto",
         kernel: str = "auto",
         nugget: float | str = "auto",
+        noise_std: float | None = None,
         population_size: int = 48,
         generations: int = 5,
         sweeps: int = 3,
@@ -96,6 +114,7 @@ class InterveningKriging(KrigingRegressor):
         self.response = response
         self.kernel = kernel
         self.nugget = nugget
+        self.noise_std = noise_std
         self.population_size = population_size
         self.generations = generations
         self.sweeps = sweeps
@@ -115,32 +134,61 @@ class InterveningKriging(KrigingRegressor):
             for variable in variables
         ]
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        check_dense_rows(len(X))
+    def _fit_sample(self, sample: Sample, gradient_rows: np.ndarray) -> None:
         search = self._search()
-        nugget = fixed_nugget(self.nugget)
-        if nugget is not None:
+        noise = NoiseSetting.of(self.nugget, self.noise_std, sample.y)
+        X = np.ascontiguousarray(sample.X)
+        y = sample.y
+        weights = sample.weights / sample.weights.mean()
+        if noise.nugget is not None:
             X, y, weights = self._without_repeats(X, y, weights)
 
-        sample = Sample.of(X, y, weights, self.bounds)
-        bare = tuple(positive_input(column, *sample.bounds[column]) for column in sample.varying)
-        task = WarpingTask(X, ResponseTransform.of(y), weights, sample.bounds, bare or (Expression.constant(1),))
+        bounds = Sample.of(X, y, weights, self.bounds).bounds
+        bare = tuple(positive_input(column, *bounds[column]) for column in sample.varying)
+        variables = bare or (Expression.constant(1),)
+        task = WarpingTask(X, ResponseTransform.of(y), weights, bounds, variables, noise.variance)
         power = self._first_power(task.response)
-        hyperparameters = best_hyperparameters(task.data(task.bare, power), search.kernels, nugget)
+        hyperparameters = best_hyperparameters(task.data(task.bare, power), search.kernels, noise.nugget)
         plain = Warping(task, task.bare, power, hyperparameters)
 
         best = plain
         if bare and np.ptp(y) > 0 and len(y) >= len(bare) + _LEAST_SPARE_ROWS:
             best = min(plain, search.run(plain, y), key=Warping.left_out_error)
-        leading = WarpedPredictor(best, search.kernels)
-        self._predictors = [leading]
-        # A variable on slight evidence, such as 1/x for exp(-x), may run wild past the last row.
-        if best is not plain and plain.score - best.score < _PROOF:
-            self._predictors.append(WarpedPredictor(plain, search.kernels))
+        if len(gradient_rows):
+            task = replace(task, gradients=self._known_gradients(sample, gradient_rows, X))
+            warpings = warpings_for_gradients(task, plain, best, search, noise.nugget)
+        elif best is not plain and plain.score - best.score < _PROOF:
+            # A variable on slight evidence, such as 1/x for exp(-x), may run wild past the last row.
+            warpings = [best, plain]
+        else:
+            warpings = [best]
+        self._adopt([WarpedPredictor.tuned(warping, search.kernels) for warping in warpings])
 
-        self.response_ = task.response.describe(best.power)
+    def _known_gradients(self, sample: Sample, rows: np.ndarray, X: np.ndarray) -> KnownGradients:
+        """The gradients at those rows of the sample, for a task whose rows, perhaps fewer, are X."""
+        steps = np.diag(np.ptp(self.box_, axis=1))[sample.varying]
+        _, places = KDTree(self._scaled(X)).query(self._scaled(sample.X[rows]))
+        return KnownGradients(places, steps, np.asarray(sample.gradients)[rows] @ steps.T)
+
+    def _adopt(self, predictors: list[WarpedPredictor]) -> None:
+        self._predictors = predictors
+        leading = predictors[0]
+        self.response_ = leading.warping.task.response.describe(leading.warping.power)
         self.kernels_ = leading.blend.kernel_shares
-        self.noise_std_ = leading.noise_std
+        self.noise_std_ = leading.noise_std if self.noise_std is None else float(self.noise_std)
+
+    def saved_state(self) -> InterveningKrigingState:
+        """The data, the variables and the hyperparameters."""
+        return InterveningKrigingState(self.box_, tuple(predictor.state for predictor in self._predictors))
+
+    def restore(self, state: InterveningKrigingState) -> None:
+        """Condition the processes again."""
+        if not 1 <= len(state.predictors) <= _MOST_PREDICTORS:
+            raise ValueError(f"it holds {len(state.predictors)} sets of variables")
+        self.box_ = state.box
+        gradients = state.predictors[0].warping.task.gradients
+        self.gradient_rows_ = 0 if gradients is None else len(gradients.rows)
+        self._adopt([WarpedPredictor(predictor) for predictor in state.predictors])
 
     def _search(self) -> WarpingSearch:
         """The search that the settings describe, once they are checked."""

@@ -13,7 +13,10 @@ from surrogates.kriging.hyperparameters import SMALLEST_NUGGET, Hyperparameters,
 # Where a search may start: sums of theta over the inputs, and a nugget for clean and for noisy data.
 _FIRST_THETA_SUMS = (0.3, 2, 10, 50, 300)
 _FIRST_NUGGETS = (1e-7, 1e-2)
+_FIRST_NUGGET_WITH_SLOPES = 1e-4
+_LONG_SCALE_VARIANCE = 30  # A smooth process's variance over that of its values in the box.
 _COARSE_NUGGETS = np.logspace(-12, 0, 5)
+_FINE_NUGGETS = np.logspace(-12, 2, 43)  # With a known noise, the nugget sets the process's variance.
 
 _LOG_THETA_BOUNDS = (-25.0, 9.0)
 _LOG_NUGGET_BOUNDS = (np.log(SMALLEST_NUGGET), np.log(100.0))
@@ -31,6 +34,7 @@ class MovedData(NamedTuple):
     data: ProcessData
     # Turns derivatives by `data.U` and by `data.Y` into derivatives by the parameters.
     chain_rule: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    log_noise_slopes: np.ndarray | None = None  # (rows, parameters), if they change the rows' weights too.
 
 
 DataMover = Callable[[np.ndarray], MovedData]
@@ -53,7 +57,7 @@ def best_hyperparameters(
         scales = [log_theta]
     # Noise and short length scales explain the same data, so the likelihood often has a peak for each.
     peaks = []
-    for first_nugget in _FIRST_NUGGETS if nugget is None else [nugget]:
+    for first_nugget in _first_nuggets(data) if nugget is None else [nugget]:
         starts = [
             Hyperparameters(kernels[0], scale, first_nugget, free_nugget=nugget is None, interpolates=nugget == 0)
             for scale in scales
@@ -62,11 +66,21 @@ def best_hyperparameters(
     return likeliest(for_each_kernel(likeliest(peaks), data, kernels))
 
 
+def _first_nuggets(data: ProcessData) -> Sequence[float]:
+    if data.noise_variance is not None:
+        share = data.noise_variance / (data.Y.var() + data.noise_variance)
+        return [share, max(share / _LONG_SCALE_VARIANCE, SMALLEST_NUGGET)]
+    # Gradients tell noise from short length scales, so one start is enough.
+    return _FIRST_NUGGETS if data.slopes is None else [_FIRST_NUGGET_WITH_SLOPES]
+
+
 def best_with_theta(
     data: ProcessData, kernels: Sequence[str], nugget: float | None, log_theta: np.ndarray
 ) -> Hyperparameters:
     """The likeliest kernel and, unless it is given, the likeliest of a few nuggets. Nothing is tuned."""
-    nuggets = _COARSE_NUGGETS if nugget is None else [nugget]
+    nuggets = _COARSE_NUGGETS if data.noise_variance is None else _FINE_NUGGETS
+    if nugget is not None:
+        nuggets = np.array([nugget])
     trials = [Hyperparameters(kernel, log_theta, value) for kernel in kernels for value in nuggets]
     if len(trials) == 1:
         return trials[0]
@@ -107,30 +121,36 @@ def tune_jointly(
 
 
 class _LikelihoodAscent:
-    """The cost as a function of one vector: log(theta), log(nugget) in steps, and the moves. It keeps the best."""
+    """The cost as a function of one vector: log(theta), log(nugget) in steps, and the moves. It keeps the best.
+
+    Data with slopes have a second nugget, after the first.
+    """
 
     def __init__(self, start: Hyperparameters, mover: DataMover, count: int) -> None:
         self._mover = mover
         self._inputs = len(start.log_theta)
         self._count = count
-        self._start = start.scored(mover(np.zeros(count)).data)
+        data = mover(np.zeros(count)).data
+        self._nuggets = 1 if data.slopes is None else 2
+        self._start = start.scored(data)
         self._best_costs: list[float] = []
         self.best = self._start
         self.best_moves = np.zeros(count)
 
     def first_vector(self) -> np.ndarray:
-        log_nugget = np.log(max(self._start.nugget, SMALLEST_NUGGET))
-        return np.r_[self._start.log_theta, log_nugget / _NUGGET_STEP, np.zeros(self._count)]
+        nuggets = [self._start.nugget, self._start.slope_nugget][: self._nuggets]
+        log_nuggets = np.log(np.maximum(nuggets, SMALLEST_NUGGET))
+        return np.r_[self._start.log_theta, log_nuggets / _NUGGET_STEP, np.zeros(self._count)]
 
     def bounds(self) -> list[tuple[float, float]]:
         least, most = _LOG_NUGGET_BOUNDS
         nugget_bounds = (least / _NUGGET_STEP, most / _NUGGET_STEP)
-        return [*[_LOG_THETA_BOUNDS] * self._inputs, nugget_bounds, *[_MOVE_BOUNDS] * self._count]
+        return [*[_LOG_THETA_BOUNDS] * self._inputs, *[nugget_bounds] * self._nuggets, *[_MOVE_BOUNDS] * self._count]
 
     def cost_and_gradient(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
         trial, moves = self._unpack(vector)
         try:
-            data, chain_rule = self._mover(moves)
+            data, chain_rule, log_noise_slopes = self._mover(moves)
             process = trial.process(data)
         except (np.linalg.LinAlgError, FloatingPointError):
             return self._start.cost + _FAILURE_COST, np.zeros_like(vector)
@@ -141,11 +161,14 @@ class _LikelihoodAscent:
             self.best_moves = moves
 
         gradients = process.gradients()
-        by_log_theta = (gradients.by_points * process.Z).sum(axis=0) / 2 + prior.by_log_theta
+        by_log_theta = gradients.by_log_theta + prior.by_log_theta
         by_log_nugget = trial.nugget * gradients.by_noise @ (1 / data.weights) + prior.by_log_nugget
-        by_nugget_step = _NUGGET_STEP * by_log_nugget if trial.free_nugget else 0.0
+        by_log_nugget += process.freedom / 2 * process.misfit  # A known noise ties the variance to the nugget.
+        by_log_nuggets = np.array([by_log_nugget if trial.free_nugget else 0.0, gradients.by_log_slope_nugget])
         by_moves = chain_rule(trial.stretched(gradients.by_points), gradients.by_responses)
-        return cost, np.concatenate([by_log_theta, [by_nugget_step], by_moves])
+        if log_noise_slopes is not None:
+            by_moves += (trial.nugget * gradients.by_noise / data.weights) @ log_noise_slopes
+        return cost, np.concatenate([by_log_theta, _NUGGET_STEP * by_log_nuggets[: self._nuggets], by_moves])
 
     def stop_when_level(self, vector: np.ndarray) -> None:
         costs = self._best_costs
@@ -156,5 +179,7 @@ class _LikelihoodAscent:
     def _unpack(self, vector: np.ndarray) -> tuple[Hyperparameters, np.ndarray]:
         log_theta = vector[: self._inputs].copy()
         nugget = np.exp(_NUGGET_STEP * vector[self._inputs]) if self._start.free_nugget else self._start.nugget
-        moves = vector[self._inputs + 1 :].copy()
-        return replace(self._start, log_theta=log_theta, nugget=nugget), moves
+        trial = replace(self._start, log_theta=log_theta, nugget=nugget)
+        if self._nuggets == 2:
+            trial = replace(trial, slope_nugget=np.exp(_NUGGET_STEP * vector[self._inputs + 1]))
+        return trial, vector[self._inputs + self._nuggets :].copy()

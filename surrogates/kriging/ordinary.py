@@ -1,21 +1,40 @@
 """Kriging on the inputs as given."""
 
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+from sklearn.utils.validation import check_is_fitted
 
-from surrogates.capabilities import Refittable
+from surrogates.capabilities import Refittable, Saveable
 from surrogates.kriging.correlations import kernel_choices
 from surrogates.kriging.data import ProcessData
-from surrogates.kriging.hyperparameters import condition_to_predict, fixed_nugget
+from surrogates.kriging.hyperparameters import Hyperparameters, NoiseSetting, condition_to_predict
 from surrogates.kriging.likelihood import best_hyperparameters, best_with_theta
 from surrogates.kriging.regressor import KrigingRegressor
+from surrogates.kriging.slopes import Slopes
 from surrogates.kriging.trend import PolynomialTrend
-from surrogates.validation import check_dense_rows
+from surrogates.numerics import one_thread
+from surrogates.sample import Sample
+
+_SAME_POINT = 1e-6  # In the unit box: a little more than the distance within which repeats are merged.
 
 
-class Kriging(KrigingRegressor, Refittable):
+@dataclass(frozen=True)
+class KrigingState:
+    """A fitted `Kriging`, as it is saved."""
+
+    box: np.ndarray
+    offset: float
+    data: ProcessData
+    hyperparameters: Hyperparameters
+    X: np.ndarray  # The rows as they were given.
+    y: np.ndarray
+
+
+class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
     """A polynomial trend plus a Gaussian process, fitted by restricted maximum likelihood.
 
     It takes up to 10,000 rows. The settings are tuned on at most 500 of them, and the model then uses them all.
@@ -34,6 +53,9 @@ class Kriging(KrigingRegressor, Refittable):
         theta · (difference / training range)² over the inputs.
     tune : bool
         False keeps `theta` as given, which makes a fit much quicker.
+    noise_std : float, optional
+        The noise's standard deviation in a row of average weight, in the response's units, if you know it.
+        It takes the place of `nugget`.
 
     Attributes
     ----------
@@ -44,8 +66,12 @@ class Kriging(KrigingRegressor, Refittable):
     nugget_ : float
         The nugget used. It is larger than a given one only where rounding demands it.
     noise_std_ : float
-        The noise's standard deviation, in the response's units.
+        The noise's standard deviation, in the response's units: found from the data unless it was given.
+    gradient_rows_ : int
+        How many rows' gradients were used.
     """
+
+    STATE = KrigingState
 
     def __init__(
         self,
@@ -54,12 +80,14 @@ class Kriging(KrigingRegressor, Refittable):
         nugget: float | str = "auto",
         theta: ArrayLike | None = None,
         tune: bool = True,
+        noise_std: float | None = None,
     ) -> None:
         self.kernel = kernel
         self.trend = trend
         self.nugget = nugget
         self.theta = theta
         self.tune = tune
+        self.noise_std = noise_std
 
     def refit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, tune: bool = False) -> Self:
         """Fit to other data with the present length scales, and return the model.
@@ -88,29 +116,67 @@ class Kriging(KrigingRegressor, Refittable):
     def __sklearn_is_fitted__(self) -> bool:
         return "theta_" in vars(self)
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        check_dense_rows(len(X))
+    @property
+    def left_out_errors_(self) -> np.ndarray:
+        """Each y given to `fit` less its prediction without that point's values or gradient, (rows,)."""
+        check_is_fitted(self)
+        X, y = self._given
+        distinct = self._data.merged()
+        with one_thread():
+            left_out = self._offset + (distinct.Y - self._process.left_out_errors())[:, 0]
+        distance, nearest = KDTree(distinct.U).query(self._scaled(X))
+        predicted = left_out[nearest]
+        is_unused = distance > _SAME_POINT  # As a row of no weight is.
+        if is_unused.any():
+            predicted[is_unused] = self._predict(X[is_unused])
+        return y - predicted
+
+    def saved_state(self) -> KrigingState:
+        """The data and the hyperparameters."""
+        return KrigingState(self.box_, self._offset, self._data, self._hyperparameters, *self._given)
+
+    def restore(self, state: KrigingState) -> None:
+        """Condition the process again."""
+        self.box_ = state.box
+        self._offset = state.offset
+        self._given = (state.X, state.y)
+        self._trend = PolynomialTrend(self.trend, state.data.U)
+        self.gradient_rows_ = 0 if state.data.slopes is None else len(state.data.slopes.U)
+        self._adopt(state.hyperparameters, self._trend.added_to(state.data))
+
+    def _fit_sample(self, sample: Sample, gradient_rows: np.ndarray) -> None:
         kernels = kernel_choices(self.kernel)
-        nugget = fixed_nugget(self.nugget)
+        noise = NoiseSetting.of(self.nugget, self.noise_std, sample.y)
         log_theta = self._given_log_theta()
 
-        U = self._scaled(X)
-        self._trend = PolynomialTrend(self.trend, U)
-        self._offset = y.mean()
-        data = ProcessData(U, y[:, None] - self._offset, weights, self._trend.terms(U))
-        if nugget is not None:
+        U = self._scaled(np.ascontiguousarray(sample.X))
+        weights = sample.weights / sample.weights.mean()
+        self._offset = sample.y.mean()
+        data = ProcessData(U, sample.y[:, None] - self._offset, weights, noise_variance=noise.variance)
+        if sample.gradients is not None and len(gradient_rows):
+            values = (sample.gradients * np.ptp(self.box_, axis=1))[gradient_rows][:, sample.varying]
+            directions = np.tile(np.eye(U.shape[1])[sample.varying], (len(values), 1, 1))
+            data = replace(data, slopes=Slopes(U[gradient_rows], directions, values, weights[gradient_rows]))
+        if noise.nugget is not None:
             # A nugget that cannot grow to explain the scatter of repeats would distort the length scales instead.
             data = data.merged()
-        if self.tune or log_theta is None:
-            chosen = best_hyperparameters(data, kernels, nugget, log_theta)
-        else:
-            chosen = best_with_theta(data, kernels, nugget, log_theta)
+        self._trend = PolynomialTrend(self.trend, data.U)
+        data = self._trend.added_to(data)
 
-        chosen, self._process = condition_to_predict(chosen, data)
+        if self.tune or log_theta is None:
+            self._adopt(best_hyperparameters(data, kernels, noise.nugget, log_theta), data)
+        else:
+            self._adopt(best_with_theta(data, kernels, noise.nugget, log_theta), data)
+
+    def _adopt(self, hyperparameters: Hyperparameters, data: ProcessData) -> None:
+        chosen, self._process = condition_to_predict(hyperparameters, data)
+        self._data = data
+        self._hyperparameters = hyperparameters
         self.kernel_ = chosen.kernel
         self.theta_ = np.exp(chosen.log_theta)
         self.nugget_ = chosen.nugget
-        self.noise_std_ = float(np.sqrt(self.nugget_ * self._process.variance[0]))
+        estimated = float(np.sqrt(self.nugget_ * self._process.variance[0]))
+        self.noise_std_ = estimated if self.noise_std is None else float(self.noise_std)
 
     def _given_log_theta(self) -> np.ndarray | None:
         if self.theta is None:

@@ -1,10 +1,12 @@
 """Predictions in the response's own units, from one warping or from several that the data leave open."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from surrogates.kriging.blend import Blend
+from surrogates.kriging.blend import Blend, BlendMember, members_for
 from surrogates.kriging.response import Restored
 from surrogates.kriging.warping import Warping, spread_of
 from surrogates.numerics import TINY
@@ -12,15 +14,30 @@ from surrogates.numerics import TINY
 _TANGENT_STEPS = 1e4  # A tangent at the bounds is measured over one of this many steps across them.
 
 
+@dataclass(frozen=True)
+class PredictorState:
+    """All that a `WarpedPredictor` is made from."""
+
+    warping: Warping
+    members: tuple[BlendMember, ...]
+
+
 class WarpedPredictor:
     """Kriging on one warping. Errors are carried through the response's transform to first order."""
 
-    def __init__(self, warping: Warping, kernels: Sequence[str]) -> None:
+    def __init__(self, state: PredictorState) -> None:
+        warping = state.warping
+        self.state = state
         self.warping = warping
-        self.blend = Blend(warping.hyperparameters, warping.data(), kernels)
+        self.blend = Blend(state.members, warping.data())
         values = warping.values(warping.task.X)
         self._centre = values.mean(axis=0)
         self._spread = spread_of(values)
+
+    @classmethod
+    def tuned(cls, warping: Warping, kernels: Sequence[str]) -> Self:
+        """The predictor that blends those of the kernels that the data support."""
+        return cls(PredictorState(warping, members_for(warping.hyperparameters, warping.data(), kernels)))
 
     @property
     def noise_std(self) -> float:

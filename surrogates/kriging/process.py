@@ -16,14 +16,16 @@ class CostGradients(NamedTuple):
     by_points: np.ndarray
     by_responses: np.ndarray
     by_noise: np.ndarray
+    by_log_theta: np.ndarray
+    by_log_slope_nugget: float = 0.0
 
 
 class GaussianProcess:
     """Responses `Y` (n, m) at points `Z` (n, d), which are scaled to a correlation length of 1.
 
     Each response has its own variance and its own coefficients for the columns of `trend` (n, terms), by default
-    a constant. `noise` (n,) is each row's share of that variance. Raises LinAlgError if rounding leaves the
-    correlation matrix indefinite.
+    a constant. `noise` (n,) is each row's share of that variance, which is estimated unless `variance` gives it.
+    Raises LinAlgError if rounding leaves the correlation matrix indefinite.
 
     Attributes
     ----------
@@ -32,19 +34,32 @@ class GaussianProcess:
     alpha : ndarray (n, m)
         What a new point's correlations are multiplied by to give its deviation from the trend.
     variance : ndarray (m,)
-        The likeliest variance of each response.
+        The variance of each response.
+    misfit : float
+        By how much the likeliest variance exceeds a given one, as a share of that; otherwise 0.
     cost : float
         Minus the restricted log likelihood, at those variances and without its constant.
     """
 
     def __init__(
-        self, kernel: str, Z: np.ndarray, Y: np.ndarray, noise: np.ndarray, trend: np.ndarray | None = None
+        self,
+        kernel: str,
+        Z: np.ndarray,
+        Y: np.ndarray,
+        noise: np.ndarray,
+        trend: np.ndarray | None = None,
+        variance: float | None = None,
     ) -> None:
         self.kernel = kernel
         self.Z = Z
         if trend is None:
             trend = np.ones((len(Z), 1))
         correlation, self._slope = correlate(kernel, Z, Z)
+        self._condition(correlation, Y, noise, trend, variance)
+
+    def _condition(
+        self, correlation: np.ndarray, Y: np.ndarray, noise: np.ndarray, trend: np.ndarray, variance: float | None
+    ) -> None:
         self._factor = _cholesky_with_noise(correlation, noise)
 
         # Once whitened, the rows are independent, and the trend is fitted by ordinary least squares.
@@ -58,20 +73,25 @@ class GaussianProcess:
         self.beta = self._to_basis @ projection
         self.alpha = self._whiten(residual, transpose=True)
 
-        self.freedom = max(len(Z) - trend.shape[1], 1)
+        self.freedom = max(len(Y) - trend.shape[1], 1)
         self.variance = np.maximum((residual**2).sum(axis=0) / self.freedom, TINY)
+        self.misfit = 0.0
+        if variance is not None:
+            self.misfit = float((self.variance / variance - 1).sum())
+            self.variance = np.full(Y.shape[1], variance)
         half_log_determinant = np.log(self._factor.diagonal()).sum() + np.log(trend_factor.diagonal()).sum()
-        self.cost = float(Y.shape[1] * half_log_determinant + self.freedom / 2 * np.log(self.variance).sum())
+        spread = np.log(self.variance).sum() + self.misfit
+        self.cost = float(Y.shape[1] * half_log_determinant + self.freedom / 2 * spread)
 
     def mean(self, Z: np.ndarray, trend: np.ndarray | None = None) -> np.ndarray:
         """The predictions (rows, m) at new points, where the trend's terms are `trend`."""
-        deviation = np.vstack([self._correlation(block) @ self.alpha for block in blocks(Z, len(self.Z))])
+        deviation = np.vstack([self._correlation(block) @ self.alpha for block in blocks(Z, len(self.alpha))])
         return deviation + (self.beta if trend is None else trend @ self.beta)
 
     def std(self, Z: np.ndarray, trend: np.ndarray | None = None) -> np.ndarray:
         """The standard deviation (rows, m) of the error in `mean`, without the noise."""
         shares = []
-        for rows in blocks(np.arange(len(Z)), len(self.Z)):
+        for rows in blocks(np.arange(len(Z)), len(self.alpha)):
             explained, trend_error = self._error_factors(Z[rows], None if trend is None else trend[rows])
             shares.append(1 - (explained**2).sum(axis=0) + (trend_error**2).sum(axis=0))
         return np.sqrt(np.maximum(np.concatenate(shares), 0)[:, None] * self.variance)
@@ -96,13 +116,14 @@ class GaussianProcess:
         return inverse - np.dot(trend, trend.T)
 
     def gradients(self) -> CostGradients:
-        """The derivatives of `cost` by Z, by Y and by the noise."""
+        """The derivatives of `cost` by Z, by Y and by the hyperparameters."""
         by_responses = self.alpha / self.variance
         twice_by_correlation = len(self.variance) * self.precision - np.dot(by_responses, self.alpha.T)
         pull = twice_by_correlation * self._slope
         np.fill_diagonal(pull, 0)
         by_points = 2 * (pull.sum(axis=1)[:, None] * self.Z - pull @ self.Z)
-        return CostGradients(by_points, by_responses, twice_by_correlation.diagonal() / 2)
+        by_log_theta = (by_points * self.Z).sum(axis=0) / 2
+        return CostGradients(by_points, by_responses, twice_by_correlation.diagonal() / 2, by_log_theta)
 
     def information(self, column: int) -> np.ndarray:
         """The expected second derivatives of `cost` by one column of Z (Fisher's information), (n, n)."""

@@ -58,6 +58,10 @@ class ResponseTransform:
         """The derivative of `transformed` by the power."""
         return (self.transformed(power + _POWER_STEP) - self.transformed(power - _POWER_STEP)) / (2 * _POWER_STEP)
 
+    def stretch(self, power: float) -> np.ndarray:
+        """How much the transform magnifies a small change in each training row's response, taken in `unit`s."""
+        return np.exp((power - self.neutral) * self.levels)
+
     def restore(self, values: np.ndarray, power: float) -> Restored:
         """The responses that transform to `values`. Far past the data they follow a tangent, and stay finite."""
         if power == self.neutral:

@@ -1,9 +1,11 @@
 """The polynomial that a process deviates from."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.preprocessing import PolynomialFeatures
 
-from surrogates.kriging.data import TUNING_ROWS, spread_rows
+from surrogates.kriging.data import TUNING_ROWS, ProcessData, spread_rows
 from surrogates.numerics import TINY
 from surrogates.options import check_choice
 
@@ -35,3 +37,15 @@ class PolynomialTrend:
         if self._is_constant:
             return None
         return self._monomials.transform(U) @ self._directions
+
+    def added_to(self, data: ProcessData) -> ProcessData:
+        """The data with this trend's terms, and with their derivatives where the data have slopes."""
+        slopes = data.slopes
+        if slopes is not None and not self._is_constant:
+            # A central difference is exact up to squares, however long its step.
+            inputs = data.U.shape[1]
+            ahead = self._monomials.transform((slopes.U[:, None] + slopes.directions).reshape(-1, inputs))
+            behind = self._monomials.transform((slopes.U[:, None] - slopes.directions).reshape(-1, inputs))
+            derivatives = (ahead - behind) / 2 @ self._directions
+            slopes = replace(slopes, trend=derivatives.reshape(*slopes.values.shape, -1))
+        return replace(data, trend=self.terms(data.U), slopes=slopes)

@@ -11,10 +11,20 @@ from surrogates.kriging.data import ProcessData
 from surrogates.kriging.hyperparameters import Hyperparameters, condition
 from surrogates.kriging.process import GaussianProcess
 from surrogates.kriging.response import ResponseTransform
+from surrogates.kriging.slopes import Slopes
 from surrogates.numerics import TINY
 
 EVEN_SPREAD = 12
 """The squared range of evenly spread values, over their variance."""
+
+
+@dataclass(frozen=True)
+class KnownGradients:
+    """The response's derivatives at some of a task's rows, each times its input's range."""
+
+    rows: np.ndarray
+    steps: np.ndarray  # (directions, inputs): the range of each input that varies, in its own column.
+    values: np.ndarray  # (rows, directions)
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,8 @@ class WarpingTask:
     weights: np.ndarray
     bounds: np.ndarray  # Where every variable must be finite.
     bare: tuple[Expression, ...]  # Each input that varies, merely shifted and scaled.
+    noise_variance: float | None = None  # Of a row of weight 1, in the response's own units, if it is known.
+    gradients: KnownGradients | None = None
 
     @property
     def constant_price(self) -> float:
@@ -39,11 +51,24 @@ class WarpingTask:
     def data(self, variables: tuple[Expression, ...], power: float) -> ProcessData:
         """The variables' standardised values, with the transformed response."""
         values = np.column_stack([variable(self.X) for variable in variables])
-        return self.data_at((values - values.mean(axis=0)) / spread_of(values), power)
+        spread = spread_of(values)
+        data = self.data_at((values - values.mean(axis=0)) / spread, power)
+        if self.gradients is None:
+            return data
+        rows = self.gradients.rows
+        by_inputs = np.stack([variable.gradient(self.X[rows]) for variable in variables], axis=2)
+        directions = self.gradients.steps @ by_inputs / spread
+        derivatives = self.gradients.values * self.response.stretch(power)[rows, None] / self.response.unit
+        return replace(data, slopes=Slopes(data.U[rows], directions, derivatives, self.weights[rows]))
 
     def data_at(self, U: np.ndarray, power: float) -> ProcessData:
-        """As `data`, given the standardised values."""
-        return ProcessData(U, self.response.transformed(power)[:, None], self.weights)
+        """As `data`, given the standardised values, but without slopes."""
+        Y = self.response.transformed(power)[:, None]
+        if self.noise_variance is None:
+            return ProcessData(U, Y, self.weights)
+        # A noise that is even in the response's own units is uneven once transformed.
+        weights = self.weights / self.response.stretch(power) ** 2
+        return ProcessData(U, Y, weights, noise_variance=self.noise_variance / self.response.unit**2)
 
 
 @dataclass(frozen=True)
@@ -102,11 +127,14 @@ class Warping:
 
     def left_out_error(self) -> float:
         """The mean squared leave-one-out error, in the response's own units."""
-        data = self.data()
+        data = self.data() if self.task.gradients is None else self.data().thinned()
         left_out = data.Y - self.process(data).left_out_errors()
         actual = self.task.response.restore(data.Y[:, 0], self.power).y
         predicted = self.task.response.restore(left_out[:, 0], self.power).y
-        return float(np.average((actual - predicted) ** 2, weights=data.weights))
+        weights = data.weights
+        if data.noise_variance is not None:
+            weights = weights / self.task.response.restore(data.Y[:, 0], self.power).slope ** 2
+        return float(np.average((actual - predicted) ** 2, weights=weights))
 
 
 def spread_of(values: np.ndarray) -> np.ndarray:

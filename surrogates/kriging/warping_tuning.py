@@ -59,7 +59,15 @@ class _WarpingMover:
             by_power = [self._task.response.by_power(power) @ by_y[:, 0]] if self._warping.free_power else []
             return np.concatenate([*by_constants, by_power]) * self.strides
 
-        return MovedData(self._task.data_at(U, power), chain_rule)
+        return MovedData(self._task.data_at(U, power), chain_rule, self._log_noise_slopes())
+
+    def _log_noise_slopes(self) -> np.ndarray | None:
+        """The power magnifies a known noise, by a different factor in each row."""
+        if self._task.noise_variance is None or not self._warping.free_power:
+            return None
+        slopes = np.zeros((len(self._task.X), len(self.strides)))
+        slopes[:, -1] = 2 * self._task.response.levels * self.strides[-1]
+        return slopes
 
     def _strides(self) -> np.ndarray:
         """For each move, a step that changes the likelihood about as much as one in log(theta)."""

@@ -38,7 +38,7 @@ def test_the_gradients_match_finite_differences(kernel, seed):
         return GaussianProcess(kernel, vector[:18].reshape(9, 2), vector[18:36].reshape(9, 2), vector[36:], trend)
 
     vector = np.r_[Z.ravel(), Y.ravel(), NOISE]
-    exact = np.concatenate([gradient.ravel() for gradient in process(vector).gradients()])
+    exact = np.concatenate([gradient.ravel() for gradient in process(vector).gradients()[:3]])
     np.testing.assert_allclose(exact, approx_fprime(vector, lambda v: process(v).cost), rtol=1e-4, atol=1e-4)
 
 
