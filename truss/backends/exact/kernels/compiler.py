@@ -15,7 +15,16 @@ from numba import types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from truss.backends.exact.kernels.tracing import VECTOR, Complex, Real, TracedArray, TracedSlots, as_vector, broadcast
+from truss.backends.exact.kernels.tracing import (
+    VECTOR,
+    Complex,
+    Real,
+    TracedArray,
+    TracedRealSlots,
+    TracedSlots,
+    as_vector,
+    broadcast,
+)
 
 Function = TypeVar("Function", bound=Callable[..., object])
 # These exist only in compiled code, so they have no class in Python.
@@ -62,6 +71,7 @@ class _SlotsType(types.Type):
 
 LANES = _LanesType("Lanes")
 SLOTS = _SlotsType("Slots")
+REAL_SLOTS = _SlotsType("RealSlots")  # A kernel that is given these is compiled again, in real arithmetic.
 FLOAT = types.float64
 NOTHING = types.void
 register_model(_LanesType)(lambda manager, type_: models.PrimitiveModel(manager, type_, _PAIR))
@@ -101,6 +111,8 @@ def _as_traced(context: Any, builder: ir.IRBuilder, type_: types.Type, value: ir
     """What a formula is given for one of a kernel's values."""
     if type_ == SLOTS:
         return TracedSlots(builder, value)
+    if type_ == REAL_SLOTS:
+        return TracedRealSlots(builder, value)
     if isinstance(type_, types.Array):
         return TracedArray(builder, context.make_array(type_)(context, builder, value).data)
     if type_ == LANES:
@@ -124,7 +136,8 @@ def _define(function: object, returns: types.Type, formula: Callable[..., Any], 
         def generic(self, args: tuple[types.Type, ...], _: object) -> object:
             if patterns and not any(matches(pattern, args) for pattern in patterns):
                 return None
-            return returns(*args)
+            is_view = returns == SLOTS and isinstance(args[0], _SlotsType)  # It keeps the kind of its slots.
+            return (args[0] if is_view else returns)(*args)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Sequence[ir.Value]) -> ir.Value:
         typed = zip(signature.args, args, strict=True)
@@ -155,7 +168,7 @@ def _define_operators() -> None:
         _define(in_place, LANES, plain, *operands)
     _define(operator.getitem, LANES, operator.getitem, (_SlotsType, types.Integer))
     _define(operator.setitem, NOTHING, operator.setitem, (_SlotsType, types.Integer, _LanesType))
-    _define(operator.add, SLOTS, TracedSlots.address, (_SlotsType, types.Integer))
+    _define(operator.add, SLOTS, lambda memory, slot: memory.address(slot), (_SlotsType, types.Integer))
 
 
 _define_operators()

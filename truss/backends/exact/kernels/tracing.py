@@ -155,6 +155,8 @@ class Complex(_Arithmetic):
 
     def reciprocal(self) -> Complex:
         """One over each lane."""
+        if self.imag == 0:
+            return Complex(1 / self.real, 0.0)
         return self.conjugate() / (self.real * self.real + self.imag * self.imag)
 
 
@@ -178,6 +180,20 @@ class TracedSlots:
     def __setitem__(self, slot: int | ir.Value, number: Number) -> None:
         for part, value in enumerate((number.real, number.imag)):
             self.builder.store(as_vector(value), self.address(slot, part), align=8)
+
+
+class TracedRealSlots(TracedSlots):
+    """Slots that hold real parts alone. A formula's imaginary arithmetic on them vanishes as it is traced."""
+
+    def address(self, slot: int | ir.Value, part: int = 0) -> ir.Value:
+        """Where a slot lies."""
+        return self.builder.gep(self.pointer, [ir.IntType(64)(slot) if isinstance(slot, int) else slot])
+
+    def __getitem__(self, slot: int | ir.Value) -> Complex:
+        return Complex(Real(self.builder, self.builder.load(self.address(slot), align=8)), 0.0)
+
+    def __setitem__(self, slot: int | ir.Value, number: Number) -> None:
+        self.builder.store(as_vector(number.real), self.address(slot), align=8)
 
 
 class TracedArray:
