@@ -52,6 +52,7 @@ def pack(request: Request, assembly: Assembly) -> Packed:
         half_lengths=assembly.half_lengths,
         row_start=indices(row_start[: assembly.first_ends_row + 1]),
         columns=indices(entry_columns),
+        all_row_start=indices(row_start),
     )
     pattern = analyse(couplings, row_start, entry_columns, padding.reshape(-1, BLOCK))
     task, product_of = _task(request, assembly, column)

@@ -71,7 +71,8 @@ class Solver:
 
     Its value at a frequency is ∫ m |u|² over `members`, plus the `products` of its `gauges`. `joint_rows` lets every
     joint's motion be read from a state. A `static` solver takes only stiffness to resist, and the real part of each
-    load. One that is not `viscous` ignores the lumps' viscosity.
+    load. One that is not `viscous` ignores the lumps' viscosity. A modal ratio has no exact equations, so it gets the
+    stand-in that `kernels.waves.medium` describes.
     """
 
     def __init__(
@@ -86,8 +87,6 @@ class Solver:
         static: bool = False,
         viscous: bool = True,
     ) -> None:
-        if cases and frame.damping.modal_ratio:
-            raise ModelError("damping.modal_ratio has no exact equations: use the modal sum, or a loss_factor")
         self.frame = frame
         self.cases = cases
         self.gauges = gauges
@@ -133,8 +132,11 @@ class Solver:
         slack: float = SLACK,
     ) -> System:
         """The equations up to a frequency. Without `poles`, no element resonates with its ends held."""
+        return self.system_on(moved, count_pieces(self.snapshot(moved), frequency_hz, poles=poles, slack=slack), scope)
+
+    def system_on(self, moved: Frame, pieces: tuple[int, ...], scope: Scope) -> System:
+        """The equations with each member cut into at least its number of `pieces`."""
         snapshot = self.snapshot(moved)
-        pieces = count_pieces(snapshot, frequency_hz, poles=poles, slack=slack)
         mesh = Mesh(moved, self._request.places, pieces)
         parents = choose_parents(mesh, snapshot, scope)
         key = pieces, tuple(parents.items()), snapshot.form
@@ -150,6 +152,19 @@ class Solver:
     ) -> SparseEquations:
         """A design's equations up to a frequency, with no poles, as SciPy matrices."""
         return SparseEquations(self.system(moved, frequency_hz, scope, slack=slack), self.snapshot(moved))
+
+    def matrices_on(self, moved: Frame, pieces: tuple[int, ...], scope: Scope) -> SparseEquations:
+        """A design's `system_on` those pieces, as SciPy matrices."""
+        return SparseEquations(self.system_on(moved, pieces, scope), self.snapshot(moved))
+
+    def plain_method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> Method:
+        """The method that `method` tries first. Nothing says yet that it can be trusted."""
+        snapshot = self.snapshot(moved)
+        top_hz = frequencies_hz.max()
+        self.check_work(moved, top_hz, len(frequencies_hz))
+        damped = snapshot.is_damped(frequencies_hz)
+        system = self.system(moved, top_hz, poles=damped)
+        return Method(system, system.setting(frequencies_hz, weights, snapshot.properties, poles=damped), not damped)
 
     def method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> tuple[Method, NDArray]:
         """The cheapest method that is trusted at all these frequencies, or else the best; and its summary."""

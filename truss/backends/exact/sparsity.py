@@ -88,7 +88,7 @@ def analyse(couplings: Couplings, row_start: NDArray, columns: NDArray, padding:
     entry_of_term[~inner] = BLOCK_SLOTS * len(block_rows) + place
 
     entries = BLOCK_SLOTS * len(block_rows) + len(border)
-    places, extra_entries = _pair_up(entry_of_term, entries)
+    places, extra_entries, extra_start = _pair_up(entry_of_term, BLOCK_SLOTS * column_start, entries)
     pairs = entries + len(extra_entries)
     term_slots = np.full(2 * pairs, ZERO_SLOT, np.uint32)
     term_slots[places] = slots
@@ -107,6 +107,7 @@ def analyse(couplings: Couplings, row_start: NDArray, columns: NDArray, padding:
         term_slots=term_slots.reshape(pairs, 2),
         term_factors=term_factors,
         extra_entries=indices(extra_entries),
+        extra_start=indices(extra_start),
     )
 
 
@@ -135,18 +136,25 @@ def _terms(couplings: Couplings, row_start: NDArray, columns: NDArray) -> tuple[
     return indices(slots[coupling[lower]]), indices(a[lower]), indices(b[lower])
 
 
-def _pair_up(entry_of_term: NDArray, entries: int) -> tuple[NDArray, NDArray]:
-    """Each term's place among the pairs, and the entry of each pair beyond the first `entries`."""
+def _pair_up(entry_of_term: NDArray, first_entries: NDArray, entries: int) -> tuple[NDArray, NDArray, NDArray]:
+    """Each term's place among the pairs; the entry of each pair beyond the first `entries`; and `extra_start`.
+
+    `first_entries` has that of each column, and then that of the border.
+    """
     order = np.argsort(entry_of_term, kind="stable")
     in_order = entry_of_term[order]
     rank = np.empty_like(order)  # among the terms of the same entry
     rank[order] = np.arange(len(order)) - np.searchsorted(in_order, in_order)
     extra = rank >= 2
-    # An entry's extra pairs lie apart, so that none waits for the last one's sum.
-    keys, index = np.unique(rank[extra] // 2 * entries + entry_of_term[extra], return_inverse=True)
+    # Within its column, an entry's extra pairs lie apart, so that none waits for the last one's sum.
+    column = np.searchsorted(first_entries, entry_of_term[extra], side="right") - 1
+    rounds = rank.max(initial=0) // 2 + 1
+    stride = max(entries, 1)
+    keys, index = np.unique((column * rounds + rank[extra] // 2) * stride + entry_of_term[extra], return_inverse=True)
     pair = entry_of_term.copy()
     pair[extra] = entries + index
-    return 2 * pair + rank % 2, keys % max(entries, 1)
+    extra_start = np.searchsorted(keys // (rounds * stride), np.arange(len(first_entries) + 1))
+    return 2 * pair + rank % 2, keys % stride, extra_start
 
 
 def _fill_in(columns: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:

@@ -1,16 +1,18 @@
 """Weighted sums over fixed frequencies, which the kernels evaluate whole for any design of a frame."""
 
+import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from operator import le
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, REACTIONS, VALUE
+from truss.backends.exact.kernels.arrays import ERROR, OVERREACH, PIVOT_ERROR, REACTIONS, SUMMARY_COLUMNS, VALUE
 from truss.backends.exact.slots import frequency_slots, weight_slots
 from truss.backends.exact.solver import QUICK_TOLERANCE, Method, Solver
-from truss.backends.exact.system import Recording, System
+from truss.backends.exact.system import System
 from truss.errors import ModelError
 from truss.model.frame import Frame
 from truss.model.parts import Parameter
@@ -18,6 +20,7 @@ from truss.model.parts import Parameter
 Values = Mapping[Parameter, float]
 Found = TypeVar("Found")
 
+NO_PROPERTIES = np.empty(0)  # In place of the derivatives by the properties, it spares finding them.
 PIVOT_GROWTH = 100  # A careful method still suits a design whose pivots are this much worse than the frame's own.
 
 
@@ -33,9 +36,19 @@ class Usual(NamedTuple):
     """The method that suits the frame as it stands."""
 
     method: Method
-    limits: NDArray  # The largest summary at which it suits another design.
+    limits: list[float]  # The largest summary at which it suits another design.
     top_hz: float
     damped: bool
+
+    def suits(self, summary: NDArray) -> bool:
+        """Whether it can be trusted for the design that has this summary."""
+        return all(map(le, summary.tolist(), self.limits))
+
+    def unsuited(self, summaries: NDArray) -> list[int]:
+        """The designs for which it cannot."""
+        if len(summaries) == 1:
+            return [] if self.suits(summaries[0]) else [0]
+        return np.flatnonzero(~(summaries <= self.limits).all(axis=1)).tolist()
 
 
 class FrequencySum:
@@ -53,6 +66,15 @@ class FrequencySum:
     def __getstate__(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if key != "_usual"}
 
+    @classmethod
+    def for_spectra(cls, solver: Solver, frequencies_hz: NDArray) -> Self:
+        """A sum with no weights, for one use. It spares the sweep that would find the frame's own method."""
+        if not frequencies_hz.all():
+            solver.check_static()
+        summed = cls(solver, frequencies_hz, np.zeros((len(frequencies_hz), len(solver.cases))))
+        summed._usual = summed._as_usual(solver.plain_method(solver.frame, frequencies_hz, summed.weights), 0.0)
+        return summed
+
     def at(self, frequencies_hz: NDArray, weights: NDArray | None = None) -> Self:
         """A sum over other frequencies. It needs no new preparation if none is higher than this one's."""
         if weights is None:
@@ -68,11 +90,6 @@ class FrequencySum:
 
     def value(self, xy: NDArray, values: Values) -> float:
         """The sum for one design."""
-        if not values:  # The common call, where microseconds count.
-            system, setting, careful = self._usual.method
-            summary = system.sweep(setting, careful, xy[None])[0]
-            if (summary <= self._usual.limits).all():
-                return float(summary[VALUE])
 
         def run(method: Method) -> tuple[NDArray, float]:
             summary = method.system.sweep(method.setting, method.careful, xy[None])[0]
@@ -86,9 +103,25 @@ class FrequencySum:
         if usual is None:
             return np.array([self.value(one, values) for one in xy])
         summary = usual.system.sweep(usual.setting, usual.careful, xy)
-        for index in np.flatnonzero(~self._suits(summary)):
+        for index in self._usual.unsuited(summary):
             summary[index, VALUE] = self.value(xy[index], values)
         return summary[:, VALUE].copy()
+
+    def gradients(self, xy: NDArray, values: Values) -> tuple[NDArray, NDArray]:
+        """The sums (n,) for n geometries, and their derivatives by the coordinates: (n, joints, dimension)."""
+        sums = np.empty(len(xy))
+        by_xy = np.empty(xy.shape)
+        usual = self._usual_method(values)
+        unsuited = list(range(len(xy)))
+        if usual is not None:
+            summary = usual.system.sweep(usual.setting, usual.careful, xy, gradient=(by_xy, NO_PROPERTIES))
+            sums[:] = summary[:, VALUE]
+            unsuited = self._usual.unsuited(summary)
+        for index in unsuited:
+            system, setting, careful = self._special_method(xy[index], values)
+            [summary] = system.sweep(setting, careful, xy[index, None], gradient=(by_xy[index, None], NO_PROPERTIES))
+            sums[index] = summary[VALUE]
+        return sums, by_xy
 
     def product_sums(self, xy: NDArray, values: Values) -> NDArray:
         """The sum of each of the solver's products by itself: (products,)."""
@@ -106,37 +139,48 @@ class FrequencySum:
             system, setting, careful = method
             if product_weights is not None:
                 setting = setting._replace(product_weights=product_weights[system.product_of])
-            by_xy = np.empty_like(xy)
-            by_property = np.zeros(len(setting.properties))
-            summary = system.sweep(setting, careful, xy[None], gradient=(by_xy, by_property))[0]
-            return summary, Derivatives(float(summary[VALUE]), by_xy, self.solver.properties.chain(values, by_property))
+            by_xy = np.empty(xy.shape)
+            by_property = np.zeros(len(setting.properties)) if values else NO_PROPERTIES
+            summary = system.sweep(setting, careful, xy[None], gradient=(by_xy[None], by_property))[0]
+            by_parameter = self.solver.properties.chain(values, by_property) if values else {}
+            return summary, Derivatives(float(summary[VALUE]), by_xy, by_parameter)
 
         return self._trusted(run, xy, values)
 
-    def spectrum(self, xy: NDArray, values: Values) -> NDArray:
-        """What is summed, without its weights: (frequencies, cases)."""
-        recording = self._usual_recording(xy, values, states=False)
-        if recording is not None:
-            return recording.values
-        return solve_spectrum(self.solver, self._moved(xy, values), self.frequencies_hz)
+    def spectra(self, xy: NDArray, values: Values) -> NDArray:
+        """What is summed for n geometries, without its weights: (n, frequencies, cases)."""
+        usual = self._usual_method(values)
+        if usual is None:
+            spectra = np.empty((len(xy), *self.weights.shape))
+            unsuited = list(range(len(xy)))
+        else:
+            summary, spectra = usual.system.spectra(usual.setting, usual.careful, xy, len(self.frequencies_hz))
+            unsuited = self._usual.unsuited(summary)
+        for index in unsuited:
+            spectra[index] = solve_spectrum(self.solver, self._moved(xy[index], values), self.frequencies_hz)
+        return spectra
 
     def readings(self, xy: NDArray, values: Values) -> NDArray:
         """The complex amplitude at each of the solver's gauges: (frequencies, cases, gauges)."""
-        recording = self._usual_recording(xy, values, states=True)
-        if recording is not None:
-            return _read(self._usual.method.system, recording.states)
+        usual = self._usual_method(values)
+        if usual is not None:
+            recording = usual.system.record(usual.setting, usual.careful, xy, len(self.frequencies_hz), states=True)
+            if self._usual.suits(recording.summary):
+                return _read(usual.system, recording.states)
         return solve_readings(self.solver, self._moved(xy, values), self.frequencies_hz)
 
     @cached_property
     def _usual(self) -> Usual:
-        frame = self.solver.frame
-        method, summary = self.solver.method(frame, self.frequencies_hz, self.weights)
-        limits = np.empty_like(summary)
-        limits[VALUE] = np.finfo(float).max
+        method, summary = self.solver.method(self.solver.frame, self.frequencies_hz, self.weights)
+        return self._as_usual(method, summary[PIVOT_ERROR])
+
+    def _as_usual(self, method: Method, pivot_error: float) -> Usual:
+        limits = [0.0] * SUMMARY_COLUMNS
+        limits[VALUE] = sys.float_info.max
         limits[ERROR] = method.tolerance
-        limits[PIVOT_ERROR] = max(QUICK_TOLERANCE, PIVOT_GROWTH * summary[PIVOT_ERROR] * method.careful)
+        limits[PIVOT_ERROR] = max(QUICK_TOLERANCE, PIVOT_GROWTH * float(pivot_error) * method.careful)
         limits[OVERREACH] = 1 if method.system.fits_any_geometry else -1
-        damped = self.solver.snapshot(frame).is_damped(self.frequencies_hz)
+        damped = self.solver.snapshot(self.solver.frame).is_damped(self.frequencies_hz)
         return Usual(method, limits, self.frequencies_hz.max(), damped)
 
     def _usual_method(self, values: Values) -> Method | None:
@@ -150,17 +194,6 @@ class FrequencySum:
             return None
         longest = method.system.longest(properties, usual.top_hz, usual.damped)
         return method._replace(setting=method.setting._replace(properties=properties, longest=longest))
-
-    def _usual_recording(self, xy: NDArray, values: Values, *, states: bool) -> Recording | None:
-        """None where the usual method does not suit the design."""
-        usual = self._usual_method(values)
-        if usual is None:
-            return None
-        recording = usual.system.record(usual.setting, usual.careful, xy, len(self.frequencies_hz), states=states)
-        return recording if self._suits(recording.summary) else None
-
-    def _suits(self, summary: NDArray) -> NDArray:
-        return np.asarray((summary <= self._usual.limits).all(axis=-1))
 
     def _special_method(self, xy: NDArray, values: Values) -> Method:
         moved = self._moved(xy, values)
@@ -183,7 +216,7 @@ class FrequencySum:
         usual = self._usual_method(values)
         if usual is not None:
             summary, found = run(usual)
-            if self._suits(summary):
+            if self._usual.suits(summary):
                 return found
         return run(self._special_method(xy, values))[1]
 

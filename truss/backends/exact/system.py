@@ -1,6 +1,8 @@
 """One mesh's equations, and the calls that run the kernels on them."""
 
+from collections.abc import Callable
 from functools import cached_property
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -26,9 +28,11 @@ from truss.backends.exact.kernels.arrays import (
     Setting,
     Work,
 )
+from truss.backends.exact.kernels.compiler import without_type_checks
 from truss.backends.exact.kernels.features import feature_count
 from truss.backends.exact.kernels.geometry import place
 from truss.backends.exact.kernels.sweep import sweep
+from truss.backends.exact.kernels.tracing import WIDTH
 from truss.backends.exact.kernels.waves import MEDIUM_SLOTS, PARAMETERS
 from truss.backends.exact.packing import pack
 from truss.backends.exact.slots import REAL, frequency_slots, from_slots, new_slots, weight_slots
@@ -36,11 +40,13 @@ from truss.backends.exact.snapshot import Snapshot
 from truss.backends.exact.sparsity import Couplings, couplings_of
 from truss.backends.exact.wavelengths import longest_elements
 
-Gradient = tuple[NDArray, NDArray]  # by the coordinates, and by the properties
+Gradient = tuple[NDArray, NDArray]  # by the coordinates, and by the properties; or with those left empty
 
-NO_SPECTRUM = new_slots(0, 0)
+NO_SPECTRUM = new_slots(0, 0, 0)
 NO_STATES = new_slots(0, 0, 0, 0)
 LONG_SWEEP = 1e6  # So many products of blocks and waves take from a few hundredths of a second to half a second.
+
+_sweeps: dict[bool, Callable[..., None]] = {}  # The compiled sweep with a gradient, and that without.
 
 
 class Recording(NamedTuple):
@@ -85,7 +91,7 @@ class System:
             self._longest_piece[member] = max(self._longest_piece[member], end - start)
         heights = np.diff(self.equations.pattern.column_start).astype(float)
         solves = max(len(request.cases), 1)
-        self._block_cost = float(heights @ heights / 2 + (len(assembly.waves) + heights.sum()) * solves)
+        self.block_cost = float(heights @ heights / 2 + (len(assembly.waves) + heights.sum()) * solves)
         self._spare_work: list[Work] = []
 
     def __getstate__(self) -> dict[str, object]:
@@ -100,12 +106,15 @@ class System:
 
     def setting(self, frequencies_hz: NDArray, weights: NDArray, properties: NDArray, poles: bool) -> Setting:
         """What a sweep needs besides coordinates. `weights` is (frequencies, cases)."""
-        alpha, beta = self.snapshot.frame.damping.coefficients
+        damping = self.snapshot.frame.damping
+        alpha, beta = damping.coefficients
+        ratio = damping.modal_ratio or 0.0
         return Setting(
             properties=properties,
             longest=self.longest(properties, frequencies_hz.max(), poles),
             mass_proportional=float(alpha),
             stiffness_proportional=float(beta),
+            modal_phase=complex(sqrt(1 - ratio**2), ratio),
             loss_factors=self.loss_factors,
             frequencies=frequency_slots(frequencies_hz),
             weights=weight_slots(weights),
@@ -127,45 +136,57 @@ class System:
     ) -> NDArray:
         """A row of summary for each geometry in `xy` (n, joints, dimension).
 
-        The keywords are filled in, for one geometry. The derivatives by the properties are added to what is there.
+        The keywords are filled in. The derivatives by the coordinates are shaped like `xy`. Those by the properties,
+        which are added to what is there, and `product_means` are for one geometry.
         """
         record = Record(np.empty((len(xy), SUMMARY_COLUMNS)), NO_SPECTRUM, NO_STATES)
-        work = self._borrow_work()
+        work = self.borrow_work()
         self._run(setting, work, careful, xy, record, gradient)
         if product_means is not None:
             product_means[:] = np.bincount(self.product_of, work.product_means, self.products)
-        self._spare_work.append(work)
+        self.return_work(work)
         return record.summary
 
     def record(self, setting: Setting, careful: bool, xy: NDArray, count: int, *, states: bool = False) -> Recording:
         """The results of one geometry, `xy` (joints, dimension), at each of the setting's `count` frequencies."""
         blocks, cases = setting.weights.shape[:2]
         state_slots = new_slots(blocks, cases, STATE_VECTORS, self.columns if states else 0)
-        record = Record(np.empty((1, SUMMARY_COLUMNS)), new_slots(blocks, cases), state_slots if states else NO_STATES)
-        work = self._borrow_work()
+        spectrum_slots = new_slots(1, blocks, cases)
+        record = Record(np.empty((1, SUMMARY_COLUMNS)), spectrum_slots, state_slots if states else NO_STATES)
+        work = self.borrow_work()
         self._run(setting, work, careful, xy[None], record, None)
-        self._spare_work.append(work)
-        spectrum = from_slots(record.spectrum, count)
+        self.return_work(work)
+        spectrum = from_slots(spectrum_slots[0], count)
         return Recording(record.summary[0], spectrum.real, spectrum.imag, from_slots(state_slots, count))
+
+    def spectra(self, setting: Setting, careful: bool, xy: NDArray, count: int) -> tuple[NDArray, NDArray]:
+        """The summaries of n geometries, and their values at the setting's `count` frequencies: (n, count, cases)."""
+        blocks, cases = setting.weights.shape[:2]
+        record = Record(np.empty((len(xy), SUMMARY_COLUMNS)), np.empty((len(xy), blocks, cases, 2, WIDTH)), NO_STATES)
+        work = self.borrow_work()
+        self._run(setting, work, careful, xy, record, None)
+        self.return_work(work)
+        by_lane = record.spectrum[..., REAL, :].swapaxes(2, 3)
+        return record.summary, by_lane.reshape(len(xy), blocks * WIDTH, cases)[:, :count]
 
     def pivots(self, setting: Setting, xy: NDArray) -> NDArray:
         """The real part of each pivot at the setting's last eight frequencies: (padded unknowns, WIDTH)."""
-        work = self._borrow_work()
+        work = self.borrow_work()
         self._run(setting, work, False, xy[None], _summary_only(), None)
         pivots = work.Pivots[:, PIVOT, REAL].copy()
-        self._spare_work.append(work)
+        self.return_work(work)
         return pivots
 
     def mode_gradient(self, setting: Setting, xy: NDArray, shape: NDArray) -> Gradient:
         """The derivatives of shapeᵀ·A·shape, for a `shape` over the unknowns and a setting of one frequency."""
-        work = self._borrow_work()
+        work = self.borrow_work()
         self._run(setting, work, True, xy[None], _summary_only(), None)  # A careful sweep leaves all of D behind.
         work.ByColumn[MOTIONS] = 0
         work.ByColumn[MOTIONS, self.unknowns, REAL, 0] = shape
         by_xy = np.empty_like(xy)
         by_property = np.zeros_like(setting.properties)
         differentiate_mode(self.equations.geometry, self.equations.waves, work, by_xy, by_property)
-        self._spare_work.append(work)
+        self.return_work(work)
         return by_xy, by_property
 
     def place(self, xy: NDArray, properties: NDArray) -> tuple[sparse.csr_array, NDArray]:
@@ -178,19 +199,30 @@ class System:
         compressed = g, waves.columns.astype(int), waves.row_start.astype(int)
         return sparse.csr_array(compressed, shape=(self.rows, self.columns)), parameters
 
+    def borrow_work(self) -> Work:
+        """Scratch memory that no other thread has, until `return_work`."""
+        try:
+            return self._spare_work.pop()
+        except IndexError:
+            return self._new_work()
+
+    def return_work(self, work: Work) -> None:
+        """Keep scratch memory for the next caller."""
+        self._spare_work.append(work)
+
     def _run(
         self, setting: Setting, work: Work, careful: bool, xy: NDArray, record: Record, gradient: Gradient | None
     ) -> None:
         """Call the kernel in such a way that Ctrl-C can stop it."""
+        xy = np.ascontiguousarray(xy, float)
+        compiled = _compiled_sweep(self.equations, setting, work, careful, xy, record, gradient)
         flag = stop_flag()
         if flag is not None:
-            sweep(self.equations, setting, work._replace(stop=flag), careful, xy, record, gradient)
+            compiled(self.equations, setting, work._replace(stop=flag), careful, xy, record, gradient)
             check_stop()
-        elif len(xy) * len(setting.frequencies) * self._block_cost < LONG_SWEEP:
-            sweep(self.equations, setting, work, careful, xy, record, gradient)
+        elif len(xy) * len(setting.frequencies) * self.block_cost < LONG_SWEEP:
+            compiled(self.equations, setting, work, careful, xy, record, gradient)
         else:
-            # No geometry at all, so that any compiling is done on this thread, where it can be interrupted.
-            sweep(self.equations, setting, work, careful, xy[:0], record, gradient)
             in_threads(lambda same: self._run(setting, work, careful, same, record, gradient), [xy], 1)
         if self._aligned_links:
             record.summary[self._aligned_links.are_broken(xy), OVERREACH] = np.inf
@@ -198,13 +230,6 @@ class System:
     @property
     def _feature_count(self) -> int:
         return feature_count(len(self.snapshot.xy), len(self.snapshot.lengths))
-
-    def _borrow_work(self) -> Work:
-        """Scratch memory that no other thread has. Append it to `_spare_work` afterwards."""
-        try:
-            return self._spare_work.pop()
-        except IndexError:
-            return self._new_work()
 
     def _new_work(self) -> Work:
         _, waves, pattern, _ = self.equations
@@ -227,6 +252,14 @@ class System:
             ByRow=new_slots(ROW_VECTORS, self.rows),
             Sum=new_slots(1),
         )
+
+
+def _compiled_sweep(*arguments: object) -> Callable[..., None]:
+    """The kernel for the arguments of `sweep`. Only the type of the last, the gradient, ever differs."""
+    has_gradient = arguments[-1] is not None
+    if has_gradient not in _sweeps:
+        _sweeps[has_gradient] = without_type_checks(sweep, *arguments)
+    return _sweeps[has_gradient]
 
 
 def _summary_only() -> Record:

@@ -71,7 +71,7 @@ def test_ctrl_c_ends_a_running_kernel(monkeypatch):
     energy()
     summaries = []
 
-    def interrupted(equations, setting, work, careful, xy, record, gradient, sweep=system.sweep):
+    def interrupted(equations, setting, work, careful, xy, record, gradient, sweep=system._sweeps[False]):
         if threading.current_thread() is not threading.main_thread():
             xy = np.repeat(xy, 50_000, axis=0)
             record = Record(np.full((len(xy), 4), np.nan), record.spectrum, record.states)
@@ -80,7 +80,7 @@ def test_ctrl_c_ends_a_running_kernel(monkeypatch):
         sweep(equations, setting, work, careful, xy, record, gradient)
 
     monkeypatch.setattr(system, "LONG_SWEEP", 0)
-    monkeypatch.setattr(system, "sweep", interrupted)
+    monkeypatch.setitem(system._sweeps, False, interrupted)
     with pytest.raises(KeyboardInterrupt):
         energy()
     [summary] = summaries

@@ -10,20 +10,27 @@ from truss.backends.exact.kernels.arrays import (
     ADJOINT_MOTIONS,
     ADJOINT_REACTIONS,
     COORDINATES,
+    ENDS_ROW,
+    ENDS_SLOT,
     FORCES,
+    KIND,
+    MEDIUM,
     MOTIONS,
     NEXT_ROW,
     REACTIONS,
     ROW,
+    SLOT,
+    TRIAL_FORCES,
     Equations,
     Geometry,
     Waves,
     Work,
 )
 from truss.backends.exact.kernels.compiler import Lanes, Slots, entry_point, inlined, kernel
+from truss.backends.exact.kernels.elements import differentiate_between_ends, differentiate_work
 from truss.backends.exact.kernels.factor import solve
 from truss.backends.exact.kernels.geometry import pull_back
-from truss.backends.exact.kernels.lanes import clear, conjugate, slots, total
+from truss.backends.exact.kernels.lanes import clear, conjugate, lanes, slots, total
 
 
 @kernel
@@ -41,13 +48,13 @@ def solve_adjoint(equations: Equations, product_weights: NDArray, work: Work, ca
     """Solve the same equations, which are symmetric, driven by the measure's derivatives by the state."""
     waves = equations.waves
     task = equations.task
+    x = slots(work.ByColumn[MOTIONS])
     reactions = slots(work.ByColumn[REACTIONS])
     adjoint = slots(work.ByColumn[ADJOINT_MOTIONS])
     adjoint_reactions = slots(work.ByColumn[ADJOINT_REACTIONS])
-    by_q = slots(work.ByRow[ADJOINT_FORCES])
+    by_q = slots(work.ByRow[ADJOINT_FORCES])  # Only the measured waves' rows are ever written.
     clear(adjoint, work.ByColumn.shape[1])
     clear(adjoint_reactions, work.ByColumn.shape[1])
-    clear(by_q, work.ByRow.shape[1])
 
     # A product reads two ports' reactions, so its derivatives drive those ports.
     for i in range(len(task.products)):
@@ -62,9 +69,11 @@ def solve_adjoint(equations: Equations, product_weights: NDArray, work: Work, ca
         waves.table, task.measured_waves, work.parameters, slots(work.Media), q, weight, work.parameter_gradient, by_q
     )
     for w in task.measured_waves:
-        first = waves.table[w, ROW]
-        row_start = waves.row_start[first : waves.table[w, NEXT_ROW] + 1]
-        elements.add_to_unknowns(row_start, waves.columns, work.g, by_q + first, adjoint_reactions)
+        for row in range(waves.table[w, ROW], waves.table[w, NEXT_ROW]):
+            for entry in range(waves.row_start[row], waves.row_start[row + 1]):
+                column = waves.columns[entry]
+                adjoint_reactions[column] += work.g[entry] * by_q[row]
+                work.g_gradient[entry] += total(by_q[row] * x[column])
 
     solve(equations.pattern, slots(work.Factor), adjoint, adjoint_reactions)
     if careful:
@@ -72,29 +81,44 @@ def solve_adjoint(equations: Equations, product_weights: NDArray, work: Work, ca
 
 
 @kernel
-def differentiate_equations(waves: Waves, work: Work, x: Slots, adjoint: Slots) -> None:
-    """Add the derivatives of Re(adjointᵀ·A·x + pᵀ·G·x) by G and by the waves' parameters.
+def differentiate_equations(waves: Waves, work: Work, x: Slots, adjoint: Slots, by_properties: bool) -> None:
+    """Add the derivatives of Re(adjointᵀ·A·x) by G and by the waves' parameters.
 
-    The forces p are those that `ADJOINT_FORCES` holds on entry.
+    Unless those `by_properties` are wanted, a wave is taken in its form between its ends, which is far quicker.
     """
-    rows = work.ByRow.shape[1]
+    table = waves.table
     q = slots(work.ByRow[COORDINATES])
     forces = slots(work.ByRow[FORCES])
     adjoint_q = slots(work.ByRow[ADJOINT_COORDINATES])
-    adjoint_forces = slots(work.ByRow[ADJOINT_FORCES])
+    adjoint_forces = slots(work.ByRow[TRIAL_FORCES])
 
-    elements.to_coordinates(waves.row_start, waves.columns, work.g, x, q)
-    elements.to_coordinates(waves.row_start, waves.columns, work.g, adjoint, adjoint_q)
-    clear(forces, rows)
-    elements.add_forces(waves.table, slots(work.D), q, forces)
-    elements.add_forces(waves.table, slots(work.D), adjoint_q, adjoint_forces)
-    for row in range(rows):
-        force = forces[row]
-        adjoint_force = adjoint_forces[row]
-        for entry in range(waves.row_start[row], waves.row_start[row + 1]):
-            column = waves.columns[entry]
-            work.g_gradient[entry] += total(force * adjoint[column] + adjoint_force * x[column])
-    elements.differentiate_work(waves.table, work.parameters, slots(work.Media), q, adjoint_q, work.parameter_gradient)
+    for w in range(len(table)):
+        by_ends = table[w, ENDS_SLOT] > 0 and not by_properties
+        first = table[w, ENDS_ROW] if by_ends else table[w, ROW]
+        rows = table[w, NEXT_ROW] - table[w, ROW] - by_ends  # The ends' form has no row for a load.
+        row_start = waves.all_row_start[first:]
+        for row in range(rows):
+            own = other = lanes(0.0)
+            for entry in range(row_start[row], row_start[row + 1]):
+                own += work.g[entry] * x[waves.columns[entry]]
+                other += work.g[entry] * adjoint[waves.columns[entry]]
+            q[row] = own
+            adjoint_q[row] = other
+
+        kind = table[w, KIND]
+        parameters = work.parameters[w]
+        medium = slots(work.Media) + table[w, MEDIUM]
+        d = slots(work.D) + (table[w, ENDS_SLOT] if by_ends else table[w, SLOT])
+        slopes = work.parameter_gradient[w]
+        if by_ends:
+            differentiate_between_ends(kind, parameters, medium, d, q, adjoint_q, forces, adjoint_forces, slopes)
+        else:
+            differentiate_work(kind, parameters, medium, d, q, adjoint_q, forces, adjoint_forces, slopes)
+
+        for row in range(rows):
+            for entry in range(row_start[row], row_start[row + 1]):
+                column = waves.columns[entry]
+                work.g_gradient[entry] += total(forces[row] * adjoint[column] + adjoint_forces[row] * x[column])
 
 
 @entry_point
@@ -102,6 +126,5 @@ def differentiate_mode(geometry: Geometry, waves: Waves, work: Work, by_xy: NDAr
     """The derivatives of xᵀ·A·x, for the `MOTIONS` x in `work`. For a mass-normalised mode they are those of ω²."""
     x = slots(work.ByColumn[MOTIONS])
     clear_derivatives(work.g_gradient, work.parameter_gradient)
-    clear(slots(work.ByRow[ADJOINT_FORCES]), work.ByRow.shape[1])
-    differentiate_equations(waves, work, x, x)
+    differentiate_equations(waves, work, x, x, len(by_property) > 0)
     pull_back(geometry, waves, work, by_xy, by_property)

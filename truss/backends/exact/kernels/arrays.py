@@ -75,8 +75,9 @@ class Waves(NamedTuple):
 
     table: NDArray  # (waves, WAVE_COLUMNS)
     half_lengths: NDArray  # as fractions of their members
-    row_start: NDArray  # G in compressed rows, without the ends' rows, which only assembly uses
+    row_start: NDArray  # G in compressed rows, without the ends' rows
     columns: NDArray
+    all_row_start: NDArray  # the same with the ends' rows
 
 
 class Pattern(NamedTuple):
@@ -91,6 +92,7 @@ class Pattern(NamedTuple):
     term_slots: NDArray  # (pairs, 2): values of D. Each entry has one pair, in order; then come the extra ones.
     term_factors: NDArray  # (2 · pairs, 2): the two entries of G that multiply each
     extra_entries: NDArray  # where each extra pair adds
+    extra_start: NDArray  # For each column, and then for the border, its first extra pair.
 
 
 class Task(NamedTuple):
@@ -119,6 +121,7 @@ class Setting(NamedTuple):
     longest: NDArray  # the greatest length at which each member's pieces are within reach
     mass_proportional: float
     stiffness_proportional: float
+    modal_phase: complex  # See `waves.medium`.
     loss_factors: NDArray  # of each medium
     frequencies: NDArray  # (blocks,) slots of ω + i·(1 where ω > 0, since a loss factor has no effect at rest)
     weights: NDArray  # (blocks, cases) slots of each frequency's share in the value
@@ -126,10 +129,10 @@ class Setting(NamedTuple):
 
 
 class Record(NamedTuple):
-    """What a sweep writes down. An empty `spectrum` or `states` is left out; they take one geometry."""
+    """What a sweep writes down. An empty `spectrum` or `states` is left out. `states` takes one geometry."""
 
     summary: NDArray  # (geometries, SUMMARY_COLUMNS)
-    spectrum: NDArray  # (blocks, cases) slots of value + i·error, without weights
+    spectrum: NDArray  # (geometries, blocks, cases) slots of value + i·error, without weights
     states: NDArray  # (blocks, cases, STATE_VECTORS, columns) slots
 
 

@@ -8,14 +8,21 @@ where z stands for inertia, r for rotary inertia and s for shear flexibility. In
 """
 
 from collections.abc import Sequence
+from functools import cached_property
+from math import factorial
+from typing import NamedTuple
 
-from truss.backends.exact.kernels.series import dot, half_gauss, modulus_squared, powers_of, series
+from truss.backends.exact.kernels.series import dot, half_gauss, modulus_squared, polynomial, powers_of, series
 from truss.backends.exact.kernels.tracing import Number, Numbers
-from truss.backends.exact.kernels.waves import Medium, MemberWave, WaveProperties
+from truss.backends.exact.kernels.waves import EndState, Medium, MemberWave, WaveProperties
 
 Matrix = Sequence[Sequence[Number]]  # 2 × 2
 
 TERMS = 17
+# With κ = kh, the series in z of cos κ·cosh κ, (sin κ·cosh κ + cos κ·sinh κ)/2κ, sin κ·sinh κ/2κ² and
+# (sin κ·cosh κ − cos κ·sinh κ)/4κ³.
+PRODUCT_TERMS = 11
+PRODUCTS = [[(-4) ** n / factorial(4 * n + first) for n in range(PRODUCT_TERMS)] for first in range(4)]
 GAUSS_RULE = half_gauss(16)
 # The coordinates. The first two are symmetric about the centre, and the next two antisymmetric.
 (
@@ -25,6 +32,16 @@ GAUSS_RULE = half_gauss(16)
     TURN,  # (Θ₁ + Θ₂)/2
     LOAD,
 ) = range(5)
+
+
+class Halves(NamedTuple):
+    """How the state at the centre relates to the coordinates and their forces."""
+
+    symmetric_centre: Matrix  # W₀ and M₀, from MEAN and BEND
+    symmetric_forces: Matrix  # V/z and M, from W₀ and M₀
+    symmetric_load: Sequence[Number]  # MEAN and BEND, from the load alone
+    antisymmetric_centre: Matrix  # Θ₀ and V₀, from SWAY and TURN
+    antisymmetric_forces: Matrix  # V and M + V, from Θ₀ and V₀
 
 
 class ThickBeam(MemberWave):
@@ -63,14 +80,27 @@ class ThickBeam(MemberWave):
         h2 = self.h * self.h
         self.rotary_inertia = properties.rotary_inertia / h2
         self.compliance = h2 * h2 / properties.rigidity
-        s = self.s = properties.shear_flexibility * properties.rigidity / h2
-        z = self.z = self.compliance * properties.mass * medium.softness
-        r = self.r = self.compliance * self.rotary_inertia * medium.softness
+        self.s = properties.shear_flexibility * properties.rigidity / h2
+        self.z = self.compliance * properties.mass * medium.softness
+        self.r = self.compliance * self.rotary_inertia * medium.softness
         # Every part of the state obeys y⁗ = trace·y″ + excess·y, but for the load.
-        self.trace = -(s * z + r)
-        self.excess = z * (1 - s * r)
-        self.terms = self._terms()
+        self.trace = -(self.s * self.z + self.r)
+        self.excess = self.z * (1 - self.s * self.r)
 
+    @cached_property
+    def terms(self) -> list[Number]:
+        """The coefficients that all four series share."""
+        terms = [1.0, self.trace]
+        while len(terms) < TERMS:
+            terms.append(self.trace * terms[-1] + self.excess * terms[-2])
+        return terms
+
+    @cached_property
+    def halves(self) -> Halves:
+        """The two problems, solved."""
+        s = self.s
+        z = self.z
+        r = self.r
         # At the end, cₙ is the even solution that starts as ξ²ⁿ/(2n)!, and sₙ the odd one that is its integral.
         _, _, c1, s1, c2, s2 = self._basis(1.0)
         c0 = 1 + self.excess * c2
@@ -82,14 +112,12 @@ class ThickBeam(MemberWave):
         sw = s0 - sz * s1
         st = s0 - r * s1
 
-        self.symmetric_centre = _inverse(cw, c1, z * s1, st)  # W₀ and M₀, from MEAN and BEND
-        self.symmetric_forces = (-sw, -s1), (z * c1, ct)  # V/z and M, from W₀ and M₀
-        self.symmetric_load = (1 - s * r) * c2 - s * c1, s1  # MEAN and BEND, from the load alone
-        # Θ₀ and V₀, from SWAY and TURN
-        self.antisymmetric_centre = _inverse(lag + self.trace * s1 + r * c1, s * sw + c1 - s1, ct, -c1)
-        self.antisymmetric_forces = (  # V and M + V, from Θ₀ and V₀
-            (-z * c1, cw),
-            (z * (s1 - c1) - r * st, sz * (s1 - c1) + r * s1 - lag),
+        return Halves(
+            symmetric_centre=_inverse(cw, c1, z * s1, st),
+            symmetric_forces=((-sw, -s1), (z * c1, ct)),
+            symmetric_load=((1 - s * r) * c2 - s * c1, s1),
+            antisymmetric_centre=_inverse(lag + self.trace * s1 + r * c1, s * sw + c1 - s1, ct, -c1),
+            antisymmetric_forces=((-z * c1, cw), (z * (s1 - c1) - r * st, sz * (s1 - c1) + r * s1 - lag)),
         )
 
     def static_stiffness(self) -> tuple[Number, ...]:
@@ -99,8 +127,9 @@ class ThickBeam(MemberWave):
 
     def stiffness(self) -> tuple[Number, ...]:
         """A value for each of `couplings`."""
-        (mean, mean_bend), (_, bend) = _product(self.symmetric_forces, self.symmetric_centre)
-        (sway, sway_turn), (_, turn) = _product(self.antisymmetric_forces, self.antisymmetric_centre)
+        halves = self.halves
+        (mean, mean_bend), (_, bend) = _product(halves.symmetric_forces, halves.symmetric_centre)
+        (sway, sway_turn), (_, turn) = _product(halves.antisymmetric_forces, halves.antisymmetric_centre)
         static, _ = self.static_stiffness()
         k = static * self.medium.stiffness
         kz = k * self.z
@@ -115,6 +144,18 @@ class ThickBeam(MemberWave):
         within = [symmetric + antisymmetric for symmetric, antisymmetric in halves]
         between = [symmetric - antisymmetric for symmetric, antisymmetric in halves]
         return *within, *between
+
+    def work_by_half_length(self, state: EndState, adjoint: EndState) -> Number:
+        """From the forces and motions at the second end. The scaled rotations at both ends also hold an h."""
+        _, T1, W, T = state.motions
+        _, M1, V, M = state.forces
+        _, other_T1, other_W, other_T = adjoint.motions
+        _, other_M1, other_V, other_M = adjoint.forces
+        bending = self.h * self.h / (2 * self.properties.rigidity) * (M * other_M)
+        shearing = self.properties.shear_flexibility / 2 * (V * other_V)
+        inertial = 8 * self.properties.mass * (W * other_W) + 8 * self.rotary_inertia * (T * other_T)
+        turning = (M + 2 * V) * other_T + (other_M + 2 * other_V) * T + M1 * other_T1 + other_M1 * T1
+        return -((bending + shearing) * self.medium.flexibility + inertial * self.medium.inertia + turning / self.h)
 
     def state(self, q: Numbers, xi: Number) -> tuple[Number, ...]:
         """The deflection, the rotation, the shear force and the moment."""
@@ -142,13 +183,6 @@ class ThickBeam(MemberWave):
                 integral = integral + weight * inertia * (modulus_squared(even) + modulus_squared(odd))
         return self.h * integral
 
-    def _terms(self) -> list[Number]:
-        """The coefficients that all four series share."""
-        terms = [1.0, self.trace]
-        while len(terms) < TERMS:
-            terms.append(self.trace * terms[-1] + self.excess * terms[-2])
-        return terms
-
     def _basis(self, xi: Number) -> tuple[Number, ...]:
         """1, ξ and the four series, which start as ξ², ξ³, ξ⁴ and ξ⁵. They are even and odd in turn."""
         return 1.0, xi, *(series(self.terms, xi, first) for first in range(2, 6))
@@ -156,11 +190,11 @@ class ThickBeam(MemberWave):
     def _factors(self, q: Numbers) -> list[tuple[Number, ...]]:
         """For each of W, Θ, V and M, its factors on the basis. They follow from its derivatives at the centre."""
         load = q[LOAD] * self.compliance * self.medium.flexibility
-        mean_by_load, bend_by_load = self.symmetric_load
+        mean_by_load, bend_by_load = self.halves.symmetric_load
         mean = q[MEAN] - load * mean_by_load
         bend = q[BEND] - load * bend_by_load
-        W, M = (a * mean + b * bend for a, b in self.symmetric_centre)
-        T, V = (a * q[SWAY] + b * q[TURN] for a, b in self.antisymmetric_centre)
+        W, M = (a * mean + b * bend for a, b in self.halves.symmetric_centre)
+        T, V = (a * q[SWAY] + b * q[TURN] for a, b in self.halves.antisymmetric_centre)
         derivatives = [(W, T, V, M)]
         for _ in range(5):
             W, T, V, M = T + self.s * V, M, -self.z * W - load, -V - self.r * T
@@ -180,11 +214,31 @@ class ThinBeam(ThickBeam):
         thin = WaveProperties(*properties)._replace(shear_flexibility=0.0, rotary_inertia=0.0)
         super().__init__((half_length, *thin), medium)
 
-    def _terms(self) -> list[Number]:
+    @cached_property
+    def terms(self) -> list[Number]:
+        """Every second one is zero."""
         terms = []
         for power in powers_of(self.z, (TERMS + 1) // 2):
             terms += [power, 0.0]
         return terms
+
+    def stiffness(self) -> tuple[Number, ...]:
+        """The same values, each as a ratio of `PRODUCTS`, which takes half the arithmetic."""
+        # Their constant terms are added last, because they cancel in the turn's stiffness.
+        tails = [polynomial([0.0, *product[1:]], self.z) for product in PRODUCTS]
+        a, b, c, d = (tail + product[0] for tail, product in zip(tails, PRODUCTS, strict=True))
+        a_tail, b_tail, c_tail, _ = tails
+
+        static, _ = self.static_stiffness()
+        k = static * self.medium.stiffness
+        over_b = 1 / b
+        by_load = 4 * self.h * over_b
+        by_motion = 4 * self.h * self.properties.mass * self.medium.inertia * over_b
+        antisymmetric = k / 2 / d
+        sway = antisymmetric * a
+        sway_turn = antisymmetric * (a_tail - b_tail)
+        turn = antisymmetric * (a_tail - 2 * b_tail + 2 * c_tail)
+        return -by_motion * c, k * over_b * a, sway, turn, by_motion * d, sway_turn, -by_load * c, by_load * d
 
 
 def _inverse(a: Number, b: Number, c: Number, d: Number) -> Matrix:

@@ -12,11 +12,13 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from truss.backends.exact.kernels.tracing import (
     VECTOR,
+    WIDTH,
     Complex,
     Real,
     TracedArray,
@@ -40,6 +42,14 @@ _PAIR = ir.ArrayType(VECTOR, 2)  # The real parts, then the imaginary ones.
 def entry_point(function: Function) -> Function:
     """A kernel that Python calls."""
     return _compiled(function)
+
+
+def without_type_checks(function: Function, *args: object) -> Function:
+    """An entry point, compiled for arguments of exactly the types of `args`. Nothing checks those of later calls.
+
+    numba takes far longer to find the types of many arrays than to pass them.
+    """
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, args))))
 
 
 def kernel(function: Function) -> Function:
@@ -91,6 +101,16 @@ def traced(returns: types.Type) -> Callable[[Function], Function]:
     return decorate
 
 
+def traced_by_registers(formula: Function) -> Function:
+    """`traced`, for a formula on slots that holds many values at once, and returns nothing.
+
+    It runs in a loop over the lanes, as many at a time as one register holds. On all lanes at once, a processor with
+    short registers would spend more time saving them than on arithmetic.
+    """
+    _define(formula, NOTHING, formula, by_registers=True)
+    return formula
+
+
 def traced_for_each(kinds: Sequence[type]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Make `formula(kind, *memory)` callable from kernels, which pass the kind's index in `kinds`."""
 
@@ -124,7 +144,27 @@ def _as_traced(context: Any, builder: ir.IRBuilder, type_: types.Type, value: ir
     return context.cast(builder, value, type_, types.int64)
 
 
-def _define(function: object, returns: types.Type, formula: Callable[..., Any], *patterns: tuple[type, ...]) -> None:
+def _emit_by_registers(
+    context: Any, builder: ir.IRBuilder, formula: Callable[..., Any], typed: Sequence[tuple[types.Type, ir.Value]]
+) -> None:
+    *_, features = context.codegen().magic_tuple()
+    width = WIDTH if "+avx512f" in features else WIDTH // 2
+    vector = ir.VectorType(ir.DoubleType(), width)
+    with cgutils.for_range(builder, cgutils.intp_t(WIDTH // width)) as loop:
+        arguments = [_as_traced(context, builder, type_, value) for type_, value in typed]
+        for argument in arguments:
+            if isinstance(argument, TracedSlots):
+                argument.narrow(vector, loop.index)
+        formula(*arguments)
+
+
+def _define(
+    function: object,
+    returns: types.Type,
+    formula: Callable[..., Any],
+    *patterns: tuple[type, ...],
+    by_registers: bool = False,
+) -> None:
     """Let kernels call `function` with arguments that match a pattern; `formula` is traced in its place."""
 
     def matches(pattern: tuple[type, ...], args: tuple[types.Type, ...]) -> bool:
@@ -140,7 +180,10 @@ def _define(function: object, returns: types.Type, formula: Callable[..., Any], 
             return (args[0] if is_view else returns)(*args)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Sequence[ir.Value]) -> ir.Value:
-        typed = zip(signature.args, args, strict=True)
+        typed = list(zip(signature.args, args, strict=True))
+        if by_registers:
+            _emit_by_registers(context, builder, formula, typed)
+            return context.get_dummy_value()
         result = formula(*(_as_traced(context, builder, type_, value) for type_, value in typed))
         if returns == NOTHING:
             return context.get_dummy_value()

@@ -1,19 +1,29 @@
 """The waves' formulas as kernels over a frame's table of waves, and the products with G.
 
-Each private function here is traced once for each kind of wave, and a kernel calls it with the kind's number.
+A function that takes a `kind` is traced once for each kind of wave, and a kernel calls it with the kind's number.
 """
 
 from collections.abc import Iterable, Sequence
 
 from numpy.typing import NDArray
 
-from truss.backends.exact.kernels.arrays import ENDS_SLOT, KIND, MEDIUM, ROW, SLOT
+from truss.backends.exact.kernels.arrays import ENDS_SLOT, HALF_LENGTH, KIND, MEDIUM, ROW, SLOT
 from truss.backends.exact.kernels.beam import ThickBeam, ThinBeam
 from truss.backends.exact.kernels.compiler import Lanes, Slots, inlined, kernel, traced_for_each
 from truss.backends.exact.kernels.lanes import lanes, squared
 from truss.backends.exact.kernels.rod import Rod
+from truss.backends.exact.kernels.series import plus_product
 from truss.backends.exact.kernels.tracing import Number, TracedArray, TracedSlots, derivatives
-from truss.backends.exact.kernels.waves import MEDIUM_SLOTS, PARAMETERS, LumpWave, Medium, PortWave, Wave
+from truss.backends.exact.kernels.waves import (
+    MEDIUM_SLOTS,
+    PARAMETERS,
+    Coupling,
+    EndState,
+    LumpWave,
+    Medium,
+    PortWave,
+    Wave,
+)
 
 KINDS: tuple[type[Wave], ...] = (PortWave, LumpWave, Rod, ThinBeam, ThickBeam)
 
@@ -29,6 +39,21 @@ def _write(memory: TracedSlots, values: Iterable[Number]) -> None:
 
 def _wave(kind: type[Wave], parameters: Sequence[Number], medium: TracedSlots) -> Wave:
     return kind(parameters, Medium(*_read(medium, MEDIUM_SLOTS)))
+
+
+def _forces(stiffness: TracedSlots, groups: Sequence[Sequence[Coupling]], q: Sequence[Number]) -> list[Number]:
+    """D·q, where each slot of `stiffness` serves one group of couplings."""
+    forces: list[Number] = [0.0] * len(q)
+    for slot, group in enumerate(groups):
+        for i, j in group:
+            forces[i] = plus_product(forces[i], stiffness[slot], q[j])
+            if i != j:
+                forces[j] = plus_product(forces[j], stiffness[slot], q[i])
+    return forces
+
+
+def _own_forces(kind: type[Wave], stiffness: TracedSlots, q: Sequence[Number]) -> list[Number]:
+    return _forces(stiffness, [[coupling] for coupling in kind.couplings], q)
 
 
 @traced_for_each(KINDS)
@@ -50,13 +75,7 @@ def _convert_to_ends(kind: type[Wave], stiffness: TracedSlots, out: TracedSlots)
 
 @traced_for_each(KINDS)
 def _add_forces(kind: type[Wave], stiffness: TracedSlots, coordinates: TracedSlots, out: TracedSlots) -> None:
-    q = _read(coordinates, kind.coordinates)
-    forces: list[Number] = [0.0] * kind.coordinates
-    for slot, (i, j) in enumerate(kind.couplings):
-        forces[i] += stiffness[slot] * q[j]
-        if i != j:
-            forces[j] += stiffness[slot] * q[i]
-    for row, force in enumerate(forces):
+    for row, force in enumerate(_own_forces(kind, stiffness, _read(coordinates, kind.coordinates))):
         out[row] += force
 
 
@@ -96,17 +115,47 @@ def _differentiate_inertia(
 
 
 @traced_for_each(KINDS)
-def _differentiate_work(
+def differentiate_between_ends(
     kind: type[Wave],
     parameters: TracedArray,
     medium: TracedSlots,
-    coordinates: TracedSlots,
-    adjoint_coordinates: TracedSlots,
+    stiffness: TracedSlots,
+    motions: TracedSlots,
+    adjoint_motions: TracedSlots,
+    forces: TracedSlots,
+    adjoint_forces: TracedSlots,
     by_parameter: TracedArray,
 ) -> None:
+    """`differentiate_work` in a wave's form between its ends. Of the derivatives, it adds that by the length alone."""
+    if not kind.end_couplings:
+        return
+    count = len(kind.motions)
+    _write(forces, _forces(stiffness, kind.end_couplings, _read(motions, count)))
+    _write(adjoint_forces, _forces(stiffness, kind.end_couplings, _read(adjoint_motions, count)))
+    state = EndState(_read(motions, count), _read(forces, count))
+    adjoint = EndState(_read(adjoint_motions, count), _read(adjoint_forces, count))
+    wave = _wave(kind, _read(parameters, PARAMETERS), medium)
+    by_parameter.accumulate(HALF_LENGTH, wave.work_by_half_length(state, adjoint))
+
+
+@traced_for_each(KINDS)
+def differentiate_work(
+    kind: type[Wave],
+    parameters: TracedArray,
+    medium: TracedSlots,
+    stiffness: TracedSlots,
+    coordinates: TracedSlots,
+    adjoint_coordinates: TracedSlots,
+    forces: TracedSlots,
+    adjoint_forces: TracedSlots,
+    by_parameter: TracedArray,
+) -> None:
+    """Write a wave's forces in both states, and add the derivatives of Re(adjointᵀ·D·q) by its parameters."""
     p = _read(parameters, PARAMETERS)
     q = _read(coordinates, kind.coordinates)
     adjoint = _read(adjoint_coordinates, kind.coordinates)
+    _write(forces, _own_forces(kind, stiffness, q))
+    _write(adjoint_forces, _own_forces(kind, stiffness, adjoint))
     work: Number = 0.0
     for stiffness, (i, j) in zip(_wave(kind, p, medium).stiffness(), kind.couplings, strict=True):
         mirrored = q[j] * adjoint[i] if i != j else 0.0
@@ -190,14 +239,3 @@ def differentiate_inertia(
         medium = media + table[w, MEDIUM]
         row = table[w, ROW]
         _differentiate_inertia(table[w, KIND], parameters[w], medium, q + row, weight, by_parameter[w], by_q + row)
-
-
-@inlined
-def differentiate_work(
-    table: NDArray, parameters: NDArray, media: Slots, q: Slots, adjoint: Slots, by_parameter: NDArray
-) -> None:
-    """Add the derivatives of Re(adjointᵀ·D·q) by the waves' parameters."""
-    for w in range(len(table)):
-        medium = media + table[w, MEDIUM]
-        row = table[w, ROW]
-        _differentiate_work(table[w, KIND], parameters[w], medium, q + row, adjoint + row, by_parameter[w])

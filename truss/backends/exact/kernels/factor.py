@@ -1,17 +1,28 @@
 """Sparse LDLᵀ of complex symmetric equations, without pivoting, for eight frequencies at once.
 
 Unknowns come in threes, such as a joint's translations, so the factor is made of dense 3 × 3 blocks stored by
-rows. A block on the diagonal holds the pivots' reciprocals, and its part of L below them. The loops over a block
-run at compile time, so each traced function becomes straight-line code.
+rows. A block on the diagonal holds the pivots' reciprocals, and its part of L below them. The other blocks hold L·D.
+The loops over a block run at compile time, so each traced function becomes straight-line code.
 """
 
 from collections.abc import Sequence
 
+from numba import uint32
 from numpy.typing import NDArray
 
 from truss.backends.exact.kernels.arrays import BLOCK, BLOCK_SLOTS, PIVOT, PIVOT_SIZE, PIVOT_SLOTS, Pattern
-from truss.backends.exact.kernels.compiler import LANES, NOTHING, Lanes, Slots, kernel, traced
-from truss.backends.exact.kernels.lanes import clear, lanes, larger, size
+from truss.backends.exact.kernels.compiler import (
+    LANES,
+    NOTHING,
+    Lanes,
+    Slots,
+    inlined,
+    kernel,
+    traced,
+    traced_by_registers,
+)
+from truss.backends.exact.kernels.lanes import lanes, larger, size
+from truss.backends.exact.kernels.series import plus_product
 from truss.backends.exact.kernels.tracing import Number
 
 THREE = range(BLOCK)
@@ -31,13 +42,10 @@ def _vector(memory: Slots) -> list[Number]:
 
 
 def _minus_dot(value: Number, a: Sequence[Number], b: Sequence[Number]) -> Number:
-    """value − Σ a·b over the shorter of the two, written so that every product fuses with a subtraction."""
-    real = value.real
-    imag = value.imag
+    """value − Σ a·b over the shorter of the two."""
     for x, y in zip(a, b, strict=False):
-        real = real - x.real * y.real + x.imag * y.imag
-        imag = imag - x.real * y.imag - x.imag * y.real
-    return real + 1j * imag
+        value = plus_product(value, -x, y)
+    return value
 
 
 def _forward(diagonal: Slots, b: Sequence[Number]) -> list[Number]:
@@ -49,30 +57,33 @@ def _forward(diagonal: Slots, b: Sequence[Number]) -> list[Number]:
 
 
 @traced(NOTHING)
-def _update_diagonal(diagonal: Slots, pivots: Slots, lower: Slots, earlier_pivots: Slots, scaled: Slots) -> None:
-    """Subtract L·D·Lᵀ, and leave L·D in `scaled`."""
-    d = [earlier_pivots[PIVOT_SLOTS * m + PIVOT] for m in THREE]
-    ld = []
+def _start_pivots(pivots: Slots) -> None:
     for i in THREE:
-        row = _row(lower, i)
-        ld.append([row[m] * d[m] for m in THREE])
+        pivots[PIVOT_SLOTS * i + PIVOT_SIZE] = 0.0
+
+
+@traced_by_registers
+def _update_diagonal(diagonal: Slots, pivots: Slots, block: Slots, earlier_diagonal: Slots, lower: Slots) -> None:
+    """Subtract L·D·Lᵀ for a `block` of L·D, and leave its L in `lower`."""
+    for i in THREE:
+        ld = _row(block, i)
+        row = [ld[m] * earlier_diagonal[_at(m, m)] for m in THREE]
+        changes = [row[m] * ld[m] for m in THREE]
         for m in THREE:
-            scaled[_at(i, m)] = ld[i][m]
-        for j in range(i):
-            diagonal[_at(i, j)] = _minus_dot(diagonal[_at(i, j)], row, ld[j])
-        changes = [row[m] * ld[i][m] for m in THREE]
+            lower[_at(i, m)] = row[m]
         diagonal[_at(i, i)] -= sum(changes)
-        pivots[PIVOT_SLOTS * i + PIVOT_SIZE] += sum(map(size, changes))
+        pivots.add_to_real(PIVOT_SLOTS * i + PIVOT_SIZE, sum(map(size, changes)))
+        for j in range(i):
+            diagonal[_at(i, j)] = _minus_dot(diagonal[_at(i, j)], row, _row(block, j))
 
 
-@traced(NOTHING)
-def _subtract_product(target: Slots, lower: Slots, scaled: Slots) -> None:
-    """target −= lower·scaledᵀ."""
-    ld = [_row(scaled, j) for j in THREE]
-    for i in THREE:
-        row = _row(lower, i)
-        for j in THREE:
-            target[_at(i, j)] = _minus_dot(target[_at(i, j)], row, ld[j])
+@traced_by_registers
+def _subtract_product(target: Slots, block: Slots, lower: Slots) -> None:
+    """target −= block·lowerᵀ."""
+    for j in THREE:
+        column = _row(lower, j)
+        for i in THREE:
+            target[_at(i, j)] = _minus_dot(target[_at(i, j)], _row(block, i), column)
 
 
 @traced(LANES)
@@ -95,12 +106,13 @@ def _factorise_diagonal(diagonal: Slots, pivots: Slots, padding: NDArray) -> Lan
     return worst
 
 
-@traced(NOTHING)
+@traced_by_registers
 def _divide(block: Slots, diagonal: Slots) -> None:
-    """Turn a block below a factorised diagonal into its part of L."""
+    """Turn a block below a factorised diagonal into its part of L·D."""
     for i in THREE:
-        for j, value in enumerate(_forward(diagonal, _row(block, i))):
-            block[_at(i, j)] = value * diagonal[_at(j, j)]
+        values = _forward(diagonal, _row(block, i))
+        for j in range(1, BLOCK):
+            block[_at(i, j)] = values[j]
 
 
 @traced(NOTHING)
@@ -112,63 +124,73 @@ def _solve_lower(diagonal: Slots, z: Slots, x: Slots) -> None:
 
 
 @traced(NOTHING)
-def _solve_upper(diagonal: Slots, x: Slots) -> None:
-    """x = L⁻ᵀ·x."""
-    for i in reversed(range(BLOCK - 1)):
-        later = range(i + 1, BLOCK)
-        x[i] = _minus_dot(x[i], [diagonal[_at(j, i)] for j in later], [x[j] for j in later])
+def _solve_upper(diagonal: Slots, z: Slots, x: Slots) -> None:
+    """x = −L⁻ᵀ·D⁻¹·z."""
+    found: list[Number] = []
+    for i in reversed(THREE):
+        column = [diagonal[_at(j, i)] for j in range(i + 1, BLOCK)]
+        found.insert(0, _minus_dot(-z[i] * diagonal[_at(i, i)], column, found))
+        x[i] = found[0]
 
 
-@traced(NOTHING)
-def _subtract_image(target: Slots, block: Slots, vector: Slots) -> None:
-    """target −= block·vector."""
-    values = _vector(vector)
+@traced_by_registers
+def _add_image(target: Slots, block: Slots, vector: Slots) -> None:
+    """target += block·vector."""
+    negated = [-value for value in _vector(vector)]
     for i in THREE:
-        target[i] = _minus_dot(target[i], _row(block, i), values)
+        target[i] = _minus_dot(target[i], _row(block, i), negated)
 
 
-@traced(NOTHING)
-def _subtract_transposed_image(target: Slots, block: Slots, vector: Slots) -> None:
-    """target −= blockᵀ·vector."""
-    values = _vector(vector)
+@traced_by_registers
+def _add_transposed_image(target: Slots, block: Slots, vector: Slots) -> None:
+    """target += blockᵀ·vector."""
+    negated = [-value for value in _vector(vector)]
     for j in THREE:
-        target[j] = _minus_dot(target[j], [block[_at(i, j)] for i in THREE], values)
+        target[j] = _minus_dot(target[j], [block[_at(i, j)] for i in THREE], negated)
+
+
+@inlined
+def _assemble(pattern: Pattern, column: int, first: int, last: int, weights: NDArray, d: Slots, a: Slots) -> None:
+    """A column's entries of A = Gᵀ·D·G. Terms come in pairs, since loops of a fixed length run far faster."""
+    terms = pattern.term_slots
+    for i in range(uint32(first), uint32(last)):
+        a[i] = weights[2 * i] * d[terms[i, 0]] + weights[2 * i + 1] * d[terms[i, 1]]
+    entries = uint32(len(terms) - len(pattern.extra_entries))
+    for extra in range(pattern.extra_start[column], pattern.extra_start[column + 1]):
+        i = uint32(entries + extra)
+        entry = pattern.extra_entries[extra]
+        a[entry] = a[entry] + weights[2 * i] * d[terms[i, 0]] + weights[2 * i + 1] * d[terms[i, 1]]
 
 
 @kernel
-def assemble(term_slots: NDArray, extra_entries: NDArray, weights: NDArray, d: Slots, a: Slots) -> None:
-    """A = Gᵀ·D·G. Terms come in pairs, since loops of a fixed length run far faster than many short ones."""
-    entries = len(term_slots) - len(extra_entries)
-    for i in range(entries):
-        a[i] = weights[2 * i] * d[term_slots[i, 0]] + weights[2 * i + 1] * d[term_slots[i, 1]]
-    for i in range(entries, len(term_slots)):
-        entry = extra_entries[i - entries]
-        a[entry] += weights[2 * i] * d[term_slots[i, 0]] + weights[2 * i + 1] * d[term_slots[i, 1]]
-
-
-@kernel
-def factorise(pattern: Pattern, position: NDArray, stop: NDArray, a: Slots, pivots: Slots) -> Lanes:
-    """Factorise `a` in place, one column of blocks at a time, unless another thread sets `stop`.
+def factorise(
+    pattern: Pattern, weights: NDArray, position: NDArray, stop: NDArray, d: Slots, a: Slots, pivots: Slots
+) -> Lanes:
+    """Assemble and factorise `a`, one column of blocks at a time, unless another thread sets `stop`.
 
     Returns the largest ratio of all that went into a pivot to the pivot itself: the digits lost to cancellation.
     """
     start = pattern.column_start
     rows = pattern.rows
-    spare = a + (BLOCK_SLOTS * len(rows) + len(pattern.border))
+    first_of_border = BLOCK_SLOTS * len(rows)
+    entries = first_of_border + len(pattern.border)
+    _assemble(pattern, len(start) - 1, first_of_border, entries, weights, d, a)
+    spare = a + entries
     worst = lanes(0.0)
     for j in range(len(start) - 1):
         if stop[0]:
             break
+        # A column is assembled just before its use, while it is still in the processor's nearest cache.
+        _assemble(pattern, j, BLOCK_SLOTS * start[j], BLOCK_SLOTS * start[j + 1], weights, d, a)
         diagonal = a + BLOCK_SLOTS * start[j]
         own_pivots = pivots + PIVOT_SLOTS_A_BLOCK * j
-        clear(own_pivots, PIVOT_SLOTS_A_BLOCK)
+        _start_pivots(own_pivots)
         for block in range(start[j] + 1, start[j + 1]):
             position[rows[block]] = block
         for update in range(pattern.update_start[j], pattern.update_start[j + 1]):
             earlier = pattern.updates[update, 0]
             first = pattern.updates[update, 1]
-            earlier_pivots = pivots + PIVOT_SLOTS_A_BLOCK * earlier
-            _update_diagonal(diagonal, own_pivots, a + BLOCK_SLOTS * first, earlier_pivots, spare)
+            _update_diagonal(diagonal, own_pivots, a + BLOCK_SLOTS * first, a + BLOCK_SLOTS * start[earlier], spare)
             for block in range(first + 1, start[earlier + 1]):
                 _subtract_product(a + BLOCK_SLOTS * position[rows[block]], a + BLOCK_SLOTS * block, spare)
         worst = larger(worst, _factorise_diagonal(diagonal, own_pivots, pattern.padding[j]))
@@ -195,11 +217,11 @@ def solve(pattern: Pattern, a: Slots, x: Slots, z: Slots) -> None:
     for j in range(len(start) - 1):
         _solve_lower(a + BLOCK_SLOTS * start[j], z + BLOCK * j, x + BLOCK * j)
         for block in range(start[j] + 1, start[j + 1]):
-            _subtract_image(z + BLOCK * rows[block], a + BLOCK_SLOTS * block, z + BLOCK * j)
+            _add_image(z + BLOCK * rows[block], a + BLOCK_SLOTS * block, x + BLOCK * j)
     for j in range(len(start) - 2, -1, -1):
         for block in range(start[j + 1] - 1, start[j], -1):
-            _subtract_transposed_image(x + BLOCK * j, a + BLOCK_SLOTS * block, x + BLOCK * rows[block])
-        _solve_upper(a + BLOCK_SLOTS * start[j], x + BLOCK * j)
+            _add_transposed_image(z + BLOCK * j, a + BLOCK_SLOTS * block, x + BLOCK * rows[block])
+        _solve_upper(a + BLOCK_SLOTS * start[j], z + BLOCK * j, x + BLOCK * j)
     # The ports' reactions.
     for entry in range(len(border)):
         port = border[entry, 0]

@@ -98,7 +98,10 @@ def place(
 
 @kernel
 def pull_back(geometry: Geometry, waves: Waves, work: Work, by_xy: NDArray, by_property: NDArray) -> None:
-    """The reverse of `place`. From the derivatives in `work`, write those by `xy` and add those by the properties."""
+    """The reverse of `place`. From the derivatives in `work`, write those by `xy`.
+
+    Those by the properties are added to `by_property`, unless it is empty.
+    """
     features = work.features
     by_feature = work.feature_gradient
     for i in range(len(by_feature)):
@@ -107,8 +110,9 @@ def pull_back(geometry: Geometry, waves: Waves, work: Work, by_xy: NDArray, by_p
     by_parameter = work.parameter_gradient
     for wave in range(len(by_parameter)):
         by_feature[waves.table[wave, LENGTH]] += waves.half_lengths[wave] * by_parameter[wave, HALF_LENGTH]
-        for i in range(PROPERTIES):
-            by_property[waves.table[wave, PROPERTY] + i] += by_parameter[wave, FIRST_PROPERTY + i]
+        if len(by_property):
+            for i in range(PROPERTIES):
+                by_property[waves.table[wave, PROPERTY] + i] += by_parameter[wave, FIRST_PROPERTY + i]
 
     monomials = geometry.monomials
     for i in range(len(monomials)):

@@ -1,12 +1,16 @@
 """The exact element for stretching or twisting."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from math import factorial
 
-from truss.backends.exact.kernels.series import half_gauss, modulus_squared, powers_of, series
+from truss.backends.exact.kernels.series import half_gauss, modulus_squared, polynomial, powers_of, series
 from truss.backends.exact.kernels.tracing import Number, Numbers
-from truss.backends.exact.kernels.waves import Medium, MemberWave
+from truss.backends.exact.kernels.waves import EndState, Medium, MemberWave
 
 TERMS = 8
+COS = [(-1) ** n / factorial(2 * n) for n in range(TERMS)]  # At the end, by powers of z.
+SIN = [(-1) ** n / factorial(2 * n + 1) for n in range(TERMS)]
 GAUSS_RULE = half_gauss(8)
 MEAN, STRETCH, LOAD = range(3)  # The coordinates: (u₁ + u₂)/2, (u₂ − u₁)/2 and the distributed load.
 
@@ -28,7 +32,11 @@ class Rod(MemberWave):
         super().__init__(parameters, medium)
         self.compliance = self.h * self.h / self.properties.rigidity
         self.z = self.compliance * self.properties.mass * medium.softness
-        self.powers = powers_of(-self.z, TERMS)
+
+    @cached_property
+    def powers(self) -> list[Number]:
+        """Those of −z."""
+        return powers_of(-self.z, TERMS)
 
     def static_stiffness(self) -> tuple[Number, ...]:
         """Of the stretch."""
@@ -36,19 +44,24 @@ class Rod(MemberWave):
 
     def stiffness(self) -> tuple[Number, ...]:
         """Of the mean motion, of the stretch, and between the mean motion and the load."""
-        cos = series(self.powers, 1.0, 0)
-        sin = series(self.powers, 1.0, 1)
+        cos = polynomial(COS, self.z)
+        sin = polynomial(SIN, self.z)
         [static] = self.static_stiffness()
-        scale = static * self.medium.stiffness
-        over_both = 1 / (cos * sin)  # One division serves the tangent and the cotangent.
-        tan = sin * sin * over_both
-        return -scale * self.z * tan, scale * cos * cos * over_both, -2 * self.h * tan
+        tan = sin / cos
+        inertia = 2 * self.h * self.properties.mass * self.medium.inertia
+        return -inertia * tan, static * self.medium.stiffness * (cos / sin), -2 * self.h * tan
 
     @staticmethod
     def between_ends(stiffness: Sequence[Number]) -> tuple[Number, ...]:
         """Of each end on itself, and of one end on the other."""
         mean, stretch, _ = stiffness
         return mean + stretch, mean - stretch
+
+    def work_by_half_length(self, state: EndState, adjoint: EndState) -> Number:
+        """From the force and the motion at the second end."""
+        elastic = state.forces[1] * adjoint.forces[1] * self.medium.flexibility / (2 * self.properties.rigidity)
+        inertial = state.motions[1] * adjoint.motions[1] * self.medium.inertia * (8 * self.properties.mass)
+        return -(elastic + inertial)
 
     def state(self, q: Numbers, xi: Number) -> tuple[Number, ...]:
         """The displacement and the force."""

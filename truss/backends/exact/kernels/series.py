@@ -22,9 +22,27 @@ def series(terms: Sequence[Number], xi: Number, first: int) -> Number:
     return dot(terms, [xi**exponent / float(factorial(exponent)) for exponent in exponents])
 
 
+def polynomial(coefficients: Sequence[float], z: Number) -> Number:
+    """Σ coefficientsₙ · zⁿ. Goertzel's recurrence stays real, so it takes half the arithmetic of Horner's."""
+    twice_real = 2 * z.real
+    square = modulus_squared(z)
+    newer: Number = 0.0
+    older: Number = 0.0
+    for coefficient in reversed(coefficients[1:]):
+        newer, older = coefficient - square * older + twice_real * newer, newer
+    return z * newer + (coefficients[0] - square * older)
+
+
 def dot(a: Sequence[Number], b: Sequence[Number]) -> Number:
     """Σ a·b."""
     return sum(x * y for x, y in zip(a, b, strict=True))
+
+
+def plus_product(value: Number, a: Number, b: Number) -> Number:
+    """value + a·b, written so that every product of real numbers fuses with a sum."""
+    real = value.real + a.real * b.real - a.imag * b.imag
+    imag = value.imag + a.real * b.imag + a.imag * b.real
+    return real + 1j * imag
 
 
 def modulus_squared(z: Number) -> Number:

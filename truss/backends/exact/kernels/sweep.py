@@ -28,7 +28,7 @@ from truss.backends.exact.kernels.arrays import (
 )
 from truss.backends.exact.kernels.compiler import NOTHING, Lanes, Slots, entry_point, inlined, kernel, traced
 from truss.backends.exact.kernels.drives import differentiate_drives, drive_ports
-from truss.backends.exact.kernels.factor import assemble, factorise, solve
+from truss.backends.exact.kernels.factor import factorise, solve
 from truss.backends.exact.kernels.features import length_feature
 from truss.backends.exact.kernels.geometry import place, pull_back
 from truss.backends.exact.kernels.lanes import clear, conjugate, lanes, larger, largest, pair, ratio, real, slots, total
@@ -48,13 +48,18 @@ def sweep(
     """Solve each geometry in `xy` at every frequency and load case, and fill in the `record`.
 
     A `careful` sweep refines every solution, and notices an undamped resonance. `gradient` gets the derivatives of
-    one geometry's value by its coordinates and by the properties. numba compiles a sweep without it separately.
+    each value by its coordinates and, unless the second array is empty, those of one geometry's by the properties.
+    numba compiles a sweep without it separately.
     """
     geometry, waves, pattern, task = equations
     blocks, cases = setting.weights.shape[:2]
     x = slots(work.ByColumn[MOTIONS])
     reactions = slots(work.ByColumn[REACTIONS])
     state_size = STATE_VECTORS * work.ByColumn.shape[1]  # The reactions follow x in memory.
+    by_properties = False
+    if gradient is not None:
+        by_xy, by_property = gradient
+        by_properties = len(by_property) > 0
 
     for n in range(len(xy)):
         place(geometry, waves, xy[n], setting.properties, work.features, work.g, work.parameters)
@@ -65,7 +70,7 @@ def sweep(
 
         for block in range(blocks):
             frequency = slots(setting.frequencies)[block]
-            pivot_error = _factorise(equations, setting, work, frequency, gradient is None and not careful)
+            pivot_error = _factorise(equations, setting, work, frequency, not (careful or by_properties))
             if work.stop[0]:
                 return
             worst_pivot_error = larger(worst_pivot_error, pivot_error)
@@ -84,24 +89,24 @@ def sweep(
                 measured = _measure(waves, task, setting.product_weights, work, x, reactions, weight)
                 value += weight * measured
                 if len(record.spectrum):
-                    slots(record.spectrum)[block * cases + case] = pair(measured, error)
+                    slots(record.spectrum[n])[block * cases + case] = pair(measured, error)
                 if len(record.states):
                     for i in range(state_size):
                         slots(record.states[block, case])[i] = x[i]
 
                 if gradient is not None:
                     solve_adjoint(equations, setting.product_weights, work, careful, weight)
-                    differentiate_equations(waves, work, x, slots(work.ByColumn[ADJOINT_MOTIONS]))
-                    by_port = slots(work.ByColumn[ADJOINT_REACTIONS])
-                    _, by_property = gradient
-                    differentiate_drives(task.drives, task.amplitudes, case, real(frequency), by_port, by_property)
+                    differentiate_equations(waves, work, x, slots(work.ByColumn[ADJOINT_MOTIONS]), by_properties)
+                    if by_properties:
+                        by_port = slots(work.ByColumn[ADJOINT_REACTIONS])
+                        differentiate_drives(task.drives, task.amplitudes, case, real(frequency), by_port, by_property)
 
         record.summary[n, VALUE] = total(value)
         record.summary[n, ERROR] = largest(worst_error)
         record.summary[n, PIVOT_ERROR] = largest(worst_pivot_error)
         record.summary[n, OVERREACH] = _overreach(work.features, xy.shape[1], setting.longest)
         if gradient is not None:
-            pull_back(geometry, waves, work, *gradient)
+            pull_back(geometry, waves, work, by_xy[n], by_property)
 
 
 @kernel
@@ -123,24 +128,25 @@ def _overreach(features: NDArray, joints: int, longest: NDArray) -> float:
 
 
 @traced(NOTHING)
-def _fill_medium(frequency: Lanes, loss_factor: float, alpha: float, beta: float, out: Slots) -> None:
+def _fill_medium(frequency: Lanes, loss_factor: float, alpha: float, beta: float, phase: complex, out: Slots) -> None:
     omega = frequency.real
     is_moving = frequency.imag
-    for slot, value in enumerate(medium(omega, loss_factor * is_moving, alpha, beta)):
+    for slot, value in enumerate(medium(omega, loss_factor * is_moving, alpha, beta, phase)):
         out[slot] = value
 
 
 @inlined
 def _factorise(equations: Equations, setting: Setting, work: Work, frequency: Lanes, only_to_assemble: bool) -> Lanes:
     """Form D and factorise A at a block of frequencies. Returns the relative error of the worst pivot."""
-    pattern = equations.pattern
     media = slots(work.Media)
+    d = slots(work.D)
+    alpha = setting.mass_proportional
+    beta = setting.stiffness_proportional
     for i in range(len(setting.loss_factors)):
-        out = media + MEDIUM_SLOTS * i
-        _fill_medium(frequency, setting.loss_factors[i], setting.mass_proportional, setting.stiffness_proportional, out)
-    elements.fill_stiffness(equations.waves.table, work.parameters, media, slots(work.D), only_to_assemble)
-    assemble(pattern.term_slots, pattern.extra_entries, work.term_weights, slots(work.D), slots(work.Factor))
-    return EPSILON * factorise(pattern, work.position, work.stop, slots(work.Factor), slots(work.Pivots))
+        _fill_medium(frequency, setting.loss_factors[i], alpha, beta, setting.modal_phase, media + MEDIUM_SLOTS * i)
+    elements.fill_stiffness(equations.waves.table, work.parameters, media, d, only_to_assemble)
+    a = slots(work.Factor)
+    return EPSILON * factorise(equations.pattern, work.term_weights, work.position, work.stop, d, a, slots(work.Pivots))
 
 
 @inlined

@@ -84,7 +84,7 @@ class Real(_Arithmetic):
             return Complex(self + other.real, other.imag)
         if other == 0:
             return self
-        value = self.builder.fadd(self.value, as_vector(other), flags=_FUSE)
+        value = self.builder.fadd(self.value, as_vector(other, self.value.type), flags=_FUSE)
         return Real(self.builder, value, (self, 1.0), (other, 1.0))
 
     def __mul__(self, other: Number) -> Number:
@@ -94,12 +94,12 @@ class Real(_Arithmetic):
             return 0.0
         if other == 1:
             return self
-        value = self.builder.fmul(self.value, as_vector(other), flags=_FUSE)
+        value = self.builder.fmul(self.value, as_vector(other, self.value.type), flags=_FUSE)
         return Real(self.builder, value, (self, other), (other, self))
 
     def reciprocal(self) -> Real:
         """One over each lane."""
-        result = Real(self.builder, self.builder.fdiv(as_vector(1), self.value))
+        result = Real(self.builder, self.builder.fdiv(as_vector(1, self.value.type), self.value))
         result.partials = ((self, -(result * result)),)
         return result
 
@@ -109,15 +109,16 @@ class Real(_Arithmetic):
     def intrinsic(self, name: str) -> Real:
         """One of LLVM's functions of a vector. Derivatives do not pass through it."""
         module = self.builder.module
-        full_name = f"llvm.{name}.v{WIDTH}f64"
+        vector = self.value.type
+        full_name = f"llvm.{name}.v{vector.count}f64"
         if full_name not in module.globals:
-            ir.Function(module, ir.FunctionType(VECTOR, [VECTOR]), full_name)
+            ir.Function(module, ir.FunctionType(vector, [vector]), full_name)
         return Real(self.builder, self.builder.call(module.globals[full_name], [self.value]))
 
     def maximum(self, other: Number) -> Real:
         """The larger in each lane; NaN wins."""
         builder = self.builder
-        theirs = as_vector(other)
+        theirs = as_vector(other, self.value.type)
         is_larger = builder.fcmp_ordered(">=", self.value, theirs)
         is_nan = builder.fcmp_unordered("uno", self.value, self.value)
         return Real(builder, builder.select(builder.or_(is_larger, is_nan), self.value, theirs))
@@ -166,6 +167,13 @@ class TracedSlots:
     def __init__(self, builder: ir.IRBuilder, pointer: ir.Value) -> None:
         self.builder = builder
         self.pointer = pointer
+        self.vector = VECTOR
+
+    def narrow(self, vector: ir.VectorType, group: ir.Value) -> None:
+        """Show only one `group` of the lanes, which fills a shorter `vector`."""
+        groups = self.builder.bitcast(self.pointer, vector.as_pointer())
+        self.pointer = self.builder.bitcast(self.builder.gep(groups, [group]), VECTOR.as_pointer())
+        self.vector = vector
 
     def address(self, slot: int | ir.Value, part: int = 0) -> ir.Value:
         """Where a slot's real (0) or imaginary (1) part lies."""
@@ -174,12 +182,24 @@ class TracedSlots:
         return self.builder.gep(self.pointer, [vector])
 
     def __getitem__(self, slot: int | ir.Value) -> Complex:
-        parts = [self.builder.load(self.address(slot, part), align=8) for part in (0, 1)]
-        return Complex(*(Real(self.builder, part) for part in parts))
+        return Complex(self._load(slot, 0), self._load(slot, 1))
 
     def __setitem__(self, slot: int | ir.Value, number: Number) -> None:
-        for part, value in enumerate((number.real, number.imag)):
-            self.builder.store(as_vector(value), self.address(slot, part), align=8)
+        self._store(slot, 0, number.real)
+        self._store(slot, 1, number.imag)
+
+    def add_to_real(self, slot: int, number: Real) -> None:
+        """Add to a slot's real part, without touching the other."""
+        self._store(slot, 0, self._load(slot, 0) + number)
+
+    def _lanes_at(self, slot: int | ir.Value, part: int) -> ir.Value:
+        return self.builder.bitcast(self.address(slot, part), self.vector.as_pointer())
+
+    def _load(self, slot: int | ir.Value, part: int) -> Real:
+        return Real(self.builder, self.builder.load(self._lanes_at(slot, part), align=8))
+
+    def _store(self, slot: int | ir.Value, part: int, number: Real | float) -> None:
+        self.builder.store(as_vector(number, self.vector), self._lanes_at(slot, part), align=8)
 
 
 class TracedRealSlots(TracedSlots):
@@ -190,10 +210,10 @@ class TracedRealSlots(TracedSlots):
         return self.builder.gep(self.pointer, [ir.IntType(64)(slot) if isinstance(slot, int) else slot])
 
     def __getitem__(self, slot: int | ir.Value) -> Complex:
-        return Complex(Real(self.builder, self.builder.load(self.address(slot), align=8)), 0.0)
+        return Complex(self._load(slot, 0), 0.0)
 
     def __setitem__(self, slot: int | ir.Value, number: Number) -> None:
-        self.builder.store(as_vector(number.real), self.address(slot), align=8)
+        self._store(slot, 0, number.real)
 
 
 class TracedArray:
@@ -217,9 +237,9 @@ class TracedArray:
         return self.builder.gep(self.data, [_INDEX(index)])
 
 
-def as_vector(number: Real | float) -> ir.Value:
+def as_vector(number: Real | float, vector: ir.VectorType = VECTOR) -> ir.Value:
     """LLVM's vector for a traced number or a constant."""
-    return number.value if isinstance(number, Real) else ir.Constant(VECTOR, [float(number)] * WIDTH)
+    return number.value if isinstance(number, Real) else ir.Constant(vector, [float(number)] * vector.count)
 
 
 def broadcast(builder: ir.IRBuilder, scalar: ir.Value) -> Real:

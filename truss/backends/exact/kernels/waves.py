@@ -31,8 +31,8 @@ PARAMETERS = 1 + PROPERTIES  # The half-length comes first.
 class Medium(NamedTuple):
     """What frequency and damping make of unit stiffness, mass and viscosity."""
 
-    stiffness: Number  # 1 + iη + iβω
-    inertia: Number  # ω² − iαω
+    stiffness: Number  # 1 + iη + iβω, without modal damping
+    inertia: Number  # ω² − iαω, likewise
     viscosity: Number  # iω
     flexibility: Number  # 1 / stiffness
     softness: Number  # inertia / stiffness
@@ -41,12 +41,23 @@ class Medium(NamedTuple):
 MEDIUM_SLOTS = len(Medium._fields)
 
 
-def medium(omega: Number, loss_factor: Number, alpha: Number, beta: Number) -> Medium:
-    """The medium at ω, under a loss factor and the damping αM + βK."""
-    stiffness = 1 + 1j * (loss_factor + beta * omega)
-    inertia = omega * omega - 1j * (alpha * omega)
+def medium(omega: Number, loss_factor: Number, alpha: Number, beta: Number, modal_phase: Number = 1.0) -> Medium:
+    """The medium at ω, under a loss factor and the damping αM + βK.
+
+    A `modal_phase` of exp(i·arcsin ζ) stands in for a modal ratio ζ. It turns stiffness forward and mass back,
+    which gives every mode the size of response that it has under that ratio, and nearly its phase.
+    """
+    stiffness = modal_phase + 1j * (loss_factor + beta * omega)
+    inertia = omega * omega * modal_phase.conjugate() - 1j * (alpha * omega)
     flexibility = 1 / stiffness
     return Medium(stiffness, inertia, 1j * omega, flexibility, inertia * flexibility)
+
+
+class EndState(NamedTuple):
+    """A wave's coordinates in its form between the ends, and the forces on them."""
+
+    motions: Sequence[Number]
+    forces: Sequence[Number]
 
 
 class Wave(ABC):
@@ -71,6 +82,13 @@ class Wave(ABC):
     def between_ends(stiffness: Sequence[Number]) -> tuple[Number, ...]:
         """The same stiffness between the ends' own motions: a value for each group of `end_couplings`."""
         return ()
+
+    def work_by_half_length(self, state: EndState, adjoint: EndState) -> Number:
+        """The derivative by h of one state's forces times the other's motions, for a wave with no distributed load.
+
+        A longer element is the same one with a sliver added at its end, so this needs no series.
+        """
+        return 0.0
 
     def static_stiffness(self) -> tuple[Number, ...]:
         """The undamped stiffness of each of the `deformations` at rest."""
