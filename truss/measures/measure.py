@@ -3,9 +3,9 @@
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,7 @@ from truss.responses.points import Governing
 
 #: New numbers for sections and attachments, under keys such as ("sections", "tube", "diameter").
 Values = Mapping[Parameter, float]
+Found = TypeVar("Found")
 
 MAX_THREADS = 10_000
 CHUNKS_PER_THREAD = 8  # So that a core that is held up leaves its share to the others.
@@ -78,12 +79,23 @@ class Measure(ABC):
         coordinates = self._coordinates(xy, many=True)
         if coordinates.ndim == 2:
             return self._value(coordinates, values or {})
-        return self._batch(coordinates, values or {}, threads)
+        return np.concatenate(in_chunks(lambda some: self._values(some, values or {}), coordinates, threads))
 
-    def value_and_gradient(self, xy: ArrayLike | None = None, values: Values | None = None) -> tuple[float, NDArray]:
-        """The value, and its derivatives by the joints' coordinates: (joints, dimension)."""
-        found = self.sensitivities(xy, values)
-        return found.value, found.by_xy
+    @default_arithmetic
+    def value_and_gradient(
+        self, xy: ArrayLike | None = None, values: Values | None = None, *, threads: int | None = None
+    ) -> tuple[Any, NDArray]:
+        """The value, and its derivatives by the joints' coordinates: a float and (joints, dimension).
+
+        For `xy` of shape (n, joints, dimension) they are (n,) and (n, joints, dimension). Such a batch runs on all
+        cores, or on `threads` of them. Raises `ModelError` unless the measure `has_gradient`.
+        """
+        coordinates = self._coordinates(xy, many=True)
+        if coordinates.ndim == 2:
+            found, by_xy = self._gradients(coordinates[None], values or {})
+            return float(found[0]), by_xy[0]
+        chunks = in_chunks(lambda some: self._gradients(some, values or {}), coordinates, threads)
+        return np.concatenate([found for found, _ in chunks]), np.concatenate([by_xy for _, by_xy in chunks])
 
     @default_arithmetic
     def sensitivities(self, xy: ArrayLike | None = None, values: Values | None = None) -> Sensitivities:
@@ -101,6 +113,14 @@ class Measure(ABC):
 
     def held(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
         """This measure with its frequencies fixed to suit one design, so that it is quick and smooth near it."""
+        return self
+
+    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+        """A stand-in for a measure under `modal_ratio`, as quick as one under a loss factor and with gradients.
+
+        Search on it, and report this measure's own value. The two are first compared at the given design, and must
+        agree within 0.25 dB there. A measure that needs no stand-in, or has no good one, returns itself.
+        """
         return self
 
     def with_rtol(self, rtol: float) -> Self:
@@ -123,14 +143,13 @@ class Measure(ABC):
             found[index] = self._value(geometry, values)
         return found
 
-    def _batch(self, xy: NDArray, values: Values, threads: int | None) -> NDArray:
-        threads = min(whole_number("threads", threads or _cores(), 1, MAX_THREADS), len(xy))
-        if threads <= 1 and len(xy) <= SMALL_BATCH:
-            return self._values(xy, values)
-        self._values(xy[:0], values)  # Prepares once what the threads will share.
-        count = min(len(xy) // SMALL_BATCH + threads, CHUNKS_PER_THREAD * threads, len(xy))
-        # Even one thread is not the caller's, which must stay free to notice Ctrl-C.
-        return np.concatenate(in_threads(lambda chunk: self._values(chunk, values), np.array_split(xy, count), threads))
+    def _gradients(self, xy: NDArray, values: Values) -> tuple[NDArray, NDArray]:
+        found = np.empty(len(xy))
+        by_xy = np.empty(xy.shape)
+        for index, geometry in enumerate(xy):
+            check_stop()
+            found[index], by_xy[index], _ = self._sensitivities(geometry, values)
+        return found, by_xy
 
     def _moved(self, xy: NDArray, values: Values) -> Frame:
         return self.frame.moved(None if np.array_equal(xy, self._xy) else xy, values)
@@ -155,6 +174,17 @@ class Measure(ABC):
         return {
             key: own for key, own in vars(self).items() if not isinstance(getattr(kind, key, None), cached_property)
         }
+
+
+def in_chunks(function: Callable[[NDArray], Found], xy: NDArray, threads: int | None) -> list[Found]:
+    """`function` of successive parts of a batch of geometries, on all cores or on `threads` of them."""
+    threads = min(whole_number("threads", threads or _cores(), 1, MAX_THREADS), len(xy))
+    if threads <= 1 and len(xy) <= SMALL_BATCH:
+        return [function(xy)]
+    function(xy[:0])  # Prepares once what the threads will share.
+    count = min(len(xy) // SMALL_BATCH + threads, CHUNKS_PER_THREAD * threads, len(xy))
+    # Even one thread is not the caller's, which must stay free to notice Ctrl-C.
+    return in_threads(default_arithmetic(function), np.array_split(xy, count), threads)
 
 
 def _cores() -> int:

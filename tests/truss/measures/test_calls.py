@@ -52,3 +52,28 @@ def test_numpy_may_be_told_to_raise():
         with np.errstate(all="raise"):
             found = make().sensitivities(values=values)
         assert found.by_parameter == pytest.approx(make().sensitivities(values=values).by_parameter)
+
+
+@pytest.mark.parametrize(("quantity", "points"), [("energy", "m1"), ("stress", {"member": "m0", "at": 0.5})])
+def test_batches_match_single_calls(quantity, points):
+    measure = truss.BandResponse(FRAME, quantity, points, (40, 90), rtol=0.1)
+    xy = FRAME.xy + np.random.default_rng(0).uniform(-0.02, 0.02, (11, *FRAME.xy.shape))
+    xy[3] *= 8  # It outgrows the usual mesh.
+    hertz = np.linspace(30, 200, 11)
+    singly = [measure.sensitivities(one) for one in xy]
+    for threads in (1, 2):
+        values, gradients = measure.value_and_gradient(xy, threads=threads)
+        np.testing.assert_array_equal(values, [found.value for found in singly])
+        np.testing.assert_array_equal(gradients, [found.by_xy for found in singly])
+    np.testing.assert_array_equal(measure.spectrum(hertz, xy), [measure.spectrum(hertz, one) for one in xy])
+    assert measure.spectrum(hertz, xy[:0]).shape == (0, 11)
+    assert measure.value_and_gradient(xy[:0])[1].shape == xy[:0].shape
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_the_gradient_by_coordinates_alone_matches_the_general_one(dimension):
+    measure = truss.BandEnergy(random_frame(1, dimension), "m1", (40, 400), rtol=0.1)
+    values = {("sections", "tube", "diameter"): 0.055}
+    general = measure.sensitivities(values=values).by_xy
+    _, gradient = measure.value_and_gradient(values=values)
+    np.testing.assert_allclose(gradient, general, atol=1e-9 * abs(general).max())

@@ -62,7 +62,10 @@ class ClassicalBand(BandEvaluator):
         return [model.sweeper(case) for case in self.request.cases]
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
-        raise ModelError("classical elements and the modal sum, which modal_ratio needs, give no gradients")
+        raise ModelError(
+            "classical elements and the modal sum, which modal_ratio needs, give no gradients: "
+            "for_search() gives a stand-in for the modal sum that does"
+        )
 
     @cached_property
     def _shared_rule(self) -> Rule | None:

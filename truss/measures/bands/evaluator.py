@@ -4,6 +4,7 @@ import copy
 from abc import abstractmethod
 from typing import Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from truss.measures.bands.request import BandRequest
@@ -39,6 +40,11 @@ class BandEvaluator(Measure):
     @abstractmethod
     def spectrum(self, frequencies_hz: NDArray, xy: NDArray, values: Values) -> NDArray:
         """A design's spectrum: (frequencies,)."""
+
+    def spectra(self, frequencies_hz: NDArray, xy: NDArray, values: Values) -> NDArray:
+        """The spectra of n geometries: (n, frequencies)."""
+        spectra = [self.spectrum(frequencies_hz, geometry, values) for geometry in xy]
+        return np.reshape(spectra, (len(xy), len(frequencies_hz)))
 
     def _plotted_rival(self, xy: NDArray, values: Values) -> int | None:
         """Under a mean, the spectrum is the governing rival's; under an extreme, the largest at each frequency."""

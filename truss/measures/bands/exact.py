@@ -55,6 +55,14 @@ class ExactBand(BandEvaluator):
         """At any frequencies, inside the bands or not."""
         return ExactSpectrum(self, xy, values, None).plotted(frequencies_hz, self._plotted_rival(xy, values))
 
+    def spectra(self, frequencies_hz: NDArray, xy: NDArray, values: Values) -> NDArray:
+        """Where the terms add, one call of the kernels gives them all."""
+        if not self.reader.terms_add:
+            return super().spectra(frequencies_hz, xy, values)
+        raw = FrequencySum.for_spectra(self.reader.solver, frequencies_hz).spectra(xy, values)
+        factors = self.request.case_factors(frequencies_hz) * _to_level(self.request, frequencies_hz)[:, None]
+        return np.einsum("nfc,fc->nf", raw, factors)
+
     def _value(self, xy: NDArray, values: Values) -> float:
         if self._whole is not None and self.reader.terms_add:  # The common call, where microseconds count.
             return self._whole.value(xy, values)
@@ -64,6 +72,11 @@ class ExactBand(BandEvaluator):
         if self._whole is not None and self.reader.terms_add:
             return self._whole.values(xy, values)
         return super()._values(xy, values)
+
+    def _gradients(self, xy: NDArray, values: Values) -> tuple[NDArray, NDArray]:
+        if self._whole is not None and self.reader.terms_add:
+            return self._whole.gradients(xy, values)
+        return super()._gradients(xy, values)
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
         if self._whole is not None:
@@ -128,7 +141,7 @@ class ExactSpectrum(DesignSpectrum):
         else:
             terms = self._reader.terms(self._readings(frequencies_hz), self._values)
             raw = terms.reshape(len(frequencies_hz), len(self.request.cases), -1)
-        return self._to_level(frequencies_hz)[:, None, None] * raw
+        return _to_level(self.request, frequencies_hz)[:, None, None] * raw
 
     def natural_frequencies(self) -> NDArray:
         """Found by counting, so that none is missed."""
@@ -146,7 +159,7 @@ class ExactSpectrum(DesignSpectrum):
     def summed(self, rule: Rule) -> FrequencySum:
         """The sum that gives the mean on a rule."""
         hertz = rule.frequencies_hz
-        factors = self.request.case_factors(hertz, for_mean=True) * self._to_level(hertz)[:, None]
+        factors = self.request.case_factors(hertz, for_mean=True) * _to_level(self.request, hertz)[:, None]
         weights = rule.weights[:, None] * factors
         if self._prepared is None:
             return FrequencySum(self._reader.solver, hertz, weights)
@@ -177,13 +190,10 @@ class ExactSpectrum(DesignSpectrum):
             parts.append(self._reader.signed_sensitivities(part, self._xy, self._values, by_point))
         return reduce(Sensitivities.plus, parts)
 
-    def _to_level(self, frequencies_hz: NDArray) -> NDArray:
-        return 0.5 * (2 * np.pi * frequencies_hz) ** self.request.quantity.omega_power
-
     def _raw_spectrum(self, frequencies_hz: NDArray) -> NDArray:
         if self._prepared is None:
             return solve_spectrum(self._reader.solver, self._moved, frequencies_hz)
-        return self._prepared.at(frequencies_hz).spectrum(self._xy, self._values)
+        return self._prepared.at(frequencies_hz).spectra(self._xy[None], self._values)[0]
 
     def _readings(self, frequencies_hz: NDArray) -> NDArray:
         if self._prepared is None:
@@ -193,3 +203,8 @@ class ExactSpectrum(DesignSpectrum):
     @cached_property
     def _moved(self) -> Frame:
         return self._band._moved(self._xy, self._values)
+
+
+def _to_level(request: BandRequest, frequencies_hz: NDArray) -> NDArray:
+    """What turns the kernels' sum into the quantity's level: (frequencies,)."""
+    return 0.5 * (2 * np.pi * frequencies_hz) ** request.quantity.omega_power

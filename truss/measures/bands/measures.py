@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from truss.measures.bands.classical import ClassicalBand
 from truss.measures.bands.evaluator import BandEvaluator
 from truss.measures.bands.exact import ExactBand
 from truss.measures.bands.request import BandRequest, Over
+from truss.measures.bands.stand_in import stand_in
 from truss.measures.limit_curve import LimitCurve
-from truss.measures.measure import Measure, Sensitivities, Values
+from truss.measures.measure import Measure, Sensitivities, Values, in_chunks
 from truss.measures.quadrature import Rule, as_bands
 from truss.measures.quantities import QUANTITIES
 from truss.model.frame import Frame
@@ -78,7 +80,7 @@ class BandMeasure(Measure):
 
     @property
     def has_gradient(self) -> bool:
-        """True with exact elements; False on a mesh, and under the modal sum."""
+        """True with exact elements; False on a mesh, and under the modal sum, but see `for_search`."""
         return self._evaluator.has_gradient
 
     @property
@@ -116,17 +118,36 @@ class BandMeasure(Measure):
         return self._amended(request, released.rule(self._coordinates(xy), values or {}))
 
     @default_arithmetic
-    def spectrum(self, frequencies_hz: ArrayLike, xy: ArrayLike | None = None, values: Values | None = None) -> NDArray:
+    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+        """Under `modal_ratio`, the same measure on exact elements, if that is a good stand-in. See `Measure`."""
+        if xy is None and not values:
+            return self._usual_stand_in or self
+        return self._stand_in(self._coordinates(xy), values or {}) or self
+
+    @default_arithmetic
+    def spectrum(
+        self,
+        frequencies_hz: ArrayLike,
+        xy: ArrayLike | None = None,
+        values: Values | None = None,
+        *,
+        threads: int | None = None,
+    ) -> NDArray:
         """The quantity at any frequencies: (frequencies,), or (n, frequencies) for n geometries.
 
         It has the measure's units, per hertz under a spectral density. A mean stress gives the spectrum of its
-        governing fibre, and a worst stress gives the largest at each frequency.
+        governing fibre, and a worst stress gives the largest at each frequency. A batch runs on all cores, or on
+        `threads` of them.
         """
         frequencies = as_frequencies(frequencies_hz)
         coordinates = self._coordinates(xy, many=True)
-        geometries = list(coordinates.reshape(-1, *self._xy.shape)) if len(frequencies) else []
-        spectra = [self._evaluator.spectrum(frequencies, geometry, values or {}) for geometry in geometries]
-        return np.reshape(spectra, coordinates.shape[:-2] + np.shape(frequencies_hz))
+        shape = coordinates.shape[:-2] + np.shape(frequencies_hz)
+        if not len(frequencies):
+            return np.empty(shape)
+        spectra = partial(self._evaluator.spectra, frequencies, values=values or {})
+        if coordinates.ndim == 2:
+            return spectra(coordinates[None]).reshape(shape)
+        return np.concatenate(in_chunks(spectra, coordinates, threads)).reshape(shape)
 
     def rms(self, xy: ArrayLike | None = None, values: Values | None = None) -> Any:
         """The root of the value, for one geometry or a batch. Raises `ModelError` unless that is a mean square."""
@@ -134,16 +155,32 @@ class BandMeasure(Measure):
             raise ModelError(f"{self.quantity} is a mean, not a mean square, so it has no RMS value")
         return self(xy, values) ** 0.5
 
-    def _amended(self, request: BandRequest, held_rule: Rule | None = None) -> Self:
+    @cached_property
+    def _usual_stand_in(self) -> Self | None:
+        return self._stand_in(self._xy, {})
+
+    def _stand_in(self, xy: NDArray, values: Values) -> Self | None:
+        if self.has_gradient or self.elements is not None or self._always_classical:
+            return None
+        evaluator = stand_in(self._evaluator, xy, values)
+        return None if evaluator is None else self._with(evaluator)
+
+    def _with(self, evaluator: BandEvaluator) -> Self:
         other = copy.copy(self)
-        other._evaluator = self._evaluator.amended(request, held_rule)
+        other._evaluator = evaluator
         return other
+
+    def _amended(self, request: BandRequest, held_rule: Rule | None = None) -> Self:
+        return self._with(self._evaluator.amended(request, held_rule))
 
     def _value(self, xy: NDArray, values: Values) -> float:
         return self._evaluator._value(xy, values)
 
     def _values(self, xy: NDArray, values: Values) -> NDArray:
         return self._evaluator._values(xy, values)
+
+    def _gradients(self, xy: NDArray, values: Values) -> tuple[NDArray, NDArray]:
+        return self._evaluator._gradients(xy, values)
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
         return self._evaluator._sensitivities(xy, values)

@@ -47,6 +47,8 @@ class Quantity(ABC, Generic[Site]):
     has_static_form: ClassVar[bool] = False
     is_mean_square: ClassVar[bool] = True
     is_signed: ClassVar[bool] = False
+    #: Whether it hangs on small lags between force and motion, and so on where the damping acts.
+    follows_dissipation: ClassVar[bool] = False
     combination: ClassVar[Combination] = Combination.SUM
     omega_power: ClassVar[int] = 0
     #: The mean under a unit spectral density, per unit of the level. A signal's mean square is half its peak's.

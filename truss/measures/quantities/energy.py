@@ -56,6 +56,7 @@ class Power(PointQuantity):
     name = "power"
     is_mean_square = False
     is_signed = True
+    follows_dissipation = True
     omega_power = 1
 
     def unit(self, units: UnitSystem, dof: str | None = None) -> str:
