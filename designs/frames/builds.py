@@ -109,8 +109,13 @@ class UncertainBuilds(Builds):
         return real.levels.with_gradient(real.map, x)
 
     def frozen_at(self, x: Array) -> Self:
-        """These builds as they are: frequencies that suit one frame need not suit another."""
-        return self
+        """These builds with any stand-in. Nothing is held: frequencies that suit one frame need not suit another."""
+        levels = self._levels.for_search()
+        if levels is self._levels:
+            return self
+        frozen = copy.copy(self)
+        frozen._judge_by(levels, self._limits)
+        return frozen
 
     def require_solvable(self) -> None:
         """Raise `ModelError` now if the errors give frames that have no objective, as a base motion turned may."""

@@ -14,11 +14,16 @@ from designs.frames.quantities.quantity import QuantityEntry
 from designs.frames.variables.variable import Values
 from designs.problems.parts import Fidelity
 from designs.problems.space import Array
+from truss.backends.exact.damping import bandwidth
 from truss.errors import ModelError
 from truss.model.frame import Frame
 
-#: A peak then errs by up to half a decibel, at any damping, since the frequencies are spaced by the peaks' width.
+#: A peak errs by up to half a decibel at any damping, since the frequencies are spaced by the peaks' width.
 ROUGH_RTOL = 0.5
+#: But that error ripples as a peak moves past them, and the slopes of a narrow peak's ripple would mislead a descent.
+#: Below this width, as a fraction of the frequency, the rough rtol therefore falls steeply to its least.
+NARROW_PEAK = 0.015
+LEAST_ROUGH_RTOL = 0.02
 #: The `rtol` of each fidelity. Both solve the exact elements; the coarse mesh is one of frequencies.
 CHEAPER_BANDS = {"coarse mesh": ROUGH_RTOL, "fewer frequencies": 0.05}
 
@@ -37,7 +42,7 @@ class Levels:
     @property
     def has_gradient(self) -> bool:
         """Whether it gives `with_gradient`."""
-        return self.meter.measure.has_gradient
+        return self.meter.has_gradient
 
     def fidelities(self) -> list[Fidelity]:
         """The cheaper ways to compute a band. Each costs its share of the frequencies, which go as ln(4 / rtol)."""
@@ -61,15 +66,22 @@ class Levels:
     def with_gradient(self, frame_map: FrameMap, x: Array) -> tuple[float, Array]:
         """The level of one row, and its derivatives by that row."""
         if not self.has_gradient:
-            raise ModelError("a modal sum has no gradient; give a loss_factor of twice the modal_ratio instead")
-        found = self.meter.measure.sensitivities(frame_map.coordinates(x), frame_map.values(x))
+            raise ModelError("this modal sum has no gradient; give a loss_factor of twice the modal_ratio instead")
+        found = self.meter.sensitivities(frame_map.coordinates(x), frame_map.values(x))
         level = self._level(found.value)
         by_measure = self.objective.DECIBELS / log(10) / found.value
         return level, by_measure * frame_map.gradient(x, found.by_xy, found.by_parameter)
 
     def rough(self) -> Self:
         """These levels, as cheaply as a descent can bear."""
-        return self._read_by(self.meter.rough(ROUGH_RTOL))
+        middles_hz = np.mean(self.objective.bands, axis=1) if self.objective.bands else np.empty(0)
+        widths = np.polynomial.polynomial.polyval(middles_hz, bandwidth(self.meter.measure.frame)) / middles_hz
+        rtol = ROUGH_RTOL * (widths.min(initial=NARROW_PEAK) / NARROW_PEAK) ** 3
+        return self._read_by(self.meter.rough(max(float(rtol), LEAST_ROUGH_RTOL)))
+
+    def for_search(self) -> Self:
+        """These levels by a stand-in for the modal sum; themselves, if they need none or have none."""
+        return self if self.meter.for_search is self.meter else self._read_by(self.meter.for_search)
 
     def on(self, frame: Frame) -> Self:
         """The levels of the variants of another frame, from the same `reference`."""

@@ -106,12 +106,16 @@ class FrameProblem(Problem):
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
         """The change in dB of one design, and its exact derivatives, of shape (variables,).
 
-        Raises `ModelError` under `modal_ratio` damping, which has no gradient.
+        Under `modal_ratio` damping they are those of a stand-in. If there is no good one, `has_gradient` is false
+        and this raises `ModelError`.
         """
         return self.levels.with_gradient(self.design_map, np.asarray(x, float))
 
     def frozen_at(self, x: Array) -> Self:
-        """This problem with a band's frequencies fixed to suit `x`, so that it is smooth for a local search."""
+        """This problem with a band's frequencies fixed to suit `x`, so that it is smooth for a local search.
+
+        A modal sum gives way to its stand-in, in the objective alone.
+        """
         frozen = copy.copy(self)
         frozen.levels = self.levels.held(self.design_map.coordinates(x), self.design_map.values(x))
         return frozen

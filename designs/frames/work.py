@@ -9,6 +9,7 @@ from truss.model.frame import Frame
 BOOM_WORK = 40 * 128
 REFINING_WORK = 150_000  # for a band that finds its own frequencies or modes for each design
 PREPARING_WORK = 2000  # for a build that needs a frame of its own
+TRUE_SHARE = 0.03  # of the evaluations of a search on a stand-in, which take the modal sum itself
 SPACE_FACTOR = 5
 
 FEWEST_BUILDS = 30
@@ -43,6 +44,8 @@ def _band_work(frame: Frame, objective: QuantityEntry, is_held: bool) -> int | N
     if not isinstance(objective, BandQuantity):
         return None
     measure = objective.measure(frame)
+    if is_held and (stand_in := measure.for_search()) is not measure:
+        return len(stand_in.frequencies_hz) + int(TRUE_SHARE * REFINING_WORK)
     if not measure.has_gradient or (measure.is_adaptive and not is_held):
         return REFINING_WORK
     return len(measure.frequencies_hz)

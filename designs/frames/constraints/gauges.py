@@ -90,8 +90,8 @@ class QuantityGauge(DesignGauge):
 
     @property
     def has_gradient(self) -> bool:
-        """Whether its measure has one."""
-        return self.meter.measure.has_gradient
+        """Whether its meter has one."""
+        return self.meter.has_gradient
 
     @property
     def rtol(self) -> float | None:
@@ -118,7 +118,7 @@ class QuantityGauge(DesignGauge):
 
     def gradient(self, x: Array) -> Array:
         """Its derivatives, (variables,)."""
-        found = self.meter.measure.sensitivities(self._frame_map.coordinates(x), self._frame_map.values(x))
+        found = self.meter.sensitivities(self._frame_map.coordinates(x), self._frame_map.values(x))
         return self.meter.slope(found.value) * self._frame_map.gradient(x, found.by_xy, found.by_parameter)
 
     def read(self, x: Array) -> list[MeterReading]:

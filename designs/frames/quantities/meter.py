@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import sqrt
 from typing import NamedTuple, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from designs.frames.variables.variable import Values
 from designs.problems.space import Array
-from truss.measures.measure import Measure
+from truss.measures.measure import Measure, Sensitivities
 from truss.model.frame import Frame
 
 
@@ -27,6 +28,7 @@ class Meter:
 
     Where the measure `is_mean_square`, users see its root times `crest`: 1 for an RMS value, and √2 for a peak.
     `rtol` is the accuracy of a band, and None for anything that is exact. `source` gives its measure of any frame.
+    One that `is_stand_in` solves exact elements in place of the modal sum.
     """
 
     measure: Measure
@@ -36,6 +38,26 @@ class Meter:
     is_mean_square: bool = False
     crest: float = 1.0
     rtol: float | None = None
+    is_stand_in: bool = False
+
+    @cached_property
+    def for_search(self) -> Self:
+        """A stand-in for a modal sum, which is quick and has gradients; itself, if it needs none or has none."""
+        measure = self.measure.for_search()
+        return self if measure is self.measure else replace(self, measure=measure, is_stand_in=True)
+
+    @property
+    def has_gradient(self) -> bool:
+        """Whether it gives `sensitivities`."""
+        return self.for_search.measure.has_gradient
+
+    def sensitivities(self, xy: Array, values: Values) -> Sensitivities:
+        """Those of the measure. A modal sum gives its own value, and changes in proportion to its stand-in."""
+        found = self.for_search.measure.sensitivities(xy, values)
+        if self.for_search is self:
+            return found
+        measured = self.measure(xy, values)
+        return found.chained(measured, measured / found.value if found.value else 1.0)
 
     def shown(self, measured: float) -> float:
         """A value of the measure, as users see it."""
@@ -55,6 +77,8 @@ class Meter:
     def on(self, frame: Frame) -> Self:
         """The same quantity, to the same accuracy, of a frame that has the same names."""
         measure = self.source(frame)
+        if self.is_stand_in:
+            measure = measure.for_search()
         return replace(self, measure=measure.with_rtol(self.rtol) if self.rtol else measure)
 
     def with_rtol(self, rtol: float) -> Self:
@@ -62,9 +86,9 @@ class Meter:
         return replace(self, measure=self.measure.with_rtol(rtol), rtol=rtol)
 
     def rough(self, rtol: float) -> Self:
-        """The same quantity, to no better than `rtol`."""
-        return self.with_rtol(rtol) if self.rtol and self.rtol < rtol else self
+        """The same quantity `for_search`, to no better than `rtol`."""
+        return self.for_search.with_rtol(rtol) if self.rtol and self.rtol < rtol else self.for_search
 
     def held(self, xy: Array, values: Values) -> Self:
-        """The same quantity with its frequencies fixed to suit one design, so that it is smooth around it."""
-        return replace(self, measure=self.measure.held(xy, values))
+        """The same quantity `for_search`, with its frequencies fixed so that it is smooth around one design."""
+        return replace(self.for_search, measure=self.for_search.measure.held(xy, values))

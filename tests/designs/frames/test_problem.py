@@ -62,11 +62,37 @@ def test_levels_of_a_cantilever_twice_as_long(objective, level):
     assert_gradient(problem, problem.value_and_gradient(np.array([0.3]))[1], np.array([0.3]), problem.bounds)
 
 
-def test_a_modal_ratio_goes_to_the_modal_sum_which_has_no_gradient():
+def test_a_modal_ratio_goes_to_the_modal_sum_and_a_search_to_its_stand_in():
     tables = {"objective": {"energy": "AB", "band_hz": (30, 50)}, "variables": STRETCH}
     modal = designs.Model(frame=BEAM.replace(damping={"modal_ratio": 0.01}), **tables).problem()
     assert modal.reference == pytest.approx(designs.Model(frame=BEAM, **tables).problem().reference, rel=5e-3)
+    x = np.array([0.3])
+    level, gradient = modal.value_and_gradient(x)
+    assert level == modal(x)
+    assert gradient == pytest.approx((modal(x + 1e-4) - modal(x - 1e-4)) / 2e-4, rel=1e-2)
+    frozen = modal.frozen_at(x)
+    assert 0 < abs(frozen(x) - level) < 0.02
+    assert_gradient(frozen, frozen.value_and_gradient(x)[1], x, modal.bounds)
+    assert modal.rough().levels.meter.is_stand_in
+
+
+def test_a_modal_sum_with_no_stand_in_has_no_gradient():
+    frame = BEAM.replace(damping={"modal_ratio": 0.01})
+    power = {"power": {"member": "AB", "at": 0.5}, "band_hz": (30, 50)}
+    modal = designs.Model(frame=frame, objective=power, variables=STRETCH).problem()
     assert not modal.has_gradient
+    assert not modal.builds().rough().has_gradient
+
+
+@pytest.mark.parametrize("loss_factor", [0.04, 0.01, 0.003])
+def test_the_rough_problem_keeps_the_levels_and_the_slopes_at_any_damping(loss_factor):
+    model = designs.boom_model(2)
+    problem = model.replace(frame=model.frame.replace(damping={"loss_factor": loss_factor})).problem()
+    X = np.random.default_rng(0).uniform(*problem.bounds.T, (20, len(problem.bounds)))
+    rough = problem.rough()
+    assert abs(rough(X) - problem(X)).max() < 0.6
+    true, roughly = (np.array([each.value_and_gradient(x)[1] for x in X]) for each in (problem, rough))
+    assert np.linalg.norm(roughly - true) < 0.5 * np.linalg.norm(true)
 
 
 def test_gradients_of_the_objective_and_every_kind_of_constraint(everything):
