@@ -23,7 +23,7 @@ ROUGH_RTOL = 0.5
 #: But that error ripples as a peak moves past them, and the slopes of a narrow peak's ripple would mislead a descent.
 #: Below this width, as a fraction of the frequency, the rough rtol therefore falls steeply to its least.
 NARROW_PEAK = 0.015
-LEAST_ROUGH_RTOL = 0.02
+LEAST_ROUGH_RTOL = 0.01
 #: The `rtol` of each fidelity. Both solve the exact elements; the coarse mesh is one of frequencies.
 CHEAPER_BANDS = {"coarse mesh": ROUGH_RTOL, "fewer frequencies": 0.05}
 
@@ -76,7 +76,7 @@ class Levels:
         """These levels, as cheaply as a descent can bear."""
         middles_hz = np.mean(self.objective.bands, axis=1) if self.objective.bands else np.empty(0)
         widths = np.polynomial.polynomial.polyval(middles_hz, bandwidth(self.meter.measure.frame)) / middles_hz
-        rtol = ROUGH_RTOL * (widths.min(initial=NARROW_PEAK) / NARROW_PEAK) ** 3
+        rtol = ROUGH_RTOL * (widths.min(initial=NARROW_PEAK) / NARROW_PEAK) ** 4
         return self._read_by(self.meter.rough(max(float(rtol), LEAST_ROUGH_RTOL)))
 
     def for_search(self) -> Self:
