@@ -56,7 +56,9 @@ def compare(names, seeds, joints, axes, reach, rows):
         start = time.process_time()
         errors = [MODELS[name].fit(X, y, gradients=G).predict(fresh) - truth for X, y, G in plans]
         seconds = (time.process_time() - start) / len(plans)
-        print(f"  {name:21} {np.median(np.sqrt(np.mean(np.square(errors), axis=1))):.3f} dB  {seconds:.1f} s", flush=True)
+        print(
+            f"  {name:21} {np.median(np.sqrt(np.mean(np.square(errors), axis=1))):.3f} dB  {seconds:.1f} s", flush=True
+        )
 
 
 if __name__ == "__main__":

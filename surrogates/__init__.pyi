@@ -18,3 +18,5 @@ from .regressors.radial import RadialBasis as RadialBasis
 from .regressors.selection import BestOf as BestOf
 from .regressors.selection import Subset as Subset
 from .regressors.symbolic_regression import SymbolicRegression as SymbolicRegression
+from .saving.reading import load as load
+from .saving.writing import save as save

@@ -1,5 +1,6 @@
 """What a model's inputs and responses are called in a table, and what they are measured in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -39,3 +40,11 @@ class Columns:
     def input_names(self) -> tuple[str, ...]:
         """The names of the models' inputs, in their order."""
         return tuple(name for column in self.inputs for name in column.input_names)
+
+    def check(self, input_counts: Sequence[int]) -> None:
+        """Raise a ValueError unless they suit models that have these numbers of inputs."""
+        if len(input_counts) != len(self.targets):
+            raise ValueError(f"there are {len(input_counts)} models for {len(self.targets)} targets")
+        for count in input_counts:
+            if count != len(self.input_names):
+                raise ValueError(f"a model has {count} inputs, but the columns give {len(self.input_names)}")

@@ -21,7 +21,7 @@ def training_data(
     response = column_or_1d(response, warn=True)
     if len(response) != len(inputs):
         raise ValueError(f"X has {len(inputs)} rows, but y has {len(response)}.")
-    require_finite("X", inputs, _column_labels(estimator))
+    require_finite("X", inputs, column_labels(estimator))
     require_finite("y", response)
     return inputs, response, _checked_weights(sample_weight, len(inputs))
 
@@ -36,7 +36,7 @@ def gradient_data(estimator: BaseEstimator, gradients: ArrayLike | None, rows: i
         values = values[:, None]
     if values.shape != shape:
         raise ValueError(f"gradients must have X's shape, {shape}, not {values.shape}.")
-    labels = _column_labels(estimator)
+    labels = column_labels(estimator)
     given = list(getattr(gradients, "columns", ()))  # Any kind of data frame, without importing its library.
     if labels is not None and set(given) == set(labels):
         values = values[:, [given.index(label) for label in labels]]
@@ -48,13 +48,13 @@ def prediction_data(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
     """X as a finite float array with the columns that the estimator was fitted to."""
     check_is_fitted(estimator)
     inputs = validate_data(estimator, X, reset=False, dtype=np.float64, ensure_all_finite=False)
-    require_finite("X", inputs, _column_labels(estimator))
+    require_finite("X", inputs, column_labels(estimator))
     return inputs
 
 
 def input_names(estimator: BaseEstimator) -> tuple[str, ...]:
     """The names of the columns that the estimator was fitted to: a DataFrame's, or else x0, x1, ..."""
-    labels = _column_labels(estimator)
+    labels = column_labels(estimator)
     if labels is None:
         return tuple(f"x{column}" for column in range(estimator.n_features_in_))
     return tuple(labels)
@@ -81,8 +81,8 @@ def check_dense_rows(count: int) -> None:
         )
 
 
-def _column_labels(estimator: BaseEstimator) -> np.ndarray | None:
-    # scikit-learn sets this attribute only after a fit to a DataFrame.
+def column_labels(estimator: BaseEstimator) -> np.ndarray | None:
+    """The names of the columns that the estimator was fitted to, if it was fitted to a DataFrame."""
     return getattr(estimator, "feature_names_in_", None)
 
 

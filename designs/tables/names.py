@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from designs.tables.units import unit_sizes
 
-_IN_BRACKETS = re.compile(r"(?P<name>[^(\[（]+)[(\[（](?P<unit>.*)[)\]）]")
+# The last pair of brackets, which may hold another pair, as in `k [W/(m K)]`.
+_IN_BRACKETS = re.compile(r"(?P<name>.+?)[(\[（](?P<unit>(?:[^()\[\]（）]|\([^()]*\))*)[)\]）]")
 _SUFFIX = re.compile(r"(?P<name>.+?)[\s_,/](?:\s?in\s)?\s?(?P<unit>[^\s_,]+)")
 _ORDINARY_SUFFIXES = ("g", "n", "s", "t", "in")  # Units, but more often part of a name such as `T_in`.
 _LONGEST_NAME = 200

@@ -1,5 +1,6 @@
 """Units as they are typed in a column's header, such as `mm`, `kN·m²` or `kg/m3`."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -62,6 +63,20 @@ def unit_sizes(text: str) -> dict[Dimension, float]:
     for pound in ("lbm", "lbf"):
         sizes.update(_product(_POUND.sub(pound, plain)))
     return sizes
+
+
+def same_unit(first: str, second: str) -> bool:
+    """Whether two texts surely mean one unit, as `N/mm2` and `MPa` do."""
+    first_sizes = unit_sizes(first)
+    second_sizes = unit_sizes(second)
+    if first_sizes and second_sizes:
+        return any(math.isclose(size, second_sizes.get(kind, 0)) for kind, size in first_sizes.items())
+    # Letter case is all that tells milli from mega.
+    return _spelling(first) == _spelling(second) and re.findall("[mM]", first) == re.findall("[mM]", second)
+
+
+def _spelling(unit: str) -> str:
+    return re.sub(r"[\s^]", "", unit.casefold().translate(_PLAIN_POWERS))
 
 
 def units_named(caption: str) -> list[str]:

@@ -14,6 +14,7 @@ from surrogates.kriging.slopes import MOST_EQUATIONS
 # A tuned likelihood overstates the evidence, above all for the smoothest kernel, so it is tempered.
 _TEMPERATURE = 3.0
 _LEAST_SHARE = 0.05
+MOST_MEMBERS = round(1 / _LEAST_SHARE)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrogates.kriging.repeats import group_repeats
-from surrogates.kriging.slopes import Slopes
+from surrogates.kriging.slopes import MOST_EQUATIONS, Slopes
+from surrogates.validation import check_dense_rows
 
 TUNING_ROWS = 500
 # With gradients: how many derivatives are tuned on, and how many values beside those at the same points.
@@ -26,6 +27,12 @@ class ProcessData:
     trend: np.ndarray | None = None  # (rows, terms); None for a constant.
     noise_variance: float | None = None  # Of a row of weight 1, if it is known.
     slopes: Slopes | None = None  # Of the one response, at some of the points.
+
+    def check_size(self) -> None:
+        """Raise a ValueError for data that no fit could have left, since their matrix would be too large."""
+        check_dense_rows(len(self.U))
+        if self.slopes is not None and len(self.U) + self.slopes.values.size > MOST_EQUATIONS:
+            raise ValueError(f"there are over {MOST_EQUATIONS:,} values and derivatives")
 
     def thinned(self) -> ProcessData:
         """As many of the rows as hyperparameters are tuned on."""

@@ -185,10 +185,13 @@ class InterveningKriging(KrigingRegressor, Saveable[InterveningKrigingState]):
         """Condition the processes again."""
         if not 1 <= len(state.predictors) <= _MOST_PREDICTORS:
             raise ValueError(f"it holds {len(state.predictors)} sets of variables")
+        for predictor in state.predictors:
+            predictor.check_size()
         self.box_ = state.box
         gradients = state.predictors[0].warping.task.gradients
         self.gradient_rows_ = 0 if gradients is None else len(gradients.rows)
         self._adopt([WarpedPredictor(predictor) for predictor in state.predictors])
+        self._check_restored()
 
     def _search(self) -> WarpingSearch:
         """The search that the settings describe, once they are checked."""

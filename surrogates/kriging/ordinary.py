@@ -137,12 +137,14 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
 
     def restore(self, state: KrigingState) -> None:
         """Condition the process again."""
+        state.data.check_size()
         self.box_ = state.box
         self._offset = state.offset
         self._given = (state.X, state.y)
         self._trend = PolynomialTrend(self.trend, state.data.U)
         self.gradient_rows_ = 0 if state.data.slopes is None else len(state.data.slopes.U)
         self._adopt(state.hyperparameters, self._trend.added_to(state.data))
+        self._check_restored()
 
     def _fit_sample(self, sample: Sample, gradient_rows: np.ndarray) -> None:
         kernels = kernel_choices(self.kernel)

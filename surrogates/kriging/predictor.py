@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from surrogates.kriging.blend import Blend, BlendMember, members_for
+from surrogates.kriging.blend import MOST_MEMBERS, Blend, BlendMember, members_for
 from surrogates.kriging.response import Restored
+from surrogates.kriging.slopes import MOST_EQUATIONS
 from surrogates.kriging.warping import Warping, spread_of
 from surrogates.numerics import TINY
 
@@ -20,6 +21,15 @@ class PredictorState:
 
     warping: Warping
     members: tuple[BlendMember, ...]
+
+    def check_size(self) -> None:
+        """Raise a ValueError for a state that no fit could have left, since it would take too much memory."""
+        task = self.warping.task
+        if not 1 <= len(self.members) <= MOST_MEMBERS or len(self.warping.variables) > task.X.shape[1]:
+            raise ValueError("it has too many processes or variables, or no process")
+        if task.gradients is not None and len(task.gradients.rows) * len(task.gradients.steps) > MOST_EQUATIONS:
+            raise ValueError(f"there are over {MOST_EQUATIONS:,} derivatives")
+        self.warping.data().check_size()
 
 
 class WarpedPredictor:

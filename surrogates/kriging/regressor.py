@@ -91,6 +91,13 @@ class KrigingRegressor(Surrogate, PredictsStd, EstimatesNoise):
         self.gradient_rows_ = len(rows)
         return rows
 
+    def _check_restored(self) -> None:
+        """Raise a ValueError unless a model that was read from a file can predict."""
+        if self.box_.shape != (self.n_features_in_, 2):
+            raise ValueError(f"it has no range for each of its {self.n_features_in_} inputs")
+        if not np.isfinite(self._predict_with_std(self.box_.mean(axis=1)[None])).all():
+            raise ValueError("it predicts no finite number")
+
     def _fit_sample(self, sample: Sample, gradient_rows: np.ndarray) -> None:
         raise NotImplementedError
 

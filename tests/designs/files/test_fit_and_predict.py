@@ -9,8 +9,9 @@ import sympy
 import surrogates
 from designs.cli import main
 from designs.tables import read_table
-from designs.tables.fitting import fit_formula
-from designs.tables.inputs import choose_inputs, without_failures
+from designs.tables.fitting import fit_column
+from designs.tables.inputs import choose_columns, choose_inputs, without_failures
+from designs.tables.units import same_unit
 
 SPAN, LOAD = np.random.default_rng(0).uniform(1, 3, (2, 14)).round(2)
 SAG = 4 + 2 * SPAN**2 - LOAD
@@ -80,8 +81,11 @@ def test_noise_is_not_predicted_even_when_every_row_is_repeated():
     np.savetxt("noise.csv", np.tile(noise, (4, 1)), delimiter=",", header="a,b,y")
     eager = {"parsimony": 0, "fitness": "training", "starts": 1, "sweeps": 2, "population_size": 30}
     search = surrogates.InterveningVariables(random_state=0, **eager)
-    found = fit_formula(read_table("noise.csv"), "y", ["a", "b"], search, folds=3, seed=0, progress=print)
+    table = read_table("noise.csv")
+    columns = choose_columns(table, ["y"], [], [], [])
+    found = fit_column(table, *columns.targets, columns.inputs, search, folds=3, seed=0, progress=print)
     assert found.training_rmse < found.target_std < found.cross_validation_rmse
+    assert not found.beats_the_mean
 
 
 @pytest.mark.parametrize(
@@ -136,3 +140,87 @@ def test_outputs_are_replaced_only_by_force(capsys):
     Path("again.csv").write_text("span,load,predicted sag\n2,2,-1\n")
     [row] = csv.DictReader(run(capsys, "predict", "kept.json", "again.csv").out.splitlines())
     assert (float(row["predicted sag"]), float(row["predicted sag 2"])) == pytest.approx((-1, 10))
+
+
+def write_sags(path, header, *first_rows, sag=SAG):
+    rows = [f"{a},{b},{c}" for a, b, c in zip(SPAN, LOAD, sag, strict=True)]
+    Path(path).write_text("\n".join([header, *first_rows, *rows]), encoding="utf-8")
+
+
+@pytest.mark.parametrize("head", [["span (mm),load [N],sag_mm"], ["span,load,sag", "mm,N,mm"]])
+def test_units_are_read_saved_and_held_to(capsys, head):
+    write_sags("units.csv", *head)
+    printed = run(capsys, "fit", "units.csv", *FIT[:-1], "--out", "m.json").out
+    assert "units: span in mm, load in N, sag in mm" in printed
+    law = sympy.sympify(printed.splitlines()[0].removeprefix("sag = "))
+    assert float(law.subs({"span": 2, "load": 2})) == pytest.approx(10)
+    assert surrogates.Formula.load("m.json").predict([[2, 2]]) == pytest.approx([10])
+
+    for same in ("Span [MM],load (N)\n2,2", "span,load\nmm,N\n2,2", "span,load\n2,2"):
+        Path("new.csv").write_text(same)
+        printed = run(capsys, "predict", "m.json", "new.csv", "--json")
+        assert json.loads(printed.out)["predictions"] == pytest.approx([10])
+    assert "taken as in the fit: span in mm, load in N" in printed.err
+    for other in ("span (mm),load (kN)\n2,2", "span,load\nmm,kN\n2,2"):
+        Path("new.csv").write_text(other)
+        assert (
+            "'load' in kN, but the model was fitted to it in N"
+            in run(capsys, "predict", "m.json", "new.csv", status=2).err
+        )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [("N/mm²", "MPa", True), ("Hz", "HZ", True), ("mW", "MW", False), ("mN", "MN", False), ("kg", "N", False)],
+)
+def test_units_are_compared_by_meaning(first, second, same):
+    assert same_unit(first, second) is same
+
+
+@pytest.mark.parametrize("kind", ["formula", "kriging"])
+def test_categories_and_several_targets_go_through_one_file(capsys, kind):
+    metals = ["steel", "Alloy", "Steel ", "alloy"] * 4
+    rows = [f"{a},{metal},{3 * a + 5 * ('l' in metal[:2])},{a * a}" for a, metal in zip(SPAN, metals, strict=False)]
+    Path("metals.csv").write_text("\n".join(["span,metal,sag,mass", *rows]))
+    found = json.loads(
+        run(capsys, "fit", "metals.csv", "--target", "mass", *FIT, "--model", kind, "--out", "m.json").out
+    )
+    assert found["categories"] == {"metal": ["Alloy", "steel"]}
+    assert found["better_than_mean"]
+    assert list(surrogates.load("m.json")) == ["mass", "sag"]
+
+    Path("new.csv").write_text("metal,span\nALLOY,2\nsteel,2\n")
+    rows = list(csv.DictReader(run(capsys, "predict", "m.json", "new.csv").out.splitlines()))
+    assert [float(row["predicted sag"]) for row in rows] == pytest.approx([11, 6], abs=0.02)
+    assert [float(row["predicted mass"]) for row in rows] == pytest.approx([4, 4], abs=0.02)
+    if kind == "kriging":
+        assert float(rows[0]["predicted low of sag"]) < 11 < float(rows[0]["predicted high of sag"])
+    Path("new.csv").write_text("metal,span\nstel,2\n")
+    error = run(capsys, "predict", "m.json", "new.csv", status=2).err
+    assert "row 2, column 'metal'" in error
+    assert "did you mean 'steel'" in error
+
+
+def test_only_repeated_labels_are_categories_unless_asked_for():
+    lines = ["name,grade,code,notes,x,y", "a,S1,1,ok,1,1", "b,S2,2,bad,2,2", "c,S1,1.0,ok,3,3", "d,S2,2,bad,4,5"]
+    Path("runs.csv").write_text("\n".join(lines))
+    columns = choose_columns(read_table("runs.csv"), ["y"], [], [], ["code"])
+    assert columns.input_names == ("grade=S1", "grade=S2", "code=1", "code=2", "x")
+
+
+def test_incomplete_rows_are_refused_or_left_out_by_name(capsys):
+    write_sags("gaps.csv", "span,load,sag", "1,1,5", "2,,7", "2,2,n/a")
+    error = run(capsys, "fit", "gaps.csv", *FIT, status=2).err
+    assert "row 3, column 'load'" in error
+    assert "--drop-incomplete" in error
+    printed = run(capsys, "fit", "gaps.csv", *FIT, "--drop-incomplete")
+    found = json.loads(printed.out)
+    assert (found["rows"], found["incomplete_rows"]) == (15, [3, 4])
+    assert "left out row 4: no value in 'sag'" in printed.err
+
+
+def test_a_model_of_noise_is_called_no_better_than_the_mean(capsys):
+    write_sags("noise.csv", "span,load,sag", sag=np.random.default_rng(0).normal(size=len(SAG)))
+    printed = run(capsys, "fit", "noise.csv", *FIT[:-1], "--model", "kriging")
+    assert "no better than the mean" in printed.out
+    assert "no better than the mean" in printed.err

@@ -1,0 +1,1 @@
+"""The saved form of fitted models: versioned JSON that holds numbers and names, never code."""
