@@ -52,6 +52,12 @@ def latin_hypercube(n: int, k: int, seed: int | np.random.Generator | None = 0) 
     return np.ascontiguousarray(bins.T + 0.5) / n
 
 
+def random_hypercube(n: int, k: int, rng: np.random.Generator) -> np.ndarray:
+    """A Latin hypercube (n, k) that is not optimised: each point lies anywhere in its bins."""
+    bins = rng.permuted(np.tile(np.arange(n), (k, 1)), axis=1).T
+    return (bins + rng.random((n, k))) / n
+
+
 def _anneal(bins: np.ndarray, rng: np.random.Generator) -> None:
     """Improve `bins` (inputs, points) in place, by swapping two points' bins of one input at a time."""
     k, n = bins.shape

@@ -1,5 +1,6 @@
 """What is checked about a study's answer, once the search is over."""
 
+import math
 from dataclasses import dataclass, field
 from typing import TypedDict
 
@@ -21,27 +22,33 @@ class Spread:
     tolerance : ndarray of shape (errors,)
         The half-width of each error.
     failures : int
-        How many builds could not be evaluated. The statistics leave them out.
+        How many builds could not be evaluated. They fail every constraint, and are the worst in a percentile.
+    shares : dict of str to float
+        The share of the builds, from 0 to 1, that meet each constraint.
+    share_of_all : float
+        The share that meet every constraint.
     """
 
     nominal: float
     values: Array = field(repr=False)
     tolerance: Array = field(repr=False)
     failures: int = 0
+    shares: dict[str, float] = field(default_factory=dict)
+    share_of_all: float = 1.0
 
     @property
     def mean(self) -> float:
-        """The mean objective of the builds."""
+        """The mean objective of the builds that could be evaluated."""
         return float(self.values.mean())
 
     @property
     def worst(self) -> float:
-        """The highest objective of any build."""
+        """The highest objective of any build that could be evaluated."""
         return float(self.values.max())
 
     def percentile(self, q: float) -> float:
-        """The objective that `q` per cent of the builds do not exceed."""
-        return float(np.percentile(self.values, q))
+        """The objective that `q` per cent of the builds do not exceed. It is infinite if too many failed."""
+        return percentile_of(self.values, self.failures, q)
 
     def summary(self) -> dict[str, float]:
         """`nominal`, `mean`, `median`, `percentile_95` and `worst`, with the counts of `samples` and `failures`."""
@@ -54,6 +61,13 @@ class Spread:
             "samples": len(self.values) + self.failures,
             "failures": self.failures,
         }
+
+
+def percentile_of(values: Array, failures: int, q: float) -> float:
+    """The percentile `q` of `values` and of `failures` more that are infinite."""
+    padded = np.append(values, np.full(failures, values.max()))
+    percentile = float(np.percentile(padded, q))
+    return math.inf if round(q / 100 * (len(padded) - 1), 9) > len(values) - 1 else percentile
 
 
 class Accuracy(TypedDict):

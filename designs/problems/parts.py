@@ -47,6 +47,11 @@ class Constraint(_NamedFunction):
 
 
 @dataclass(frozen=True)
+class DrawingConstraint(Constraint):
+    """A limit on the design as drawn, even in a problem whose other constraints hold for its builds."""
+
+
+@dataclass(frozen=True)
 class Objective(_NamedFunction):
     """A second quantity to minimise, for `pareto_front`.
 

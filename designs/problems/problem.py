@@ -160,6 +160,10 @@ class Problem(ABC):
         """
         return self
 
+    def as_begun(self, revision: str) -> "Problem":
+        """The problem with which a store of this `revision` goes on. By default, itself."""
+        return self
+
     def check(self, x: Array, executor: Pool | None = None) -> Checks:
         """Checks of a study's answer, for `Result.checks`. They are made after the search, outside its budget."""
         return {}

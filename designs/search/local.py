@@ -6,6 +6,7 @@ start, with the journal standing in for the problem until it runs out.
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -181,8 +182,27 @@ def _explained(error: Unevaluable) -> str:
     return reason(error.__cause__) if error.__cause__ else str(error)
 
 
+class Errand(ABC):
+    """A task of many evaluations, which runs whole on one worker and has one outcome. It is deterministic."""
+
+    #: The design that it begins with.
+    start: Array
+
+    @abstractmethod
+    def signature(self) -> bytes:
+        """What tells it from other errands in a store."""
+
+    @abstractmethod
+    def greatest_cost(self, problem: Problem) -> int:
+        """The most that it may take from the budget."""
+
+    @abstractmethod
+    def run(self, problem: Problem, journal: Journal) -> Outcome | Journal:
+        """Go on from `journal`, to the outcome or to the next pause."""
+
+
 @dataclass(frozen=True, eq=False)
-class LocalSearch:
+class LocalSearch(Errand):
     """One descent on gradients, for `Study.search`. It runs whole on one worker.
 
     A design that cannot be evaluated ends the descent, and is recorded as a failure. An error of a gradient
@@ -202,6 +222,14 @@ class LocalSearch:
     start: Array
     allowance: int
     descend: Callable[[LocalObjective, Array], Array | None]
+
+    def signature(self) -> bytes:
+        """Its start and its allowance."""
+        return self.start.astype("<f8").tobytes() + repr(self.allowance).encode()
+
+    def greatest_cost(self, problem: Problem) -> int:
+        """That of its whole allowance."""
+        return problem.cost * self.allowance
 
     def run(self, problem: Problem, journal: Journal) -> Outcome | Journal:
         """Go on from `journal`, to the outcome or to the next pause."""

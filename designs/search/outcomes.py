@@ -42,6 +42,10 @@ class Outcome:
         For each constraint, the numbers that a search may model one by one. Empty if `constraints` says all.
     setback
         The failed evaluation that ended a local search early. Its cost is part of `cost`.
+    readings
+        What else an errand measured, for its strategy.
+    is_repeatable
+        False if it comes from random builds, so that evaluating `x` again would give other numbers.
     """
 
     x: Array
@@ -53,6 +57,8 @@ class Outcome:
     stage: str = ""
     parts: tuple[Array, ...] = ()
     setback: "Outcome | None" = None
+    readings: tuple[float, ...] = ()
+    is_repeatable: bool = True
 
     @cached_property
     def violation(self) -> float:
@@ -72,12 +78,16 @@ class Outcome:
         return self.violation, math.inf if self.error else self.value
 
     def details_json(self) -> str | None:
-        """`parts` and `setback` as text for a store, or None if it has neither."""
+        """The fields from `parts` on as text for a store, or None if all have their defaults."""
         details: dict[str, object] = {}
         if self.parts:
             details["parts"] = [part.tolist() for part in self.parts]
         if self.setback:
             details["setback"] = {"x": self.setback.x.tolist(), "error": self.setback.error, "cost": self.setback.cost}
+        if self.readings:
+            details["readings"] = self.readings
+        if not self.is_repeatable:
+            details["is_repeatable"] = False
         return json.dumps(details) if details else None
 
     def with_details(self, text: str | None) -> "Outcome":
@@ -90,7 +100,9 @@ class Outcome:
         if failed := details.get("setback"):
             unknown = np.full(len(self.constraints), np.nan)
             setback = Outcome(failed["x"], math.nan, unknown, failed["error"], failed["cost"])
-        return replace(self, parts=parts, setback=setback)
+        readings = tuple(details.get("readings", ()))
+        is_repeatable = details.get("is_repeatable", True)
+        return replace(self, parts=parts, setback=setback, readings=readings, is_repeatable=is_repeatable)
 
 
 class _CopiedArray:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 import surrogates
 from designs.problems.problem import Problem
 from designs.problems.space import Array
-from designs.search.local import LocalSearch
+from designs.search.local import Errand, LocalSearch
 from designs.search.outcomes import Outcome, Outcomes
 
 DEFAULT_EVALUATIONS = 500
@@ -31,7 +31,7 @@ class Trial:
     fidelity: str | None = None
 
 
-Task = Trial | LocalSearch
+Task = Trial | Errand
 #: A generator that yields tasks to the loop, and is sent their outcomes.
 Steps = Generator[Sequence[Task], Outcomes, None]
 #: The same, for ``outcomes = yield from request``.
@@ -73,16 +73,18 @@ class Study:
 
     Attributes
     ----------
-    problem, budget, batch_size
+    problem, budget, batch_size, seed
         As given to `minimize`.
     rng
-        The only source of randomness that a strategy may use.
+        The source of a strategy's randomness. Unlike `seed`, it differs each time that the study is extended.
     history
         Every outcome in order. It begins with `earlier`, those of a stored study that this one extends.
     spent
         How much of the budget they took.
     best
         The lowest feasible outcome at full fidelity, or None.
+    nearest
+        The outcome at full fidelity that breaks the constraints least, or None.
     formula, details
         What the strategy leaves here goes into the result's fields of the same names.
     """
@@ -94,14 +96,17 @@ class Study:
         rng: np.random.Generator,
         batch_size: int = 1,
         earlier: Iterable[Outcome] = (),
+        seed: int = 0,
     ) -> None:
         self.problem = problem
         self.budget = budget
+        self.seed = seed
         self.rng = rng
         self.batch_size = batch_size
         self.history: list[Outcome] = []
         self.spent = 0.0
         self.best: Outcome | None = None
+        self.nearest: Outcome | None = None
         self.formula: surrogates.Formula | None = None
         self.details: dict[str, Any] = {}
         self.stage_name = ""
@@ -182,6 +187,17 @@ class Study:
             raise BudgetSpent
         return outcomes
 
+    def dispatch(self, errands: Sequence[Errand]) -> Request:
+        """Run errands side by side, or end the stage if the budget might not pay for them all."""
+        if sum(errand.greatest_cost(self.problem) for errand in errands) > self._affordable(1):
+            raise BudgetSpent
+        return (yield from self._request(errands))
+
+    def decide(self, outcome: Outcome) -> None:
+        """End with this outcome, even if another was lower. If it is not feasible, the study has no answer."""
+        self.nearest = outcome
+        self.best = outcome if outcome.feasible else None
+
     def nominate(self, x: ArrayLike, binding: bool = False) -> None:
         """Keep the last evaluation for the design `x`. If `binding`, it is the answer even if another was lower."""
         [self._nominee] = self._allowed(x)
@@ -209,6 +225,8 @@ class Study:
             may_be_answer = outcome.feasible and not outcome.fidelity
             if may_be_answer and (self.best is None or outcome.value < self.best.value):
                 self.best = outcome
+            if not (outcome.error or outcome.fidelity) and (self.nearest is None or outcome.rank < self.nearest.rank):
+                self.nearest = outcome
             if outcome.stage == "answer":
                 answer = outcome if outcome.feasible else self.best
                 if answer is not None:

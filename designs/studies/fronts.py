@@ -11,8 +11,9 @@ import pandas as pd
 
 from designs.problems.calls import Function, one_number
 from designs.problems.function import FunctionProblem
-from designs.problems.parts import Constraint, Constraints, Objective
+from designs.problems.parts import Constraint, Constraints, DrawingConstraint, Objective
 from designs.problems.problem import VALUE, Groups, Pool, Problem, require_problem
+from designs.problems.robust import RobustProblem
 from designs.problems.space import Array, Bounds
 from designs.search.default.opening import FEWEST_EVALUATIONS
 from designs.search.study import Strategy
@@ -20,6 +21,7 @@ from designs.studies.database import StoreError
 from designs.studies.methods import MAX_BUDGET, strategy_of
 from designs.studies.minimizing import ProgressCallback, minimize
 from designs.studies.result import NoFeasibleDesign, Progress, Result
+from designs.studies.resuming import as_begun
 from designs.studies.store import Store
 from truss.errors import whole_number
 from truss.files import FilePath
@@ -27,6 +29,7 @@ from truss.files import FilePath
 MAX_POINTS = 1000
 _CHEAP_EVALUATIONS = 500  # For finding the least of a cheap second objective.
 _ELBOW_ROOM = 1e-3  # The tightest limit leaves this share of the range, so that it admits more than a point.
+_ROOM_FOR_MARGINS = 0.05  # The same, where constraints must hold in builds: the range's end meets them only as drawn.
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +126,14 @@ def pareto_front(
     if not isinstance(second, Objective):
         second = Objective("second", second)
     folder = None if store is None else Path(store)
+    if folder is not None:
+        problem = as_begun(problem, folder / "point-1.db")
     return _Searches(problem, second, points, budget, method, folder, progress, settings).run()
+
+
+def search_budget(problem: Problem, second: Objective, points: int, budget: int | None, method: str | Strategy) -> int:
+    """The budget of each search of `pareto_front` with these arguments. Raises ValueError if that is too small."""
+    return _Searches(problem, second, points, budget, method, None, None, {}).share
 
 
 class _Searches:
@@ -151,11 +161,11 @@ class _Searches:
         self._is_second_free = second.cheap and all(constraint.cheap for constraint in problem.constraints)
         searches = points if self._is_second_free else points + 1
         self._budget = self._checked_budget(budget, searches)
-        self._share = self._budget // searches
+        self.share = self._budget // searches
 
     def run(self) -> Front:
         self._require_stored_share()
-        first_alone = self._search("point 1", self._problem, self._method, self._share)
+        first_alone = self._search("point 1", self._problem, self._method, self.share)
         results = [first_alone]
         if first_alone.interrupted:
             return self._front(results, interrupted=True)
@@ -165,19 +175,24 @@ class _Searches:
         span = self._second_at(first_alone.x) - low
         if span <= 0:  # The objectives agree.
             return self._front(results, last.interrupted)
-        for number, step in enumerate(np.linspace(_ELBOW_ROOM, 1, self._points)[:-1], start=2):
+        for number, step in enumerate(np.linspace(self._elbow_room(), 1, self._points)[:-1], start=2):
             if last.interrupted:
                 break
             # The last answer meets this looser limit, so every search starts with a feasible design.
             limit = _limit_on(self._second, low + step * span, span)
             limited = self._problem.amended(constraints=[limit], start=last.x)
             try:
-                last = self._search(f"point {number}", limited, self._method, self._share)
-            except NoFeasibleDesign:  # An earlier release spent this store's budget under other limits.
-                self._spent += self._share
+                last = self._search(f"point {number}", limited, self._method, self.share)
+            except NoFeasibleDesign:  # As built, or in a store of an earlier release, the start may break a limit.
+                self._spent += self.share
             else:
                 results.append(last)
         return self._front(results, last.interrupted)
+
+    def _elbow_room(self) -> float:
+        problem = self._problem
+        has_margins = isinstance(problem, RobustProblem) and problem.is_limited_as_built and problem.constraints
+        return _ROOM_FOR_MARGINS if has_margins else _ELBOW_ROOM
 
     def _checked_budget(self, budget: int | None, searches: int) -> int:
         strategy = strategy_of(self._method)
@@ -200,10 +215,10 @@ class _Searches:
         if path is None or not path.exists():
             return
         with Store(path) as store:
-            share = max(store.budgets(), default=self._share)
-        if share != self._share:
+            share = max(store.budgets(), default=self.share)
+        if share != self.share:
             raise StoreError(
-                f"{self._folder} holds a front whose searches have a budget of {share} each, not {self._share}. "
+                f"{self._folder} holds a front whose searches have a budget of {share} each, not {self.share}. "
                 "Use the same budget and points to resume it, or another folder"
             )
 
@@ -219,7 +234,7 @@ class _Searches:
         return result
 
     def _search_second_alone(self, start: Array) -> Result:
-        problem = self._problem
+        problem = self._problem.nominal
         alone = FunctionProblem(
             self._second.function,
             problem.space,
@@ -235,9 +250,9 @@ class _Searches:
         if self._is_second_free:
             budget = _CHEAP_EVALUATIONS
         elif self._second.cheap:
-            budget = min(self._share, _CHEAP_EVALUATIONS)
+            budget = min(self.share, _CHEAP_EVALUATIONS)
         else:
-            budget = self._share
+            budget = self.share
         return self._search("second alone", alone, "auto", budget, free=self._is_second_free)
 
     def _report(self, name: str, step: Progress) -> None:
@@ -270,7 +285,7 @@ def _limit_on(second: Objective, limit: float, span: float) -> Constraint:
     """That the second objective is at most `limit`, in units of its `span` over the front."""
     excess = partial(_scaled, second.function, limit, span)
     gradient = None if second.gradient is None else partial(_scaled, second.gradient, 0.0, span)
-    return Constraint(f"{second.name} above this point's", excess, gradient, second.cheap)
+    return DrawingConstraint(f"{second.name} above this point's", excess, gradient, second.cheap)
 
 
 def _scaled(function: Function, origin: float, span: float, x: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What a worker is given at a time: a chunk of trials, or one local search."""
+"""What a worker is given at a time: a chunk of trials, or one errand, such as a local search."""
 
 import math
 import os
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from designs.problems.problem import Problem
-from designs.search.local import Journal, LocalSearch
+from designs.search.local import Errand, Journal
 from designs.search.outcomes import Outcome, assess, failure
 from designs.search.study import Trial
 
@@ -86,10 +86,10 @@ class Chunk(Job):
 
 @dataclass(frozen=True, eq=False)
 class Leg(Job):
-    """One local search, from the end of its `journal` to its own end or its next pause."""
+    """One errand, from the end of its `journal` to its own end or its next pause."""
 
     position: int
-    search: LocalSearch
+    errand: Errand
     journal: Journal
 
     def rest(self, report: Report) -> Job | None:
@@ -100,11 +100,11 @@ class Leg(Job):
 
     def crashed(self, problem: Problem) -> Report:
         """A failure that costs the whole allowance, since what the search had spent is not known."""
-        failed = failure(problem, self.search.start, _CRASHED)
-        return Report({self.position: replace(failed, cost=float(problem.cost * self.search.allowance))})
+        failed = failure(problem, self.errand.start, _CRASHED)
+        return Report({self.position: replace(failed, cost=float(self.errand.greatest_cost(problem)))})
 
     def _run(self, problem: Problem) -> Report:
-        answer = self.search.run(problem, self.journal)
+        answer = self.errand.run(problem, self.journal)
         if isinstance(answer, Outcome):
             return Report({self.position: answer})
         return Report({}, {self.position: answer})

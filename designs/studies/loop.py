@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from designs.problems.problem import Pool, Problem
-from designs.search.local import Journal, LocalSearch
+from designs.search.local import Errand, Journal
 from designs.search.outcomes import Outcome, Outcomes
 from designs.search.study import Steps, Study, Task
 from designs.studies.executors import thread_pools
@@ -58,7 +58,7 @@ class Loop:
             for position, journal in journals.items():
                 self._store.save_journal(_digest(self._pending[position]), journal)
 
-    def journal_of(self, search: LocalSearch) -> Journal:
+    def journal_of(self, search: Errand) -> Journal:
         """How far this search had come in an earlier sitting."""
         return self._store.journal(_digest(search)) if self._store else []
 
@@ -66,7 +66,8 @@ class Loop:
         """Where the study stands."""
         study = self._study
         best = study.best.value if study.best else None
-        return Progress(study.stage_name, whole(study.spent), self._settings.budget, best)
+        violation = study.nearest.violation if study.nearest and not study.best else None
+        return Progress(study.stage_name, whole(study.spent), self._settings.budget, best, violation)
 
     def result(self) -> Result:
         """The best so far, counting outcomes that wait for their turn and stored ones not yet replayed."""
@@ -91,7 +92,7 @@ class Loop:
 
         settings = self._settings
         rng = np.random.default_rng([settings.seed, self._phase])
-        self._study = Study(self._problem, settings.budget, rng, settings.batch_size, self._earlier)
+        self._study = Study(self._problem, settings.budget, rng, settings.batch_size, self._earlier, settings.seed)
         self._steps = self._run_strategy(self._study)
 
     def _run_strategy(self, study: Study) -> Steps:
@@ -164,8 +165,8 @@ def open_loop(
 
 def _digest(task: Task) -> str:
     """Tells tasks apart in a store."""
-    if isinstance(task, LocalSearch):
-        data = task.start.astype("<f8").tobytes() + repr(task.allowance).encode()
+    if isinstance(task, Errand):
+        data = task.signature()
     else:
         data = task.x.astype("<f8").tobytes() + repr(task.fidelity).encode()
     return hashlib.blake2b(data, digest_size=8).hexdigest()

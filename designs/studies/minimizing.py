@@ -15,6 +15,7 @@ from designs.studies.executors import thread_pools
 from designs.studies.loop import Loop, StoreLike, open_loop
 from designs.studies.methods import SearchSettings
 from designs.studies.result import NoAnswer, Progress, RecheckFailed, Result
+from designs.studies.resuming import as_begun
 from designs.studies.workers import Workers
 
 ProgressCallback = Callable[[Progress], None]
@@ -74,7 +75,8 @@ def minimize(
     executor : Executor or Dask client, optional
         Where to evaluate.
     progress : callable, optional
-        Called as evaluations arrive, with an object that has `stage`, `spent`, `budget` and `best`.
+        Called as evaluations arrive, with an object that has `stage`, `spent`, `budget`, `best` and
+        `violation`.
 
     Returns
     -------
@@ -84,7 +86,7 @@ def minimize(
     Raises
     ------
     NoFeasibleDesign, EvaluationsFailed
-        If there is no design to return.
+        If there is no design to return. The first has the nearest design as its `result`.
     RecheckFailed
         If the best design does not pass the problem's own checks.
     StoreError
@@ -113,6 +115,7 @@ def minimize(
         )
     if fingerprint is not None:
         problem = problem.with_fingerprint(fingerprint)
+    problem = as_begun(problem, store)
     settings = SearchSettings.checked(problem, method, budget, seed, batch_size)
 
     with ExitStack() as stack:

@@ -39,6 +39,7 @@ def differences(problem: Problem, stored: Sequence[Outcome], executor: Pool | No
     """
     if not unvouched_columns(problem):
         return []
+    stored = [outcome for outcome in stored if outcome.is_repeatable]
     probe = _unvouched_part(problem)
     found: list[Difference] = []
     with Workers(probe, executor) as workers:

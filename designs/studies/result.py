@@ -20,12 +20,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a study stands: its `stage`, how much of its `budget` is `spent`, and the `best` feasible value so far."""
+    """Where a study stands: its `stage`, how much of its `budget` is `spent`, and the `best` feasible value so far.
+
+    While no design is feasible, `violation` is the least sum of the amounts by which one breaks its constraints.
+    """
 
     stage: str
     spent: int
     budget: int
     best: float | None
+    violation: float | None = None
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,11 @@ class NoAnswer(ValueError):
 
 
 class NoFeasibleDesign(NoAnswer):
-    """No evaluated design met every constraint. `history` holds them all."""
+    """No evaluated design met every constraint. `history` holds them all, and `result` the nearest."""
+
+    def __init__(self, message: str, history: pd.DataFrame | None = None, result: Result | None = None) -> None:
+        super().__init__(message, history)
+        self.result = result
 
 
 class EvaluationsFailed(NoAnswer):
@@ -152,11 +160,10 @@ def result_of(problem: Problem, evaluated: Sequence[Outcome], study: Study, inte
     """The result of a study whose true evaluations were `evaluated`. Raises `NoAnswer` if none can be returned."""
     history = history_table(evaluated, problem.names, problem.constraint_names)
     spent = whole(sum(outcome.cost for outcome in evaluated))
-    best = study.best
+    best = study.best or study.nearest
     if best is None:
         raise _no_answer(problem, evaluated, spent, history)
-    _require_true_answer(problem, best, evaluated)
-    return Result(
+    result = Result(
         x=np.array(best.x),
         fun=best.value,
         nfev=spent,
@@ -167,6 +174,10 @@ def result_of(problem: Problem, evaluated: Sequence[Outcome], study: Study, inte
         details=dict(study.details),
         interrupted=interrupted,
     )
+    if study.best is None and not best.feasible:
+        raise NoFeasibleDesign(_what_is_broken(problem, best, spent), history, result)
+    _require_true_answer(problem, best, evaluated)
+    return result
 
 
 def _require_true_answer(problem: Problem, best: Outcome, evaluated: Sequence[Outcome]) -> None:
@@ -214,8 +225,10 @@ def _no_answer(problem: Problem, evaluated: Sequence[Outcome], spent: int, histo
         return EvaluationsFailed(message, history)
     if outcomes.feasible.any():
         return NoAnswer("no design has been evaluated at full fidelity yet", history)
-    nearest = outcomes[outcomes.order()[0]]
+    return NoFeasibleDesign(_what_is_broken(problem, outcomes[outcomes.order()[0]], spent), history)
+
+
+def _what_is_broken(problem: Problem, nearest: Outcome, spent: int) -> str:
     levels = zip(problem.constraint_names, nearest.constraints, strict=True)
     broken = ", ".join(f"{name} by {level:.3g}" for name, level in levels if level > 0)
-    message = f"no feasible design was found in {spent} evaluations; the nearest breaks {broken}"
-    return NoFeasibleDesign(message, history)
+    return f"no feasible design was found in {spent} evaluations; the nearest breaks {broken}"

@@ -11,8 +11,9 @@ from designs.search.outcomes import Outcome
 from designs.studies.database import StoreError
 from designs.studies.methods import SearchSettings
 from designs.studies.recheck import DESIGNS_RECHECKED, Difference, agree, differences, unvouched_columns
-from designs.studies.store import Entry, Store, StoredSettings
+from designs.studies.store import Entry, Store, StoredSettings, load_settings
 from designs.studies.workers import Workers, evaluate_designs
+from truss.files import FilePath
 
 FAILURES_BEFORE_GIVING_UP = 20
 _DIGEST = "[0-9a-f]{16}"
@@ -39,6 +40,14 @@ def admit(store: Store, problem: Problem, settings: SearchSettings, executor: Po
         _Resumption(store, problem, executor, store.settings(), store.entries()).bring_up_to_date()
     if settings.budget > max(store.budgets(), default=0):
         store.add_phase(settings.budget)
+
+
+def as_begun(problem: Problem, store: Store | FilePath | None) -> Problem:
+    """The problem with which `store` goes on, if it holds a study. Nothing is written."""
+    if store is None:
+        return problem
+    stored = store.settings() if isinstance(store, Store) else load_settings(store)
+    return problem.as_begun(stored.get("revision", "")) if stored else problem
 
 
 def _model_settings(problem: Problem) -> dict[str, object]:
@@ -139,7 +148,8 @@ class _Resumption:
         known = {level.name for level in self.problem.fidelities}
         entries = list(self.entries)
         with Workers(self.problem, self.executor) as workers:
-            for fidelity in {outcome.fidelity for outcome in self.outcomes}:
+            estimates = {outcome.fidelity for outcome in self.outcomes if not outcome.is_repeatable} - {None}
+            for fidelity in {outcome.fidelity for outcome in self.outcomes} - estimates:  # Those only guide a search.
                 indices = [index for index, entry in enumerate(entries) if entry.outcome.fidelity == fidelity]
                 designs = np.array([entries[index].outcome.x for index in indices])
                 # The full model stands in for a cheaper one that the problem no longer has.

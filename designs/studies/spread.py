@@ -1,14 +1,14 @@
 """How one design degrades when it is built with errors."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.problems.checks import Spread
+from designs.problems.imperfections import Imperfections
 from designs.problems.problem import Pool, Problem
-from designs.problems.robust import MAX_BUILDS, Imperfections
+from designs.problems.robust import MAX_BUILDS
 from designs.problems.space import Array
 from designs.studies.workers import evaluate_stream
 from truss.errors import whole_number
@@ -27,12 +27,12 @@ def tolerance_spread(
     *,
     built: Problem | None = None,
 ) -> Spread:
-    """The objective of random builds of one design, by Monte Carlo on draws that no `RobustProblem` has seen.
+    """The objective and constraints of random builds of one design, on draws that no search has seen.
 
     Parameters
     ----------
     problem : Problem
-        The problem of the design as drawn. Its constraints are not evaluated.
+        The problem of the design as drawn.
     x : array of shape (variables,)
         The design.
     tolerance : float or array of shape (variables,)
@@ -58,20 +58,21 @@ def tolerance_spread(
     imperfections = Imperfections(problem, tolerance, built)
     samples = whole_number("samples", samples, 2, MAX_BUILDS)
     nominal = problem(x)
-    unconstrained = copy(imperfections.evaluator)
-    unconstrained.constraints = ()
 
     builds = _random_builds(imperfections, np.asarray(x, dtype=float), samples, seed)
-    values = np.concatenate([outcomes.values for outcomes in evaluate_stream(unconstrained, builds, executor)])
+    blocks = [(each.values, each.constraints) for each in evaluate_stream(imperfections.evaluator, builds, executor)]
+    values = np.concatenate([values for values, _ in blocks])
     failed = np.isnan(values)
     if failed.all():
         raise ValueError(f"all {samples} builds within the tolerance failed to evaluate")
-    return Spread(nominal, values[~failed], imperfections.tolerance, int(failed.sum()))
+
+    is_met = np.vstack([levels for _, levels in blocks]) <= 0
+    shares = dict(zip(problem.constraint_names, is_met.mean(axis=0).tolist(), strict=True))
+    share_of_all = float(np.mean(is_met.all(axis=1) & ~failed))
+    return Spread(nominal, values[~failed], imperfections.tolerance, int(failed.sum()), shares, share_of_all)
 
 
 def _random_builds(imperfections: Imperfections, x: Array, samples: int, seed: int) -> Iterator[Array]:
     rng = np.random.default_rng([seed, _OWN_STREAM])
-    tolerance = imperfections.tolerance
     for done in range(0, samples, _BLOCK):
-        count = min(_BLOCK, samples - done)
-        yield imperfections.rows(x, tolerance * rng.uniform(-1, 1, (count, len(tolerance))))
+        yield imperfections.random_rows(x, min(_BLOCK, samples - done), rng)

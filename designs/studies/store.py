@@ -203,7 +203,20 @@ def load_history(path: FilePath) -> pd.DataFrame:
     return history_table(outcomes, settings.get("variables", []), settings.get("constraints", []))
 
 
+def load_settings(path: FilePath) -> StoredSettings:
+    """The settings of the store at `path`. There are none if no study has claimed it, or it does not exist."""
+    file = Path(path)
+    with explained(file, "read"):
+        if not file.is_file():
+            return {}
+        with closing(connect(file.resolve())) as database:
+            verify(database, file)
+            return _read_settings(database)
+
+
 def _read_settings(database: sqlite3.Connection) -> StoredSettings:
+    if version_of(database) == 0:
+        return {}
     return {row["name"]: json.loads(row["value"]) for row in database.execute("SELECT name, value FROM settings")}
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.problems.problem import Pool, Problem, require_problem
-from designs.search.local import Journal, LocalSearch
+from designs.search.local import Errand, Journal
 from designs.search.outcomes import Outcome, Outcomes
 from designs.search.study import Task, Trial
 from designs.studies.dispatch import Dispatcher
@@ -22,7 +22,7 @@ from designs.studies.processes import Threads
 SECONDS_A_CHUNK = 0.1
 _LARGEST_CHUNK = 1024
 
-JournalOf = Callable[[LocalSearch], Journal]
+JournalOf = Callable[[Errand], Journal]
 
 
 class Workers:
@@ -79,7 +79,7 @@ class Workers:
         if self._given:
             return self._given
         # A vectorised problem spreads a chunk of trials over the cores itself, but searches need threads.
-        if self._cores == 1 or not any(isinstance(task, LocalSearch) for task in tasks.values()):
+        if self._cores == 1 or not any(isinstance(task, Errand) for task in tasks.values()):
             return None
         if self._own_threads is None:
             threads = Threads(self._cores)
@@ -93,7 +93,7 @@ class Workers:
         waiting = deque(tasks.items())
         while waiting:
             position, task = waiting.popleft()
-            if isinstance(task, LocalSearch):
+            if isinstance(task, Errand):
                 yield Leg(position, task, journal_of(task))
                 continue
             trials = {position: task}

@@ -53,7 +53,7 @@ class StartBreeder:
         mother, father = couple
         kind = rng.random()
         if kind < _SHARE_SPLICED and variables > 1:
-            patch = self._patch()
+            patch = self.patch()
             mother[patch] = father[patch]
             return mother
         if kind < _SHARE_SPLICED_OR_JITTERED:
@@ -61,9 +61,10 @@ class StartBreeder:
         redrawn = self._any_of_them(min(_MOST_REDRAWN, (variables + 1) // 2))
         return np.where(redrawn, rng.random(variables), mother)
 
-    def _patch(self) -> NDArray[np.bool_]:
-        """A mask of up to about half the variables, connected through their groups."""
-        least = self._rng.integers(1, self._variables // 2 + 1)
+    def patch(self, size: int | None = None) -> NDArray[np.bool_]:
+        """A mask of variables that are connected through their groups: up to about `size`, or half of them."""
+        half = self._variables // 2
+        least = self._rng.integers(1, min(size or half, half) + 1)
         group = self._rng.integers(self._variables, self._graph.shape[0])
         steps = dijkstra(self._graph, directed=False, indices=group)[: self._variables]
         patch = steps <= np.sort(steps)[least - 1]

@@ -1,0 +1,176 @@
+"""What the search on fresh builds hands to workers. Each build costs one evaluation."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, fields, replace
+from functools import partial
+
+import numpy as np
+
+from designs.problems.imperfections import Imperfections
+from designs.problems.problem import Problem
+from designs.problems.robust import RobustProblem
+from designs.problems.space import Array
+from designs.search.default.built.drawn import SHARES_OF_LEGS, ExactBuild, descend_as_drawn, needs_margins
+from designs.search.default.built.margins import BUILDS_FOR_SLOPES, estimated_excesses, settled, usual_margin
+from designs.search.default.built.samples import BuildSample, Jury, has_free_limits
+from designs.search.default.built.stochastic import Schedule, StochasticDescent, Walker
+from designs.search.local import Errand, Journal, LocalSearch
+from designs.search.outcomes import Outcome
+
+_FREE_BUILDS = 1500  # For setting margins, if every constraint is cheap.
+_MOST_APPROACHES = 4
+
+
+def _estimate(problem: RobustProblem, imperfections: Imperfections, jury: Jury, x: Array) -> Outcome:
+    sample = jury.sample(imperfections, x)
+    return sample.estimate(problem, x, estimated_excesses(problem, x, sample))
+
+
+@dataclass(frozen=True, eq=False)
+class BuildErrand(Errand):
+    """An errand on a robust problem, which takes at most `allowance` evaluations."""
+
+    start: Array
+    allowance: int
+
+    def signature(self) -> bytes:
+        """Its kind and all its settings."""
+        settings = [getattr(self, field.name) for field in fields(self) if field.name != "start"]
+        return self.start.astype("<f8").tobytes() + f"{type(self).__name__}{settings}".encode()
+
+    def greatest_cost(self, problem: Problem) -> int:
+        """Its allowance."""
+        return self.allowance
+
+    def run(self, problem: Problem, journal: Journal) -> Outcome | Journal:
+        """Go on from `journal`, to the outcome or to the next pause."""
+        assert isinstance(problem, RobustProblem)
+        return self._run(problem, journal)
+
+    @abstractmethod
+    def _run(self, problem: RobustProblem, journal: Journal) -> Outcome | Journal: ...
+
+
+@dataclass(frozen=True, eq=False)
+class DescentOnBuilds(BuildErrand):
+    """A stochastic descent, whose end goes before the `jury`."""
+
+    jury: Jury
+    schedule: Schedule
+    seed: int
+
+    def _run(self, problem: RobustProblem, journal: Journal) -> Outcome | Journal:
+        space = problem.space
+        walker = Walker.from_journal(journal) if journal else Walker.at(space.to_unit(self.start))
+        descent = StochasticDescent(problem, self.schedule, self.allowance - self.jury.builds, self.seed)
+        if not descent.advance(walker):
+            return walker.journal()
+        outcome = _estimate(problem, problem.rough_imperfections, self.jury, space.nearest(space.from_unit(walker.end)))
+        return replace(outcome, cost=outcome.cost + walker.steps)
+
+
+@dataclass(frozen=True, eq=False)
+class DescentAsDrawn(BuildErrand):
+    """A quasi-Newton descent on the design as drawn, whose end goes before the `jury`."""
+
+    jury: Jury
+
+    def _run(self, problem: RobustProblem, journal: Journal) -> Outcome | Journal:
+        is_free = not needs_margins(problem) or has_free_limits(problem)
+        for_margins = 0 if is_free else len(SHARES_OF_LEGS) * self.jury.builds
+        descend = partial(descend_as_drawn, problem, self.jury)
+        search = LocalSearch(self.start, self.allowance - for_margins - self.jury.builds, descend)
+        end = search.run(ExactBuild(problem), journal)
+        if not isinstance(end, Outcome):
+            return end
+        outcome = _estimate(problem, problem.rough_imperfections, self.jury, end.x)
+        return replace(outcome, cost=outcome.cost + end.cost + for_margins)
+
+
+class _Settler:
+    """Moves a design until its limits hold in just enough builds, and counts what that costs."""
+
+    def __init__(self, problem: RobustProblem, x: Array, allowance: int, seed: int) -> None:
+        self.x = x
+        self.spent = 0
+        self.rng = np.random.default_rng(seed)
+        self._problem = problem
+        self._allowance = allowance
+        self._is_free = has_free_limits(problem)
+        self._is_exact = problem.imperfections.is_exact
+
+    def approach(self) -> None:
+        """Take Newton's steps on a few builds each, while a limit is broken by far more than builds differ."""
+        for _ in range(_MOST_APPROACHES):
+            sample = self._sample(BUILDS_FOR_SLOPES) if self._can_pay(BUILDS_FOR_SLOPES) else None
+            if sample is None or not len(sample.values):
+                return
+            if (sample.centres <= max(-usual_margin(self._problem), 0) * sample.deviations).all():
+                return
+            self.move(sample, outwards=False)
+
+    def settle(self, free_builds: int) -> None:
+        """Set the margins from as many builds as the allowance still pays for."""
+        builds = free_builds if self._is_free else self._allowance - self.spent - BUILDS_FOR_SLOPES
+        if builds >= BUILDS_FOR_SLOPES and self._can_pay(builds) and not self._is_exact:
+            self.move(self._sample(builds), outwards=True)
+
+    def move(self, sample: BuildSample, outwards: bool) -> None:
+        """Go to where builds like these would just pass."""
+        self.x = settled(self._problem, self.x, sample, self.rng, outwards)
+        self.spent += 1 if self._is_exact else BUILDS_FOR_SLOPES
+
+    def _can_pay(self, builds: int) -> bool:
+        return self.spent + (0 if self._is_free else builds) + BUILDS_FOR_SLOPES <= self._allowance
+
+    def _sample(self, builds: int) -> BuildSample:
+        imperfections = self._problem.imperfections
+        rows = imperfections.random_rows(self.x, 1 if self._is_exact else builds, self.rng)
+        self.spent += 0 if self._is_free else len(rows)
+        return BuildSample.of(imperfections.evaluator, rows, with_objective=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Audition(BuildErrand):
+    """A finalist is moved to the same margins as the others, and goes before a `jury` at full accuracy."""
+
+    jury: Jury
+    seed: int
+
+    def _run(self, problem: RobustProblem, journal: Journal) -> Outcome:
+        settler = _Settler(problem, self.start, self.allowance - self.jury.builds, self.seed)
+        if problem.constraints:
+            settler.approach()
+            settler.settle(_FREE_BUILDS // 5)
+        outcome = _estimate(problem, problem.imperfections, self.jury, settler.x)
+        return replace(outcome, cost=outcome.cost + settler.spent)
+
+
+@dataclass(frozen=True, eq=False)
+class Proof(BuildErrand):
+    """The winner gets its final margins for `settling` evaluations, and is then measured on so many fresh `builds`.
+
+    If too few of those pass, it is moved further in and measured again, for as long as the allowance lasts.
+    """
+
+    settling: int
+    builds: int
+    seed: int
+
+    def _run(self, problem: RobustProblem, journal: Journal) -> Outcome:
+        settler = _Settler(problem, self.start, self.settling, self.seed)
+        if problem.constraints:
+            settler.approach()
+            if has_free_limits(problem):  # A linear model misses a long move, so a short one follows it.
+                settler.settle(_FREE_BUILDS // 3)
+            settler.settle(_FREE_BUILDS)
+        imperfections = problem.imperfections
+        while True:
+            sample = BuildSample.of(
+                imperfections.evaluator, imperfections.random_rows(settler.x, self.builds, settler.rng)
+            )
+            settler.spent += self.builds
+            outcome = sample.verdict(problem, settler.x)
+            if outcome.feasible or outcome.error or settler.spent + BUILDS_FOR_SLOPES + self.builds > self.allowance:
+                return replace(outcome, cost=settler.spent)
+            settler.move(sample, outwards=False)
