@@ -148,7 +148,7 @@ def test_wider_bounds_get_the_limits_that_they_can_break(limits, robust):
     """The stay DE is lightest with the post through the beam."""
     stayed = frame_of(POST.joints | {"E": (2, 0.4)}, "AB CD DE")
     model = lightest(stayed, [LOWERED[0] | {"dy": (-0.1, 0.1)}], limits)
-    problem = model.replace(tolerance={"robust": robust, "samples": 2}).problem()
+    problem = model.replace(tolerance={"robust": robust, "samples": 2, "joints": 1e-4}).problem()
     assert problem.constraints == ()
     result = designs.minimize(problem, bounds=[(-1.2, 0.1)], method="gradient", budget=100)
     assert -0.5 <= result.x[0] < -0.47
