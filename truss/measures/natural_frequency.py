@@ -30,10 +30,10 @@ class NaturalFrequency(Measure):
         self._finder = ModeFinder(frame)
 
     def _value(self, xy: NDArray, values: Values) -> float:
-        return float(self._finder.elastic_mode(self._moved(xy, values), self.mode).frequencies_hz[0])
+        mode = self._finder.elastic_mode(self._moved(xy, values), self.mode, with_shapes=False)
+        return float(mode.frequencies_hz[0])
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
-        moved = self._moved(xy, values)
-        mode = self._finder.elastic_mode(moved, self.mode)
-        by_xy, by_property = self._finder.gradient(moved, mode)
+        mode = self._finder.elastic_mode(self._moved(xy, values), self.mode, with_shapes=True)
+        by_xy, by_property = self._finder.gradient(mode)
         return Sensitivities(float(mode.frequencies_hz[0]), by_xy, self._finder.properties.chain(values, by_property))

@@ -1,72 +1,76 @@
-"""Natural frequencies by counting.
+"""Natural frequencies by counting: each is given a bracket that provably holds it, so none can be missed."""
 
-On a mesh without poles, there are as many negative pivots as natural frequencies below the trial one
-(Wittrick and Williams), so bisection on that count can miss none.
-"""
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.kernels.arrays import Setting
 from truss.backends.exact.kernels.tracing import WIDTH
-from truss.backends.exact.matrices import SparseEquations
-from truss.backends.exact.slots import frequency_slots
+from truss.backends.exact.mode_kernels.arrays import (
+    BELOW_HIGH,
+    BELOW_LOW,
+    BRACKET_COLUMNS,
+    DOUBT,
+    GUESS,
+    HIGH,
+    LOW,
+    NUMBER,
+    POLISHED,
+)
+from truss.backends.exact.pencil import Pencil
 
-BRACKET = 1e-9  # Bisection stops at this relative width.
-LOWEST = 1e-12  # A bracket below this share of the range's top counts as lying there.
-SHIFTS = 1, 1 + 1e-13, 1 + 1e-11  # A pivot of exactly zero spoils those after it, so the count moves off it.
-
-
-class ModeCounter:
-    """Counts a design's natural frequencies, on a mesh that has no poles up to `top_hz`."""
-
-    def __init__(self, matrices: SparseEquations, top_hz: float) -> None:
-        self.matrices = matrices
-        self._setting = lossless_setting(matrices, top_hz)
-
-    def below(self, frequency_hz: float) -> int:
-        """How many lie below a frequency."""
-        return int(self._counts(np.array([frequency_hz]))[0])
-
-    def locate(self, modes: range, low_hz: float, high_hz: float) -> NDArray:
-        """The frequencies of modes, numbered from 0, that lie between two frequencies."""
-        numbers = np.array(modes)[:, None]
-        low = np.full(len(modes), low_hz)
-        high = np.full(len(modes), high_hz)
-        while True:
-            is_open = high - low > BRACKET * np.maximum(high, LOWEST * high_hz)
-            if not is_open.any():
-                return np.sort((low + high) / 2)
-            trials = _trials(low[is_open], high[is_open])
-            # Each trial narrows every bracket that holds it. The arrays are (modes, trials).
-            is_above = self._counts(trials) > numbers
-            is_inside = (low[:, None] < trials) & (trials < high[:, None])
-            high = np.where(is_above & is_inside, trials, high[:, None]).min(axis=1)
-            is_inside &= trials < high[:, None]  # Rounding can make the counts fall as the frequency rises.
-            low = np.where(~is_above & is_inside, trials, low[:, None]).max(axis=1)
-
-    def _counts(self, frequencies_hz: NDArray) -> NDArray:
-        """The count below each of up to eight frequencies."""
-        for shift in SHIFTS:
-            setting = self._setting._replace(frequencies=frequency_slots(shift * frequencies_hz))
-            pivots = self.matrices.system.pivots(setting, self.matrices.snapshot.xy)
-            if np.isfinite(pivots).all():
-                break
-        return (pivots < 0).sum(axis=0)
+RUNGS = np.arange(1, WIDTH) / WIDTH
 
 
-def lossless_setting(matrices: SparseEquations, frequency_hz: float) -> Setting:
-    """A setting of one frequency, with no load case and no loss factor."""
-    no_cases = np.zeros((1, 0))
-    setting = matrices.system.setting(np.array([frequency_hz]), no_cases, matrices.snapshot.properties, poles=False)
-    return setting._replace(loss_factors=np.zeros_like(setting.loss_factors))
+class Bound(NamedTuple):
+    """An end of a range of ω², and how many modes lie below it."""
+
+    square: float
+    below: int
 
 
-def _trials(low: NDArray, high: NDArray) -> NDArray:
-    """Eight frequencies, shared among the lowest distinct brackets and spread evenly within each."""
-    _, distinct = np.unique(low, return_index=True)
-    brackets = distinct[:WIDTH]
-    place, which = np.divmod(np.arange(WIDTH), len(brackets))
-    fractions = (place + 1) / (np.bincount(which)[which] + 1)
-    chosen = brackets[which]
-    return low[chosen] + fractions * (high[chosen] - low[chosen])
+class Located(NamedTuple):
+    """What the kernels' search found. The squares of modes that it did not polish are good to `brackets.CLOSED`."""
+
+    squares: NDArray
+    is_polished: NDArray
+    shapes: NDArray  # (modes, columns), of the polished modes. It has no rows unless they were asked for.
+    reactions: NDArray  # likewise
+    sharers: tuple[int, int]  # How many unwanted modes lie in the first one's bracket, and in the last one's.
+
+
+def count_up_to(pencil: Pencil, low: float, high: float) -> Bound:
+    """Count at `high`. The other lanes count at even steps of wavenumber from `low`, to give `locate` its start."""
+    start = low**0.25
+    squares = np.full(WIDTH, high)
+    squares[:-1] = (start + (high**0.25 - start) * RUNGS) ** 4
+    return Bound(high, int(pencil.factorise(squares)[-1]))
+
+
+def locate(pencil: Pencil, modes: range, low: Bound, high: Bound, *, with_shapes: bool = False) -> Located:
+    """Find some modes, numbered from 0, that lie between two bounds. `count_up_to` must just have given `high`."""
+    brackets = np.zeros((len(modes), BRACKET_COLUMNS))
+    brackets[:, NUMBER] = modes
+    brackets[:, LOW] = low.square
+    brackets[:, HIGH] = high.square
+    brackets[:, BELOW_LOW] = low.below
+    brackets[:, BELOW_HIGH] = high.below
+    brackets[:, DOUBT] = np.inf
+    shapes, reactions = np.zeros((2, len(modes) if with_shapes else 0, pencil.matrices.system.columns))
+    pencil.search(brackets, high.square, shapes, reactions)
+
+    found = brackets.T
+    is_inside = (found[LOW] < found[GUESS]) & (found[GUESS] < found[HIGH])
+    squares = np.where(is_inside, found[GUESS], (found[LOW] + found[HIGH]) / 2)
+    sharers = modes.start - int(found[BELOW_LOW, 0]), int(found[BELOW_HIGH, -1]) - modes.stop
+    return Located(squares, found[POLISHED] > 0, shapes, reactions, sharers)
+
+
+def as_square(frequency_hz: float) -> float:
+    """ω² of a frequency."""
+    return (2 * np.pi * frequency_hz) ** 2
+
+
+def in_hertz(squares: NDArray) -> NDArray:
+    """The frequencies of some values of ω²."""
+    return np.sqrt(squares) / (2 * np.pi)

@@ -1,87 +1,171 @@
-"""Mode shapes: by inverse iteration at known frequencies, and from the null space at 0 Hz."""
+"""The modes that the kernels' search leaves: repeated ones, those that would not settle, and those at 0 Hz.
+
+Close modes are iterated together, as a *cluster*, which keeps their shapes orthogonal.
+"""
 
 from collections.abc import Iterator
-from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
-from truss.backends.exact.counting import BRACKET
-from truss.backends.exact.interrupts import abandonable
+from truss.backends.exact.counting import Located, in_hertz
+from truss.backends.exact.kernels.tracing import WIDTH
 from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.mechanisms import null_space
+from truss.backends.exact.mode_kernels.brackets import CLOSED
+from truss.backends.exact.pencil import Pencil
 from truss.errors import ModelError
 
-CLOSE = 1e-6  # Frequencies this close are found together.
-JUST_BELOW = 1 - 10 * BRACKET  # where the equations are linearised, as a share of ω²
-REGULARISER = 1e-12  # An imaginary shift of ω², so that the matrix is never exactly singular.
+# These are shares of ω².
+CLOSE = 20 * CLOSED  # Modes this close belong to one cluster.
+JUST_BELOW = 1 - 2 * CLOSED  # where A is factorised
+CONVERGED = 1e-13  # A cluster's iteration ends when its squares change by no more.
+TOLERANCE = 1e-7  # Where rounding prevents that, they must change by no more than this.
+TOO_FAR = 0.05  # Rayleigh's quotient and the count disagree if they differ by this much.
+
 MAX_ITERATIONS = 12
-SETTLED = 1e-7
-TOO_FAR = 0.05  # Rayleigh's quotient and the count disagree if their ω² differ by this share.
+MOST_SHARERS = 16  # So many unwanted modes on either side may join a cluster.
 
 
-class ModeCluster(NamedTuple):
-    """Modes of about one frequency."""
+class ModeSet(NamedTuple):
+    """Modes that were found on one mesh. `shapes` and `reactions` have no rows unless they were asked for."""
 
     frequencies_hz: NDArray
     matrices: SparseEquations
-    shapes: NDArray  # (unknowns, modes), each of unit modal mass
+    shapes: NDArray  # (modes, columns), each of unit modal mass
+    reactions: NDArray  # (modes, columns); only the ports' mean anything
+
+    def first(self, count: int) -> "ModeSet":
+        """The lowest of them."""
+        return ModeSet(self.frequencies_hz[:count], self.matrices, self.shapes[:count], self.reactions[:count])
 
 
-def rigid_modes(matrices: SparseEquations) -> ModeCluster:
+def rigid_modes(matrices: SparseEquations) -> ModeSet:
     """The modes at 0 Hz. Each must move some mass."""
     g = matrices.g_of_unknowns
-    shapes = null_space(g[matrices.stiffness_rows()])
-    q = g @ shapes
+    motions = null_space(g[matrices.stiffness_rows()])
+    q = g @ motions
     _, mass = matrices.linearised(0.0)
     modal_masses, mix = np.linalg.eigh(q.T @ (mass @ q))
-    return ModeCluster(np.zeros(len(modal_masses)), matrices, shapes @ mix / np.sqrt(modal_masses))
+    shapes = np.zeros((len(modal_masses), matrices.system.columns))
+    shapes[:, matrices.system.unknowns] = (motions @ mix / np.sqrt(modal_masses)).T
+    return ModeSet(np.zeros(len(shapes)), matrices, shapes, np.zeros_like(shapes))
 
 
-def elastic_modes(matrices: SparseEquations, frequencies_hz: NDArray) -> Iterator[ModeCluster]:
-    """The modes at these ascending frequencies, which Rayleigh's quotient then polishes."""
-    if not len(frequencies_hz):
-        return
-    random = np.random.default_rng(0)
-    transposed = sparse.csr_array(matrices.g_of_unknowns.T)
-    gaps = np.flatnonzero(np.diff(frequencies_hz) > CLOSE * frequencies_hz[1:])
-    for close in np.split(frequencies_hz, gaps + 1):
-        start = random.standard_normal((transposed.shape[0], len(close)))
-        yield abandonable(partial(_iterate, matrices, transposed, close[0], start), unknowns=len(start))
+def completed(pencil: Pencil, located: Located) -> ModeSet:
+    """The located modes, with every one polished. It writes into `located`."""
+    squares, is_polished, shapes, reactions, sharers = located
+    if not is_polished.all():
+        before, after = (min(count, MOST_SHARERS) for count in sharers)
+        estimates = np.pad(squares, (before, after), mode="edge")
+        is_left = np.pad(~is_polished, (before, after))
+        for batch in _batches(_clusters(estimates, is_left)):
+            numbers = np.concatenate(batch) - before
+            is_wanted = (numbers >= 0) & (numbers < len(squares))
+            found, x, forces = _iterate(pencil, [estimates[cluster] for cluster in batch])
+            squares[numbers[is_wanted]] = found[is_wanted]
+            if len(shapes):
+                shapes[numbers[is_wanted]] = x.T[is_wanted]
+                reactions[numbers[is_wanted]] = forces.T[is_wanted]
+    return ModeSet(in_hertz(squares), pencil.matrices, shapes, reactions)
 
 
-def _iterate(
-    matrices: SparseEquations, transposed: sparse.csr_array, frequency_hz: float, start: NDArray
-) -> ModeCluster:
-    """The modes nearest a frequency, one for each column of `start`. `transposed` is Gᵀ."""
-    g = matrices.g_of_unknowns
-    square = (2 * np.pi * frequency_hz) ** 2 * JUST_BELOW
-    stiffness, mass = matrices.linearised(square)
-    shifted = transposed @ (stiffness + 1j * REGULARISER * square * mass) @ g
-    factor = splu(shifted.T)  # It is symmetric, and its transpose is already in compressed columns.
+def _clusters(estimates: NDArray, is_left: NDArray) -> list[NDArray]:
+    """The indices of each run of close modes in which some mode is left to polish."""
+    gaps = np.flatnonzero(np.diff(estimates) > CLOSE * estimates[1:])
+    return [run for run in np.split(np.arange(len(estimates)), gaps + 1) if is_left[run].any()]
 
-    shapes = factor.solve(transposed @ (mass @ (g @ start))).real
-    offsets = None  # of each ω² from `square`
-    for _ in range(MAX_ITERATIONS):
-        shapes, _ = np.linalg.qr(shapes)
-        q = g @ shapes
-        forces = stiffness @ q
-        momenta = mass @ q
-        previous = offsets
-        offsets, mix = scipy.linalg.eigh(q.T @ forces, q.T @ momenta)
-        shapes = shapes @ mix
-        if previous is not None and np.abs(offsets - previous).max() <= SETTLED * square:
-            if np.abs(offsets).max() > TOO_FAR * square:
+
+def _batches(clusters: list[NDArray]) -> Iterator[list[NDArray]]:
+    """As many clusters at a time as fit in the lanes of one factor; or one that is larger."""
+    batch: list[NDArray] = []
+    for cluster in clusters:
+        if batch and sum(map(len, batch)) + len(cluster) > WIDTH:
+            yield batch
+            batch = []
+        batch.append(cluster)
+    yield batch
+
+
+def _iterate(pencil: Pencil, clusters: list[NDArray]) -> tuple[NDArray, NDArray, NDArray]:
+    """From estimates of some clusters' squares: their squares, and their shapes and reactions as columns."""
+    system = pencil.matrices.system
+    estimates = np.concatenate(clusters)
+    spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, clusters)]))]
+    shifted = _ShiftedPencil(pencil, JUST_BELOW * estimates)
+
+    x = np.zeros((system.columns, len(estimates)))
+    x[system.unknowns] = np.random.default_rng(0).standard_normal((len(system.unknowns), len(estimates)))
+    _, momenta = shifted.products(x, estimates)
+    x = shifted.solve(momenta)
+    squares = estimates
+    for iteration in range(1, MAX_ITERATIONS + 1):
+        previous = squares
+        try:
+            squares, residuals = _rayleigh_ritz(shifted, x, previous, spans)
+        except ValueError:  # Rounding has left shapes that are not finite, or that move no mass.
+            break
+        if (np.abs(squares - estimates) > TOO_FAR * estimates).any():
+            if iteration == MAX_ITERATIONS:
                 break
-            return ModeCluster(np.sqrt(square + offsets) / (2 * np.pi), matrices, shapes)
-        # A correction by the residual, unlike a plain solve, sheds the matrix's rounding errors.
-        residual = transposed @ (forces @ mix - momenta @ mix * offsets)
-        shapes = shapes - factor.solve(residual).real
+            squares = estimates
+        elif iteration > 1:
+            change = np.abs(squares / previous - 1).max()
+            if change <= (TOLERANCE if iteration == MAX_ITERATIONS else CONVERGED):
+                return squares, x, residuals
+        # A correction by the residual, unlike a plain solve, sheds the factor's rounding errors.
+        x -= shifted.solve(residuals)
     raise ModelError(
-        f"rounding errors swamp the mode near {frequency_hz:.3g} Hz: the frame is nearly a mechanism, or a beam is "
-        "cut into thousands of members (one exact member will do)"
+        f"rounding errors swamp the mode near {in_hertz(estimates)[0]:.3g} Hz: the frame is nearly a mechanism, or a "
+        "beam is cut into thousands of members (one exact member will do)"
     )
+
+
+class _ShiftedPencil:
+    """A pencil for any number of vectors, each with a shift of its own. It takes them eight at a time."""
+
+    def __init__(self, pencil: Pencil, shifts: NDArray) -> None:
+        self.unknowns = pencil.matrices.system.unknowns
+        self._pencil = pencil
+        self._shifts = shifts
+        self._parts = [slice(first, first + WIDTH) for first in range(0, len(shifts), WIDTH)]
+        self._factorised: slice | None = None
+
+    def solve(self, forces: NDArray) -> NDArray:
+        """A⁻¹ times each vector, at its shift."""
+        motions = np.empty_like(forces)
+        for part in self._parts:
+            if part is not self._factorised:
+                self._pencil.factorise(self._shifts[part])
+                self._factorised = part
+            motions[:, part] = self._pencil.solve(forces[:, part])
+        return motions
+
+    def products(self, x: NDArray, squares: NDArray) -> tuple[NDArray, NDArray]:
+        """As `Pencil.products`."""
+        forces = np.empty_like(x)
+        momenta = np.empty_like(x)
+        for part in self._parts:
+            forces[:, part], momenta[:, part] = self._pencil.products(x[:, part], squares[part])
+        return forces, momenta
+
+
+def _rayleigh_ritz(
+    shifted: _ShiftedPencil, x: NDArray, squares: NDArray, spans: list[slice]
+) -> tuple[NDArray, NDArray]:
+    """Turn each span of the columns of `x` into the best shapes within it. Returns their squares and residuals."""
+    centres = np.empty_like(squares)  # where each cluster's equations are linearised
+    for span in spans:
+        x[shifted.unknowns, span], _ = np.linalg.qr(x[shifted.unknowns, span])
+        centres[span] = squares[span].mean()
+    forces, momenta = shifted.products(x, centres)
+    offsets = np.empty_like(squares)
+    for span in spans:
+        basis = x[:, span]
+        offsets[span], mix = scipy.linalg.eigh(basis.T @ forces[:, span], basis.T @ momenta[:, span])
+        x[:, span] = basis @ mix
+        forces[:, span] = forces[:, span] @ mix - momenta[:, span] @ mix * offsets[span]
+    return centres + offsets, forces
