@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from truss.backends.exact.estimates import estimate_squares
 from truss.backends.exact.kernels.tracing import WIDTH
 from truss.backends.exact.mode_kernels.arrays import (
     BELOW_HIGH,
@@ -17,9 +18,13 @@ from truss.backends.exact.mode_kernels.arrays import (
     NUMBER,
     POLISHED,
 )
+from truss.backends.exact.mode_kernels.brackets import BESIDE
 from truss.backends.exact.pencil import Pencil
 
 RUNGS = np.arange(1, WIDTH) / WIDTH
+# Estimates pay for their work in NumPy on a mesh with so many unknowns, if it is asked for so many modes.
+LARGE = 800
+WORTH_ESTIMATING = range(6, 101)
 
 
 class Bound(NamedTuple):
@@ -57,13 +62,28 @@ def locate(pencil: Pencil, modes: range, low: Bound, high: Bound, *, with_shapes
     brackets[:, BELOW_HIGH] = high.below
     brackets[:, DOUBT] = np.inf
     shapes, reactions = np.zeros((2, len(modes) if with_shapes else 0, pencil.matrices.system.columns))
-    pencil.search(brackets, high.square, shapes, reactions)
+    planned = _plan(pencil, modes, low, high)
+    if len(planned):
+        pencil.factorise(planned[:WIDTH])
+    pencil.search(brackets, planned[WIDTH:], high.square, shapes, reactions)
 
     found = brackets.T
     is_inside = (found[LOW] < found[GUESS]) & (found[GUESS] < found[HIGH])
     squares = np.where(is_inside, found[GUESS], (found[LOW] + found[HIGH]) / 2)
     sharers = modes.start - int(found[BELOW_LOW, 0]), int(found[BELOW_HIGH, -1]) - modes.stop
     return Located(squares, found[POLISHED] > 0, shapes, reactions, sharers)
+
+
+def _plan(pencil: Pencil, modes: range, low: Bound, high: Bound) -> NDArray:
+    """A shift just above an estimate of each mode, so that one count isolates it; or none, if that would not pay."""
+    if len(pencil.matrices.system.unknowns) < LARGE or len(modes) not in WORTH_ESTIMATING:
+        return np.empty(0)
+    squares, counts = pencil.counted()
+    numbers = modes.start + len(modes) * (np.arange(WIDTH) + 0.5) / WIDTH
+    shifts = np.interp(numbers, [low.below, *counts], np.array([low.square, *squares]) ** 0.25) ** 4
+    estimates = estimate_squares(pencil, shifts, low.square, high.square, len(modes))
+    # Rounding drops the last digits, which may depend on how many threads NumPy has.
+    return (estimates * (1 + BESIDE)).astype(np.float32).astype(float)
 
 
 def as_square(frequency_hz: float) -> float:

@@ -59,9 +59,13 @@ class Pencil:
                 return counts.astype(int)
         return (self._pivots()[:, PIVOT, : len(squares)] < 0).sum(axis=0)
 
-    def search(self, brackets: NDArray, top: float, shapes: NDArray, reactions: NDArray) -> None:
+    def counted(self) -> tuple[NDArray, NDArray]:
+        """The eight squares that were last factorised, and the count below each."""
+        return self._trials[SHIFT].copy(), self._trials[COUNT].copy()
+
+    def search(self, brackets: NDArray, planned: NDArray, top: float, shapes: NDArray, reactions: NDArray) -> None:
         """Run `mode_kernels.search.search`, from the squares that were last factorised."""
-        self._run(search, len(brackets), brackets, SEEDS, top, shapes, reactions)
+        self._run(search, len(brackets), brackets, planned, SEEDS, top, shapes, reactions)
 
     def solve(self, forces: NDArray) -> NDArray:
         """A⁻¹ times each vector, at the square that was factorised in its place. Every port is held at zero."""

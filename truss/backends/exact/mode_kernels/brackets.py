@@ -81,13 +81,14 @@ def _cut(bracket: NDArray, shifts: NDArray, jitter: float) -> None:
         if is_alone:
             distance = max(min(BESIDE * guess, room / 16), 4 * bracket[GUESS_NOISE])
         elif room > 4 * BESIDE * guess:
-            distance = max(BESIDE * guess, 4 * bracket[GUESS_NOISE], bracket[DOUBT])
+            distance = max(BESIDE * guess, 4 * bracket[GUESS_NOISE])
         else:  # It seems to be repeated.
-            distance = max(CLOSED / 3 * guess, bracket[DOUBT])
+            distance = CLOSED / 3 * guess
         if distance < room / 2:
             shifts[0] = guess + side * distance
             used = 1
-            if not is_alone and len(shifts) > 1 and low < guess - side * distance < high:
+            is_sure = bracket[DOUBT] < distance
+            if is_sure and not is_alone and len(shifts) > 1 and low < guess - side * distance < high:
                 shifts[1] = guess - side * distance
                 used = 2
             bracket[GUESSES_TRIED] += 1

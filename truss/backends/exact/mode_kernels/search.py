@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from truss.backends.exact.kernels.arrays import Equations, Work
 from truss.backends.exact.kernels.tracing import WIDTH
-from truss.backends.exact.mode_kernels.arrays import MODAL_MASS, PRODUCTS, SHAPE
+from truss.backends.exact.mode_kernels.arrays import MODAL_MASS, PRODUCTS, SHAPE, SHIFT
 from truss.backends.exact.mode_kernels.brackets import choose_shifts, is_worth_polishing, narrow, offer
 from truss.backends.exact.mode_kernels.compiler import entry_point, kernel
 from truss.backends.exact.mode_kernels.pencil import factorise_and_count
@@ -21,6 +21,7 @@ def search(
     work: Work,
     trials: NDArray,
     brackets: NDArray,
+    planned: NDArray,
     seeds: NDArray,
     top: float,
     shapes: NDArray,
@@ -28,7 +29,8 @@ def search(
 ) -> None:
     """Polish each mode in `brackets`, or else close its bracket. `trials` comes with a first factor's counts.
 
-    A polished mode gets its row of `shapes` and of `reactions`, each (modes, columns), unless they are empty.
+    The `planned` shifts are tried next, in order. A polished mode gets its row of `shapes` and of `reactions`, each
+    (modes, columns), unless they are empty.
     """
     turn = 0
     stalls = 0
@@ -41,8 +43,12 @@ def search(
                     if offer(brackets[mode], trials, lane) and len(shapes):
                         _keep(work.ByColumn, lane, trials[MODAL_MASS, lane], shapes[mode], reactions[mode])
         turn += 1
-        if not choose_shifts(brackets, trials, top, turn):
+        ahead = min(len(planned), WIDTH)
+        if ahead < WIDTH and not choose_shifts(brackets, trials, top, turn):
             break
+        for i in range(ahead):
+            trials[SHIFT, WIDTH - ahead + i] = planned[i]
+        planned = planned[ahead:]
         factorise_and_count(equations, work, trials)
 
 
