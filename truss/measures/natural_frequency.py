@@ -35,5 +35,5 @@ class NaturalFrequency(Measure):
 
     def _sensitivities(self, xy: NDArray, values: Values) -> Sensitivities:
         mode = self._finder.elastic_mode(self._moved(xy, values), self.mode, with_shapes=True)
-        by_xy, by_property = self._finder.gradient(mode)
+        by_xy, by_property = self._finder.gradient(mode, by_properties=bool(values))
         return Sensitivities(float(mode.frequencies_hz[0]), by_xy, self._finder.properties.chain(values, by_property))

@@ -18,16 +18,17 @@ from truss.backends.exact.mode_kernels.arrays import (
     NUMBER,
     POLISHED,
 )
-from truss.backends.exact.mode_kernels.brackets import BESIDE
+from truss.backends.exact.mode_kernels.brackets import BESIDE, CLOSED
 from truss.backends.exact.pencil import Pencil
 
+CLOSE = 20 * CLOSED  # Modes whose squares differ by less than this share may be polished together.
 RUNGS = np.arange(1, WIDTH) / WIDTH
 # Estimates pay for their work in NumPy on a mesh with so many unknowns, if it is asked for so many modes.
 LARGE = 800
 WORTH_ESTIMATING = range(6, 101)
 
 
-class Bound(NamedTuple):
+class RangeEnd(NamedTuple):
     """An end of a range of ω², and how many modes lie below it."""
 
     square: float
@@ -41,19 +42,19 @@ class Located(NamedTuple):
     is_polished: NDArray
     shapes: NDArray  # (modes, columns), of the polished modes. It has no rows unless they were asked for.
     reactions: NDArray  # likewise
-    sharers: tuple[int, int]  # How many unwanted modes lie in the first one's bracket, and in the last one's.
+    neighbours: tuple[int, int]  # How many unwanted modes must be iterated with the first, and with the last.
 
 
-def count_up_to(pencil: Pencil, low: float, high: float) -> Bound:
+def count_up_to(pencil: Pencil, low: float, high: float) -> RangeEnd:
     """Count at `high`. The other lanes count at even steps of wavenumber from `low`, to give `locate` its start."""
     start = low**0.25
     squares = np.full(WIDTH, high)
     squares[:-1] = (start + (high**0.25 - start) * RUNGS) ** 4
-    return Bound(high, int(pencil.factorise(squares)[-1]))
+    return RangeEnd(high, int(pencil.factorise(squares)[-1]))
 
 
-def locate(pencil: Pencil, modes: range, low: Bound, high: Bound, *, with_shapes: bool = False) -> Located:
-    """Find some modes, numbered from 0, that lie between two bounds. `count_up_to` must just have given `high`."""
+def locate(pencil: Pencil, modes: range, low: RangeEnd, high: RangeEnd, *, with_shapes: bool = False) -> Located:
+    """Find some modes, numbered from 0, that lie in a range. `count_up_to` must just have given `high`."""
     brackets = np.zeros((len(modes), BRACKET_COLUMNS))
     brackets[:, NUMBER] = modes
     brackets[:, LOW] = low.square
@@ -70,11 +71,16 @@ def locate(pencil: Pencil, modes: range, low: Bound, high: Bound, *, with_shapes
     found = brackets.T
     is_inside = (found[LOW] < found[GUESS]) & (found[GUESS] < found[HIGH])
     squares = np.where(is_inside, found[GUESS], (found[LOW] + found[HIGH]) / 2)
-    sharers = modes.start - int(found[BELOW_LOW, 0]), int(found[BELOW_HIGH, -1]) - modes.stop
-    return Located(squares, found[POLISHED] > 0, shapes, reactions, sharers)
+    is_polished = found[POLISHED] > 0
+    before = after = 0
+    if (modes.start > low.below and not is_polished[0]) or (modes.stop < high.below and not is_polished[-1]):
+        below, above = pencil.factorise(squares[[0, -1]] * [1 - CLOSE, 1 + CLOSE]).tolist()
+        before = max(modes.start - below, 0)
+        after = max(above - modes.stop, 0)
+    return Located(squares, is_polished, shapes, reactions, (before, after))
 
 
-def _plan(pencil: Pencil, modes: range, low: Bound, high: Bound) -> NDArray:
+def _plan(pencil: Pencil, modes: range, low: RangeEnd, high: RangeEnd) -> NDArray:
     """A shift just above an estimate of each mode, so that one count isolates it; or none, if that would not pay."""
     if len(pencil.matrices.system.unknowns) < LARGE or len(modes) not in WORTH_ESTIMATING:
         return np.empty(0)

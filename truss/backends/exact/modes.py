@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from truss.backends.exact.counting import Bound, as_square, count_up_to, in_hertz, locate
+from truss.backends.exact.counting import RangeEnd, as_square, count_up_to, in_hertz, locate
 from truss.backends.exact.fields import SolvedPart
 from truss.backends.exact.gauges import reaction_gauges
 from truss.backends.exact.limits import check_memory, check_mode_work
@@ -98,11 +98,13 @@ class ModeFinder:
             return np.sort(in_hertz(locate(pencil, modes, low, high).squares)) if modes else np.empty(0)
 
     @np.errstate(under="ignore")
-    def gradient(self, mode: ModeSet) -> Gradient:
-        """The derivatives of a simple frequency in hertz, by the coordinates and by the properties."""
+    def gradient(self, mode: ModeSet, *, by_properties: bool) -> Gradient:
+        """The derivatives of a simple frequency in hertz, by the coordinates and perhaps by the properties."""
         frequency_hz = mode.frequencies_hz[0]
         with Pencil(mode.matrices) as pencil:
-            by_xy, by_property = pencil.derivatives(mode.shapes[0], as_square(frequency_hz))
+            by_xy, by_property = pencil.derivatives(
+                mode.shapes[0], as_square(frequency_hz), by_properties=by_properties
+            )
         slope = 1 / (8 * np.pi**2 * frequency_hz)  # of f by ω²
         return slope * by_xy, slope * by_property
 
@@ -135,7 +137,7 @@ class ModeFinder:
         self, snapshot: Snapshot, zeros: int, start: int, stop: float, below_hz: float, *, with_shapes: bool
     ) -> Iterator[ModeSet]:
         """The modes from `start` to before `stop`, counted from 0, as far as they lie below a frequency."""
-        low = Bound(0.0, zeros)
+        low = RangeEnd(0.0, zeros)
         top_hz = first_top(snapshot)
         pieces = None
         while start < stop:
@@ -147,7 +149,7 @@ class ModeFinder:
             start += len(here)
             if start >= stop or top_hz >= below_hz:
                 return
-            low = Bound(high.square, max(high.below, low.below))
+            low = RangeEnd(high.square, max(high.below, low.below))
             top_hz = next_top(top_hz, high.below, len(here))
             pieces = steady_pieces(snapshot, min(top_hz, below_hz))
 

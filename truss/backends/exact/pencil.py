@@ -81,7 +81,7 @@ class Pencil:
         both = self._work.ByColumn[PRODUCTS, :, :, : len(squares)]
         return both[:, REAL].copy(), both[:, IMAGINARY].copy()
 
-    def derivatives(self, shape: NDArray, square: float) -> Gradient:
+    def derivatives(self, shape: NDArray, square: float, *, by_properties: bool) -> Gradient:
         """Those of shapeᵀ·A·shape. For a simple mode of unit modal mass, they are the derivatives of its square.
 
         It is a quadratic form, so sums of a repeated root's shapes give the terms that couple them.
@@ -93,7 +93,7 @@ class Pencil:
         self._work.ByColumn[MOTIONS, :, REAL, 0] = shape
         snapshot = self.matrices.snapshot
         by_xy = np.empty(snapshot.xy.shape)
-        by_property = np.zeros(len(snapshot.properties))
+        by_property = np.zeros(len(snapshot.properties) if by_properties else 0)
         differentiate_mode(self._equations.geometry, self._equations.waves, self._work, by_xy, by_property)
         return by_xy, by_property
 

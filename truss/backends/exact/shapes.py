@@ -11,7 +11,7 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from truss.backends.exact.counting import Located, in_hertz
+from truss.backends.exact.counting import CLOSE, Located, in_hertz
 from truss.backends.exact.kernels.tracing import WIDTH
 from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.mechanisms import null_space
@@ -20,14 +20,13 @@ from truss.backends.exact.pencil import Pencil
 from truss.errors import ModelError
 
 # These are shares of ω².
-CLOSE = 20 * CLOSED  # Modes this close belong to one cluster.
 JUST_BELOW = 1 - 2 * CLOSED  # where A is factorised
 CONVERGED = 1e-13  # A cluster's iteration ends when its squares change by no more.
 TOLERANCE = 1e-7  # Where rounding prevents that, they must change by no more than this.
 TOO_FAR = 0.05  # Rayleigh's quotient and the count disagree if they differ by this much.
 
 MAX_ITERATIONS = 12
-MOST_SHARERS = 16  # So many unwanted modes on either side may join a cluster.
+MOST_NEIGHBOURS = 16  # So many unwanted modes on either side may join a cluster.
 
 
 class ModeSet(NamedTuple):
@@ -57,9 +56,9 @@ def rigid_modes(matrices: SparseEquations) -> ModeSet:
 
 def completed(pencil: Pencil, located: Located) -> ModeSet:
     """The located modes, with every one polished. It writes into `located`."""
-    squares, is_polished, shapes, reactions, sharers = located
+    squares, is_polished, shapes, reactions, neighbours = located
     if not is_polished.all():
-        before, after = (min(count, MOST_SHARERS) for count in sharers)
+        before, after = (min(count, MOST_NEIGHBOURS) for count in neighbours)
         estimates = np.pad(squares, (before, after), mode="edge")
         is_left = np.pad(~is_polished, (before, after))
         for batch in _batches(_clusters(estimates, is_left)):
@@ -115,7 +114,7 @@ def _iterate(pencil: Pencil, clusters: list[NDArray]) -> tuple[NDArray, NDArray,
         elif iteration > 1:
             change = np.abs(squares / previous - 1).max()
             if change <= (TOLERANCE if iteration == MAX_ITERATIONS else CONVERGED):
-                return squares, x, residuals
+                return _at_own_squares(shifted, x, squares)
         # A correction by the residual, unlike a plain solve, sheds the factor's rounding errors.
         x -= shifted.solve(residuals)
     raise ModelError(
@@ -169,3 +168,10 @@ def _rayleigh_ritz(
         x[:, span] = basis @ mix
         forces[:, span] = forces[:, span] @ mix - momenta[:, span] @ mix * offsets[span]
     return centres + offsets, forces
+
+
+def _at_own_squares(shifted: _ShiftedPencil, x: NDArray, squares: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """What `_iterate` returns. The mass matrix changes across a cluster, so each shape is scaled by its own."""
+    forces, momenta = shifted.products(x, squares)
+    scales = (x * momenta).sum(axis=0) ** -0.5
+    return squares, scales * x, scales * forces

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from truss.backends.exact.kernels import elements
 from truss.backends.exact.kernels.arrays import COORDINATES, FORCES, PIVOT, PIVOT_SLOTS, Equations, Waves, Work
 from truss.backends.exact.kernels.compiler import LANES, NOTHING, REAL_SLOTS, Lanes, Slots, traced
-from truss.backends.exact.kernels.factor import assemble, factorise, solve
+from truss.backends.exact.kernels.factor import factorise, solve
 from truss.backends.exact.kernels.geometry import place
 from truss.backends.exact.kernels.lanes import clear, lanes, slots
 from truss.backends.exact.kernels.tracing import VECTOR, Number
@@ -72,12 +72,10 @@ def prepare(equations: Equations, work: Work, xy: NDArray, properties: NDArray) 
 @entry_point
 def factorise_and_count(equations: Equations, work: Work, trials: NDArray) -> None:
     """Factorise A at each trial's `SHIFT`, and write its `COUNT`."""
-    pattern = equations.pattern
     factor = real_slots(work.Factor)
     pivots = real_slots(work.Pivots)
     _fill_stiffness(equations.waves, work, real_slots(trials)[SHIFT], boolean(True))
-    assemble(pattern.term_slots, pattern.extra_entries, work.term_weights, slots(work.D), factor)
-    factorise(pattern, work.position, work.stop, factor, pivots)
+    factorise(equations.pattern, work.term_weights, work.position, work.stop, slots(work.D), factor, pivots)
     count = lanes(0.0)
     for j in range(len(work.Pivots)):
         count += _is_negative(pivots[PIVOT_SLOTS * j + PIVOT])
