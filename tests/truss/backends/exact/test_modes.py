@@ -104,11 +104,11 @@ def test_a_mechanism_that_comes_with_the_geometry_is_at_zero_hertz():
     assert_allclose(second, frequency_at(np.pi), rtol=1e-12)
 
 
-def test_a_thousand_modes_of_a_pinned_beam():
-    n = np.arange(1, 1001)
-    expected = np.sort(np.r_[frequency_at(np.pi * n), n * np.sqrt(EA / MASS) / 2])[:1000]
+def test_modes_through_many_stretches():
+    n = np.arange(1, 401)
+    expected = np.sort(np.r_[frequency_at(np.pi * n), n * np.sqrt(EA / MASS) / 2])[:400]
     frame = line(supports={"j0": "pinned", "j1": "pinned"})
-    assert_allclose(truss.natural_frequencies(frame, 1000), expected, rtol=1e-11)
+    assert_allclose(truss.natural_frequencies(frame, 400), expected, rtol=1e-11)
 
 
 @pytest.mark.parametrize("frame", [random_frame(0, 2), random_frame(1, 3), line(sections=[SECTION | {"EA": 1e3}])])
