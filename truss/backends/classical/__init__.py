@@ -2,5 +2,6 @@
 
 A frame becomes a `mesh` of `elements`. `coordinates` changes its unknowns so that rounding loses nothing, and
 `equations` states the dynamic stiffness in those. The `solvers` and the `eigensolver` give `fields`. The ways in are
-`finite_elements`, for a mesh that the user chooses, and `modal`, which refines its own.
+`finite_elements`, for a mesh that the user chooses, and `modal`, which refines its own. For a modal sum, `mode_choice`
+picks the modes, usually those that `krylov` finds from the loads, and `modal_solver` adds them up.
 """

@@ -1,6 +1,7 @@
 """Where a frame's members are cut into elements."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class Cuts:
         self.nodes = [_nodes(choice) for choice in choices.values()]
         self.first = np.cumsum([0, *counts])
         self.owner = np.repeat(np.arange(len(counts)), counts)
-        self.shares = np.concatenate([[], *map(np.diff, self.nodes)])
+        self.shares = np.concatenate([[], *(nodes[1:] - nodes[:-1] for nodes in self.nodes)])
         self.member_index = {name: index for index, name in enumerate(frame.members)}
 
     def elements_of(self, member: str) -> NDArray:
@@ -51,6 +52,14 @@ class Cuts:
         inside = np.searchsorted(nodes[1:-1], at, side="right")
         return self.first[index] + inside, (at - nodes[inside]) / np.diff(nodes)[inside]
 
+    def locate_in_all(self, at: NDArray) -> tuple[NDArray, NDArray]:
+        """`locate` in every member: both are (members, points)."""
+        starts = np.concatenate([[], *(nodes[:-1] for nodes in self.nodes)])
+        nodes_passed = np.zeros((len(self.nodes), len(at)), int)
+        np.add.at(nodes_passed, self.owner, starts[:, None] <= at)
+        elements = self.first[:-1, None] + nodes_passed - 1
+        return elements, (at - starts[elements]) / self.shares[elements]
+
 
 def _by_member(frame: Frame, division: Division) -> dict[str, int | Sequence[float]]:
     if not isinstance(division, Mapping):
@@ -66,7 +75,7 @@ def _count(member: str, choice: int | Sequence[float]) -> int:
         return int(choice)
     fractions = np.asarray(choice)
     are_numbers = fractions.ndim == 1 and np.issubdtype(fractions.dtype, np.number)
-    if are_numbers and np.all(np.diff(fractions, prepend=0, append=1) > 0):
+    if are_numbers and all(before < after for before, after in pairwise([0, *fractions.real.tolist(), 1])):
         return len(fractions) + 1
     raise ModelError(
         f"member {member!r} needs a whole number of elements, or rising fractions between 0 and 1, not {choice!r}"
@@ -76,4 +85,4 @@ def _count(member: str, choice: int | Sequence[float]) -> int:
 def _nodes(choice: int | Sequence[float]) -> NDArray:
     if isinstance(choice, int | np.integer):
         return np.arange(choice + 1) / choice
-    return np.r_[0.0, choice, 1.0]
+    return np.array([0.0, *choice, 1.0])

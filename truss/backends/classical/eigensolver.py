@@ -8,6 +8,7 @@ from scipy import linalg
 
 from truss.backends.classical import refusals
 from truss.backends.classical.algebra import times
+from truss.backends.classical.directions import Directions
 from truss.backends.classical.equations import WORST_MASS_ROUNDING, Harmonics, MeshEquations
 from truss.backends.classical.lanczos import LARGEST_SHARE, SPARE, lowest_by_slices
 from truss.backends.classical.subspace import Basis, ElasticSubspace, joined
@@ -17,9 +18,6 @@ DENSE_SIZE = 500  # Up to this many unknowns, all modes cost less than a few by 
 LARGEST_DENSE_SIZE = 1_200  # Ctrl-C cannot stop a dense solution, so it must stay short.
 MAX_VECTOR_ENTRIES = 25_000_000
 SAME_ROOT = 1e-6  # The relative difference in ω² within which modes are copies of one root.
-NOTHING_NEW = 1e-11  # The share of a shape that rounding leaves when the modes can make all of it.
-ORTHOGONAL = 1e-6  # The cosine from which one more projection leaves only rounding.
-MAX_PROJECTIONS = 6
 
 
 def check_mode_count(count: int, unknowns: int) -> None:
@@ -34,26 +32,29 @@ class EigenSolver:
     def __init__(self, equations: MeshEquations) -> None:
         self.equations = equations
         self.size = equations.unknowns
-        self._subspace = ElasticSubspace(equations)
-
-    @property
-    def dragged(self) -> Basis:
-        """The motions that only dashpots resist. They are no modes, but a sum of modes needs them."""
-        return self._subspace.dragged
+        self.subspace = ElasticSubspace(equations)
+        self._frequencies_below: dict[float, NDArray] = {}
 
     def count_below(self, eigenvalue: float) -> int:
         """How many modes have a smaller ω², or are at zero."""
-        return self._subspace.rigid.width + (self._subspace.count_below(eigenvalue) if eigenvalue else 0)
+        return self.subspace.rigid.width + (self.subspace.count_below(eigenvalue) if eigenvalue else 0)
+
+    def frequencies_below(self, top_hz: float) -> NDArray:
+        """The natural frequencies below `top_hz`."""
+        if top_hz not in self._frequencies_below:
+            modes = self.lowest(self.count_below((2 * np.pi * top_hz) ** 2))
+            self._frequencies_below[top_hz] = np.sqrt(modes.eigenvalues) / (2 * np.pi)
+        return self._frequencies_below[top_hz]
 
     def complete(self) -> Basis:
         """Every mode, and then the elastic motions that have no mass. For small meshes."""
-        return joined(self._subspace.rigid, self._all_elastic)
+        return joined(self.subspace.rigid, self._all_elastic)
 
     def lowest(self, count: int) -> Basis:
         """The lowest `count` modes, or all if there are fewer."""
         count = min(count, self.size)
         check_mode_count(count, self.size)
-        rigid = self._subspace.rigid
+        rigid = self.subspace.rigid
         modes = joined(rigid, self._elastic(count - rigid.width)) if count > rigid.width else rigid
         lowest = modes.take(np.flatnonzero(modes.masses > 0)[:count])
         # A motion counts as massless within rounding. That must not be enough to hide a mode among these.
@@ -83,57 +84,29 @@ class EigenSolver:
         """Their vectors at unit mass. On a fine mesh, rounding has left them slightly short of orthogonal."""
         if np.any(self.equations.mass_rounding(modes.vectors) > WORST_MASS_ROUNDING * modes.masses):
             raise refusals.swamped(self.equations.mesh.frame, "the modes")
-        factor = np.linalg.cholesky(times(modes.vectors.T, self._subspace.mass @ modes.vectors))
+        factor = np.linalg.cholesky(times(modes.vectors.T, self.subspace.mass @ modes.vectors))
         return times(modes.vectors, linalg.solve_triangular(factor, np.eye(modes.width), lower=True).T)
 
     def with_residuals(self, modes: Basis, shapes: NDArray) -> Basis:
         """Add, as pseudo-modes, the parts of the columns of `shapes` that the lowest `modes` cannot make."""
-        subspace = self._subspace
+        subspace = self.subspace
         elastic = modes.take(modes.stiffnesses > 0)
         known = elastic.vectors[subspace.strained] / np.sqrt(elastic.stiffnesses)
-        extra = self._new_directions(known, shapes[subspace.strained])
-        if not extra.size:
-            return modes
-        _, mixes = linalg.eigh(times(extra.T, subspace.momenta(extra)))
+        directions = Directions(subspace.stiffness, known)
+        for shape in shapes[subspace.strained].T:
+            directions.add(shape, subspace.stiffness.forces(shape))
         heaviest = 1 / elastic.eigenvalues.min(initial=np.inf)
-        return joined(modes, subspace.modes_among(times(extra, mixes), heaviest))
-
-    def _new_directions(self, known: NDArray, shapes: NDArray) -> NDArray:
-        """Columns that are orthonormal in K, to each other and to `known`, and complete the span of `shapes`."""
-        count = known.shape[1]
-        directions = np.empty((count + shapes.shape[1], len(known)))
-        directions[:count] = known.T
-        for shape in shapes.T:
-            direction = self._new_direction(directions[:count], shape)
-            if direction is not None:
-                directions[count] = direction
-                count += 1
-        return directions[known.shape[1] : count].T
-
-    def _new_direction(self, directions: NDArray, shape: NDArray) -> NDArray | None:
-        """What the rows of `directions` leave of a shape, at unit length in K; or None if that is rounding error."""
-        stiffness = self._subspace.stiffness
-        least_energy = NOTHING_NEW**2 * (shape @ stiffness.forces(shape))
-        for _ in range(MAX_PROJECTIONS):  # One is not enough when most of the shape cancels.
-            forces = stiffness.forces(shape)
-            energy = shape @ forces
-            if energy <= least_energy:
-                break
-            shares = directions @ forces
-            shape = shape - shares @ directions
-            if shares @ shares <= ORTHOGONAL**2 * energy:
-                return shape / np.sqrt(energy)
-        return None
+        return joined(modes, subspace.modes_within(directions.rows[elastic.width :].T, heaviest))
 
     def _elastic(self, count: int) -> Basis:
-        size = self._subspace.size
+        size = self.subspace.size
         is_many = count + SPARE > LARGEST_SHARE * size
         if size <= DENSE_SIZE or (is_many and size <= LARGEST_DENSE_SIZE):
             return self._all_elastic
-        modes = lowest_by_slices(self._subspace, count, most_at_once=MAX_VECTOR_ENTRIES // size)
+        modes = lowest_by_slices(self.subspace, count, most_at_once=MAX_VECTOR_ENTRIES // size)
         return self._all_elastic if modes is None else modes
 
     @cached_property
     def _all_elastic(self) -> Basis:
-        check_mode_count(self._subspace.size, self._subspace.size)
-        return self._subspace.all_modes()
+        check_mode_count(self.subspace.size, self.subspace.size)
+        return self.subspace.all_modes()

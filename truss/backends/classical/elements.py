@@ -62,6 +62,8 @@ class BeamElements:
         (elements, deformations, deformations): the stiffness. Only the bubbles are coupled, and only to each other.
     inertia
         (elements, directions): mass or rotary inertia per length.
+    bubble_orders
+        Each bubble's place among those of its kind, from the smoothest at 0.
     """
 
     def __init__(self, dimension: int, lengths: NDArray, properties: Properties, bubbles: int) -> None:
@@ -76,7 +78,7 @@ class BeamElements:
         self.size = 2 * directions + all_bubbles
         self.deformations = directions + all_bubbles
         self.degrees = CUBIC_DEGREES + bubbles
-        self._next_bubble = directions
+        self.bubble_orders: list[int] = []
 
         self.deformation = np.zeros((count, self.deformations, self.size))
         self.deformation[:, directions:, 2 * directions :] = np.eye(all_bubbles)
@@ -98,7 +100,7 @@ class BeamElements:
     @cached_property
     def mass(self) -> NDArray:
         """The consistent mass matrices: (elements, size, size)."""
-        motion = self.motion(slice(None))
+        motion = self.unit_motions
         return self._integral(motion, self.inertia[:, :, None, None] * motion)
 
     @cached_property
@@ -110,9 +112,10 @@ class BeamElements:
                 lever[self._dofs.index(plane.about), self._dofs.index(plane.across)] = -plane.sign
         return lever
 
-    def motion(self, which: Selection) -> NDArray:
-        """Some elements' motion per unit of each coefficient: (elements, directions, degrees, size)."""
-        return self.motion_from(which, np.eye(self.size)[None], self.deformation[which])
+    @cached_property
+    def unit_motions(self) -> NDArray:
+        """The motion per unit of each coefficient: (elements, directions, degrees, size)."""
+        return self.motion_from(slice(None), np.eye(self.size)[None], self.deformation)
 
     def motion_at(self, element: int, fraction: float) -> NDArray:
         """The motion of one point per unit of each coefficient: (directions, size)."""
@@ -120,8 +123,7 @@ class BeamElements:
         if fraction in (0, 1):  # Exactly, so that a load on a support moves nothing.
             return self.can_move[element, :, None] * np.eye(directions, self.size, k=int(fraction) * directions)
         [terms] = polynomials.values_at(np.array([fraction]), self.degrees)
-        [motion] = self.motion(np.array([element]))
-        return terms @ motion
+        return terms @ self.unit_motions[element]
 
     def motion_from(self, which: Selection, coefficients: NDArray, deformations: NDArray) -> NDArray:
         """Some elements' motion (elements, directions, degrees, n), given n columns of both for each element."""
@@ -202,8 +204,9 @@ class BeamElements:
 
     def _take_bubbles(self, count: int) -> slice:
         """The next `count` deformations that no bubble has yet."""
-        self._next_bubble += count
-        return slice(self._next_bubble - count, self._next_bubble)
+        first = len(self._dofs) + len(self.bubble_orders)
+        self.bubble_orders += range(count)
+        return slice(first, first + count)
 
     def _series(self, powers: tuple[float, ...]) -> NDArray:
         return polynomials.from_powers(powers, self.degrees)[:, None]

@@ -129,12 +129,14 @@ class MeshEquations:
         """What turns a motion into its acceleration, with the drag of damping in proportion to mass."""
         return harmonics.mass + self.alpha * harmonics.viscous
 
-    def resistance(self, harmonics: Harmonics, motions: NDArray) -> NDArray:
+    def resistance(self, harmonics: Harmonics, motions: NDArray, *, dashpots: bool = True) -> NDArray:
         """The dynamic stiffness times some motions. Taken from deformations, it has no matrix's rounding errors."""
         mesh = self.mesh
         deformations = self.coordinates.strain @ motions
         forces = self.on_stiffness(harmonics, mesh.loss_factors) * (mesh.rigidity @ deformations)
-        forces += mesh.viscosities[:, None] * harmonics.viscous * deformations
+        if dashpots:
+            rows = mesh.dashpot_rows
+            forces[rows] += mesh.viscosities[rows, None] * harmonics.viscous * deformations[rows]
         return self._to_loads @ forces + self.on_mass(harmonics) * (self.mass @ motions)
 
     def mass_rounding(self, motions: NDArray) -> NDArray:

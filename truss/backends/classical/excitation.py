@@ -1,6 +1,7 @@
 """A load case on a mesh: consistent forces and prescribed motions, as vectors times powers of ω."""
 
 from collections import defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +71,7 @@ class Excitation:
         self._add_loads(case)
         self._add_base_motions(case)
         if self.spread.any():
-            means = mesh.elements.motion(slice(None))[:, :, 0]
+            means = mesh.elements.unit_motions[:, :, 0]
             element_forces[0] += np.einsum("e,ed,edc->ec", mesh.elements.lengths, self.spread, means)
         for power, forces in element_forces.items():
             plain_forces[power] += mesh.numbering.gather.T @ forces.ravel()
@@ -84,6 +85,26 @@ class Excitation:
         """Raise `ModelError` if the case has no meaning at one of them."""
         if min(self.motions, default=0) < 0 and not omega.all():
             raise ModelError("base_motions: a velocity or an acceleration has no response at 0 Hz")
+
+    @cached_property
+    def static_shapes(self) -> Terms:
+        """All coordinates when the base is moved slowly."""
+        return {power: self._static_shape(motion) for power, motion in self.motions.items()}
+
+    def followed(self, omega: NDArray) -> NDArray:
+        """The motions with which the frame would follow its base if it had no mass: (coordinates, frequencies)."""
+        if not self.motions:
+            return np.zeros((self._coordinates.size, len(omega)), complex)
+        return evaluate(self.static_shapes, omega, (self._coordinates.size,))
+
+    def _static_shape(self, motion: NDArray) -> NDArray:
+        strain = self._coordinates.strain
+        stiffness = self._coordinates.stiffness
+        shape = motion.copy()
+        for _ in range(2):  # The second pass takes out the rounding errors of the first.
+            loads = -(strain.T @ (self._mesh.rigidity @ (strain @ shape)))[stiffness.strained]
+            shape[stiffness.strained] += stiffness.solve(loads.real) + 1j * stiffness.solve(loads.imag)
+        return shape
 
     def _add_loads(self, case: str) -> None:
         for load in self._mesh.frame.loads:

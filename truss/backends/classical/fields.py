@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from truss.backends.classical import polynomials
-from truss.backends.classical.algebra import rows_of_blocks, times
+from truss.backends.classical.algebra import rows_of_blocks, scatter, times
 from truss.backends.classical.equations import Harmonics, MeshEquations
 from truss.backends.classical.excitation import Excitation, evaluate
 from truss.backends.classical.mesh import ElementMesh
@@ -46,6 +46,8 @@ class MeshFields:
         The modal damping, if there is any.
     is_in_balance
         False for a sum that is cut off. It does not balance its loads, so its forces come from its strains.
+    dashpot_forces
+        (dashpots, frequencies), if they are known. The stroke of a locked dashpot is lost in `motions`.
     """
 
     equations: MeshEquations
@@ -54,6 +56,7 @@ class MeshFields:
     excitation: Excitation | None = None
     drag: ModalDrag | None = None
     is_in_balance: bool = True
+    dashpot_forces: NDArray | None = None
 
     def joint_motions(self) -> NDArray:
         """The displacement of every joint, in global axes: (frequencies, joints, dofs)."""
@@ -84,6 +87,19 @@ class MeshFields:
         elements = np.unique(places)
         series = self._mesh.elements.motion_from(elements, self._coefficients(elements), self._deformations(elements))
         return _values(series, elements, places, fractions)
+
+    def member_motions(self, at: NDArray) -> NDArray:
+        """The displacement along every member, in its own axes: (frequencies, members, points, dofs)."""
+        mesh = self._mesh
+        beams = mesh.elements
+        places, fractions = mesh.cuts.locate_in_all(at)
+        terms = polynomials.values_at(fractions, beams.degrees)
+        weights = np.einsum("mpk,mpdkc->mpdc", terms, beams.unit_motions[places])
+        rows = np.arange(weights[..., 0].size).reshape(*weights.shape[:-1], 1)
+        columns = places[..., None, None] * beams.size + np.arange(beams.size)
+        gather = self.equations.coordinates.gather
+        sampled = scatter(weights, rows, columns, (rows.size, gather.shape[0])) @ gather
+        return (sampled @ self.motions).T.reshape(len(self._omega), *weights.shape[:-1])
 
     def member_force(self, member: str, at: NDArray) -> NDArray:
         """The force on the face towards the second joint, in the member's axes: (frequencies, points, dofs).
@@ -129,7 +145,8 @@ class MeshFields:
             noise = np.maximum(noise, np.outer(np.minimum(level / levels, 1), sizes[levels == level].max(axis=0)))
         noise[coordinates.unknowns :] = 0
         real, imaginary = np.random.default_rng(0).standard_normal((2, len(noise), 1))
-        return replace(self, motions=ROUNDING * noise * (real + 1j * imaginary), excitation=None, drag=None)
+        motions = ROUNDING * noise * (real + 1j * imaginary)
+        return replace(self, motions=motions, excitation=None, drag=None, dashpot_forces=None)
 
     @property
     def _mesh(self) -> ElementMesh:
@@ -173,7 +190,11 @@ class MeshFields:
         on_stiffness = self.equations.on_stiffness(self._harmonics, mesh.loss_factors[rows])
         stiffnesses = mesh.rigidity.diagonal()[rows, None] * on_stiffness
         stiffnesses = stiffnesses + mesh.viscosities[rows, None] * self._harmonics.viscous
-        return stiffnesses * (self.equations.coordinates.strain[rows] @ self.motions)
+        forces = stiffnesses * (self.equations.coordinates.strain[rows] @ self.motions)
+        if self.dashpot_forces is not None:
+            _, among_rows, among_dashpots = np.intersect1d(rows, mesh.dashpot_rows, return_indices=True)
+            forces[among_rows] = self.dashpot_forces[among_dashpots]
+        return forces
 
     def _forces_from_strain(self, elements: NDArray) -> NDArray:
         deformations = self._on_stiffness(elements) * self._deformations(elements)
@@ -184,7 +205,7 @@ class MeshFields:
         beams = self._mesh.elements
         shape = (len(elements), beams.size, len(self._omega))
         accelerations = self._accelerations(self._gather(elements)).reshape(shape)
-        inertia = beams.inertia[elements, :, None, None] * (beams.motion(elements) @ accelerations[:, None])
+        inertia = beams.inertia[elements, :, None, None] * (beams.unit_motions[elements] @ accelerations[:, None])
         growth = np.pad(inertia, ((0, 0), (0, 0), (0, 2), (0, 0)))  # Room for two integrations.
         if self.excitation:
             growth[:, :, 0] -= self.excitation.spread[elements, :, None]

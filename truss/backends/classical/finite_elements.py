@@ -10,9 +10,11 @@ from scipy import sparse
 from truss.backends.classical.division import Division
 from truss.backends.classical.eigensolver import DENSE_SIZE, LARGEST_DENSE_SIZE, EigenSolver
 from truss.backends.classical.equations import Matrices, MeshEquations
+from truss.backends.classical.excitation import Excitation
 from truss.backends.classical.fields import MeshFields
 from truss.backends.classical.mesh import ElementMesh
-from truss.backends.classical.modal_solver import ModalSolver, ModeChoice, choose_modes
+from truss.backends.classical.modal_solver import ModalSolver
+from truss.backends.classical.mode_choice import ModeChoice
 from truss.backends.classical.numbering import Unknown
 from truss.backends.classical.solvers import DirectSolver, MeshSolver
 from truss.errors import whole_number
@@ -87,9 +89,10 @@ class MeshModel:
         size = len(self._mesh.free)
         is_small = size <= (LARGEST_DENSE_SIZE if damping.modal_ratio else DENSE_SIZE)
         if damping.modes:
-            return ModalSolver(self._eigensolver, case, choose_modes(self._eigensolver, 0.0, AMPLE_LEVEL))
-        if is_small and (damping.modal_ratio or self._mesh.uniform_loss_factor is not None):
-            return ModalSolver(self._eigensolver, case, ModeChoice(self._eigensolver.complete(), np.empty(0)))
+            return ModeChoice(self._eigensolver, 0.0, AMPLE_LEVEL).sums(case).solver
+        if is_small and (damping.modal_ratio or not len(self._mesh.coupling_rows)):
+            excitation = Excitation(self._equations.coordinates, case)
+            return ModalSolver(self._eigensolver, excitation, self._eigensolver.complete())
         if damping.modal_ratio:
             return GrowingModalSolver(self._eigensolver, case)
         return DirectSolver(self._equations, case)
@@ -119,7 +122,7 @@ class GrowingModalSolver(MeshSolver):
     """For a mesh with too many modes to find them all: sums those that the highest frequency so far needs."""
 
     def __init__(self, eigensolver: EigenSolver, case: str) -> None:
-        super().__init__(eigensolver.equations, case)
+        super().__init__(eigensolver.equations, Excitation(eigensolver.equations.coordinates, case))
         self._eigensolver = eigensolver
         self._case = case
         self._solver: ModalSolver | None = None
@@ -129,6 +132,5 @@ class GrowingModalSolver(MeshSolver):
         highest_hz = frequencies_hz.max(initial=0)
         if self._solver is None or highest_hz > self._top_hz:
             self._top_hz = max(highest_hz, 1.5 * self._top_hz)
-            choice = choose_modes(self._eigensolver, self._top_hz, AMPLE_LEVEL)
-            self._solver = ModalSolver(self._eigensolver, self._case, choice)
+            self._solver = ModeChoice(self._eigensolver, self._top_hz, AMPLE_LEVEL).sums(self._case).solver
         return self._solver(frequencies_hz)

@@ -24,6 +24,7 @@ from truss.model.table import DOFS
 
 MAX_ENTRIES = 30_000_000  # Of all element matrices together: 200,000 textbook elements in 3-D.
 MAX_BUBBLES = 12
+BUBBLE_STEP = 2  # A symmetric bubble and an antisymmetric one, so that no motion is blind to the step.
 
 
 class GroundedEnd(NamedTuple):
@@ -71,6 +72,7 @@ class ElementMesh:
         ]
         longest = lengths.max(initial=0) or np.ptp(frame.xy, axis=0).max() or 1.0
         self.levers = np.where(self.numbering.is_rotation, longest, 1.0)
+        self.first_lump_row = len(lengths) * self.elements.deformations
         self.stretch = self._lump_rows()
         self._assemble(static)
 
@@ -82,12 +84,29 @@ class ElementMesh:
         return sparse.csr_array(of_elements + self.stretch.T @ (self.stretch * self.lump_masses[:, None]))
 
     @cached_property
-    def uniform_loss_factor(self) -> float | None:
-        """The loss factor of all the stiffness; or None where the damping couples the modes."""
-        distinct = np.unique(self.loss_factors[self.rigidity.diagonal() > 0])
-        if len(distinct) > 1 or self.viscosities.any():
-            return None
-        return float(distinct.max(initial=0))
+    def usual_loss_factor(self) -> float:
+        """The loss factor that most rows with stiffness have."""
+        distinct, counts = np.unique(self.loss_factors[self.rigidity.diagonal() > 0], return_counts=True)
+        return float(distinct[counts.argmax()]) if len(distinct) else 0.0
+
+    @cached_property
+    def dashpot_rows(self) -> NDArray:
+        """The rows that have viscosity."""
+        return np.flatnonzero(self.viscosities)
+
+    @cached_property
+    def coupling_rows(self) -> NDArray:
+        """The rows whose damping couples the modes: those of dashpots, and those with an unusual loss factor."""
+        is_unusual = (self.loss_factors != self.usual_loss_factor) & (self.rigidity.diagonal() > 0)
+        return np.flatnonzero(is_unusual | (self.viscosities > 0))
+
+    @cached_property
+    def is_finest_bubble(self) -> NDArray:
+        """Which of the `free` coordinates a mesh with `BUBBLE_STEP` fewer bubbles lacks. None, if it has too few."""
+        orders = np.array(self.elements.bubble_orders, int)
+        first_finest = orders.max(initial=0) + 1 - BUBBLE_STEP
+        bubbles = self.numbering.inner[:, 2 * len(self.frame.dofs) :]
+        return np.isin(self.free, bubbles[:, (orders >= first_finest) & (first_finest > 0)])
 
     def shaken(self, base: BaseMotion, joint: str) -> dict[int, float]:
         """How far a unit base motion moves each coordinate at which the ground holds a joint."""
@@ -170,7 +189,7 @@ class ElementMesh:
 
         resists = stiffnesses > 0
         if not static:
-            resists[of_elements.shape[0] :] |= (dashpots > 0) | (self.lump_masses > 0)
+            resists[self.first_lump_row :] |= (dashpots > 0) | (self.lump_masses > 0)
         holding = self._find_unknowns(strain[resists])
         # Each holding spring is about as stiff as the coordinates that it acts on.
         neighbours = holding.power(2) @ (strain.power(2).T @ stiffnesses / self.levers**4)

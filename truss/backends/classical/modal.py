@@ -1,8 +1,8 @@
 """The modal sum, refined in mesh and in modes until its answer settles."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from itertools import chain, pairwise
 from math import ceil, pi
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from truss.backends.classical.eigensolver import EigenSolver, check_mode_count
 from truss.backends.classical.equations import MeshEquations
 from truss.backends.classical.fields import MeshFields
 from truss.backends.classical.mesh import ElementMesh
-from truss.backends.classical.modal_solver import REACH, ModalSolver, choose_modes, mode_count
+from truss.backends.classical.mode_choice import REACH, CaseSums, ModeChoice, mode_count
 from truss.backends.classical.solvers import MeshSolver, check_response_size
 from truss.backends.classical.waves import modes_below, wavenumbers
 from truss.errors import ModelError
@@ -38,6 +38,7 @@ LEVELS = (
     Fineness(bubbles=8, radians=1.0, fewest=4),
     Fineness(bubbles=8, radians=0.5, fewest=8),
 )
+POINTWISE_LEVELS = LEVELS[1:]  # A result at single frequencies needs a finer mesh than a mean or a peak does.
 MAX_MODES_IN_REACH = 1_000
 SHORTEST_PIECE = 1e-8  # A load closer than this fraction to a node gets no node of its own.
 NEGLIGIBLE = 1e-7  # Rounding keeps a motion this much below the largest from settling further.
@@ -51,7 +52,7 @@ def modal_fields(frame: Frame, frequencies_hz: NDArray, case: str, rtol: float =
     """The harmonic response, refined until no member's or joint's motion changes by more than `rtol` of its size."""
     highest_hz = frequencies_hz.max(initial=0)
     check_modal_work(frame, highest_hz)
-    check_response_size(len(frequencies_hz), _fewest_unknowns(frame, highest_hz, LEVELS[1]))
+    check_response_size(len(frequencies_hz), _fewest_unknowns(frame, highest_hz, POINTWISE_LEVELS[1]))
 
     def motions(solvers: list[MeshSolver]) -> NDArray:
         return _sampled_motions(frame, solvers[0](frequencies_hz))
@@ -62,7 +63,7 @@ def modal_fields(frame: Frame, frequencies_hz: NDArray, case: str, rtol: float =
         changes = np.linalg.norm(after - before, axis=2)
         return float(np.max(changes / np.maximum(np.maximum(sizes, floor), TINY), initial=0))
 
-    [solver], _ = refine(frame, [case], highest_hz, rtol, motions, change)
+    [solver], _ = refine(frame, [case], highest_hz, rtol, motions, change, levels=POINTWISE_LEVELS)
     return solver(frequencies_hz)
 
 
@@ -74,16 +75,24 @@ def refine(
     result: Reading,
     change: Callable[[NDArray, NDArray], float],
     floor: Reading | None = None,
+    levels: Sequence[Fineness] = LEVELS,
 ) -> tuple[list[MeshSolver], NDArray]:
     """The solvers, one a case, and the `result` of the first level whose `change` from the one before is in `rtol`.
 
+    The first level is not built if the second one's rougher sums can stand for it.
     A result that should be zero never settles, so one below its `floor` of rounding error is accepted too.
     """
     if not 0 < rtol < 1:
         raise ModelError(f"rtol must lie between 0 and 1, not {rtol}")
-    before = result(modal_solvers(frame, cases, highest_hz, level=0))
-    for level in range(1, len(LEVELS)):
-        solvers = modal_solvers(frame, cases, highest_hz, level)
+    check_modal_work(frame, highest_hz)
+    finer = (_sums(frame, cases, highest_hz, levels, level) for level in range(1, len(levels)))
+    second = next(finer)
+    first: list[MeshSolver] = [one.rougher for one in second if one.rougher]
+    if len(first) < len(cases):
+        first = [one.solver for one in _sums(frame, cases, highest_hz, levels, level=0)]
+    before = result(first)
+    for sums in chain([second], finer):
+        solvers: list[MeshSolver] = [one.solver for one in sums]
         after = result(solvers)
         changed = change(before, after)
         if changed <= rtol or (floor and np.abs(after).max() <= np.abs(floor(solvers)).max()):
@@ -95,17 +104,20 @@ def refine(
     )
 
 
-def modal_solvers(frame: Frame, cases: list[str], highest_hz: float, level: int) -> list[MeshSolver]:
-    """A solver for each case, up to `highest_hz`, at one of the `LEVELS` of refinement."""
-    check_modal_work(frame, highest_hz, level)
-    fineness = LEVELS[level]
+def coarsest_solvers(frame: Frame, cases: list[str], highest_hz: float) -> list[MeshSolver]:
+    """A solver for each case, up to `highest_hz`, at the first of the `LEVELS`."""
+    check_modal_work(frame, highest_hz)
+    return [one.solver for one in _sums(frame, cases, highest_hz, LEVELS, level=0)]
+
+
+def _sums(frame: Frame, cases: list[str], highest_hz: float, levels: Sequence[Fineness], level: int) -> list[CaseSums]:
+    fineness = levels[level]
     mesh = ElementMesh(frame, _division(frame, highest_hz, fineness), fineness.bubbles)
-    eigensolver = EigenSolver(MeshEquations(mesh))
-    choice = choose_modes(eigensolver, highest_hz, level)
-    return [ModalSolver(eigensolver, case, choice) for case in cases]
+    choice = ModeChoice(EigenSolver(MeshEquations(mesh)), highest_hz, level)
+    return [choice.sums(case) for case in cases]
 
 
-def check_modal_work(frame: Frame, highest_hz: float, level: int = 0) -> None:
+def check_modal_work(frame: Frame, highest_hz: float) -> None:
     """Raise `ModelError`, before anything is built, if the modal sum would need too many modes."""
     in_reach = modes_below(frame, REACH * 2 * pi * highest_hz)
     if in_reach > MAX_MODES_IN_REACH and not frame.damping.modes:
@@ -113,7 +125,7 @@ def check_modal_work(frame: Frame, highest_hz: float, level: int = 0) -> None:
             f"a modal sum up to {highest_hz:g} Hz needs about {in_reach:,.0f} modes, more than the limit of "
             f"{MAX_MODES_IN_REACH:,}: lower the band, or check the units"
         )
-    level = max(level, 1)  # No answer comes from the first level alone.
+    level = 1  # No answer comes from the first level alone.
     modes = frame.damping.modes or mode_count(int(in_reach), level)
     unknowns = _fewest_unknowns(frame, highest_hz, LEVELS[level])
     check_mode_count(min(modes, unknowns), unknowns)
@@ -125,8 +137,7 @@ def _sampled_motions(frame: Frame, fields: MeshFields) -> NDArray:
     # A rotation counts as the motion that it would cause across the frame.
     arms = np.where(np.arange(len(frame.dofs)) < frame.dimension, 1.0, size)
     joints = np.repeat(fields.joint_motions()[:, :, None], len(SAMPLED_PLACES), axis=2)
-    members = [fields.member_motion(name, SAMPLED_PLACES)[:, None] for name in frame.members]
-    motions = np.concatenate([joints, *members], axis=1) * arms
+    motions = np.concatenate([joints, fields.member_motions(SAMPLED_PLACES)], axis=1) * arms
     return motions.reshape(*motions.shape[:2], len(SAMPLED_PLACES) * len(arms))
 
 
@@ -164,5 +175,6 @@ def _nodes(loaded: list[float], elements: float) -> list[float]:
             cuts.append(at)
     nodes: list[float] = []
     for start, end in pairwise([*cuts, 1.0]):
-        nodes += np.linspace(start, end, ceil((end - start) * elements), endpoint=False).tolist()
+        pieces = ceil((end - start) * elements)
+        nodes += [start + (end - start) * piece / pieces for piece in range(pieces)]
     return nodes[1:]

@@ -25,16 +25,26 @@ def check_response_size(frequencies: int, unknowns: int) -> None:
         )
 
 
+def solve_directly(equations: MeshEquations, excitation: Excitation, omega: NDArray) -> NDArray:
+    """All coordinates at each circular frequency, which may be complex."""
+    is_static = excitation.is_static
+    harmonics = Harmonics.undamped(omega) if is_static else Harmonics.damped(omega)
+    motions = evaluate(excitation.motions, omega, (equations.coordinates.size,)).astype(float if is_static else complex)
+    for index in range(len(omega)):
+        column = slice(index, index + 1)
+        loads = evaluate(excitation.forces, omega[column], (equations.unknowns,))
+        if not equations.solve(harmonics.at(index), loads, motions[:, column]):
+            raise refusals.unbounded(equations.coordinates, abs(omega[index]))
+    return motions
+
+
 class MeshSolver(ABC):
-    """Call it with a flat array of frequencies in hertz. `size` is how many numbers each frequency takes.
+    """Call it with a flat array of frequencies in hertz. `size` is how many numbers each frequency takes."""
 
-    A `static` solver takes only 0 Hz, and gives real motions.
-    """
-
-    def __init__(self, equations: MeshEquations, case: str, *, static: bool = False) -> None:
+    def __init__(self, equations: MeshEquations, excitation: Excitation) -> None:
         self.equations = equations
         self.size = equations.coordinates.size
-        self.excitation = Excitation(equations.coordinates, case, static=static)
+        self.excitation = excitation
 
     def __call__(self, frequencies_hz: NDArray) -> MeshFields:
         """The response. Raises `ModelError` if there is none at one of the frequencies."""
@@ -47,34 +57,20 @@ class MeshSolver(ABC):
 
     def frequencies_below(self, top_hz: float) -> NDArray:
         """The mesh's undamped natural frequencies below `top_hz`."""
-        eigensolver = EigenSolver(self.equations)
-        modes = eigensolver.lowest(eigensolver.count_below((2 * np.pi * top_hz) ** 2))
-        return np.sqrt(modes.eigenvalues) / (2 * np.pi)
+        return EigenSolver(self.equations).frequencies_below(top_hz)
 
     @abstractmethod
     def _solve(self, frequencies_hz: NDArray) -> MeshFields:
         """The response at frequencies that have been checked."""
 
-    def _loads(self, omega: NDArray) -> NDArray:
-        return evaluate(self.excitation.forces, omega, (self.equations.unknowns,))
-
-    def _solve_directly(self, omega: NDArray) -> NDArray:
-        """All coordinates at each circular frequency, which may be complex."""
-        equations = self.equations
-        is_static = self.excitation.is_static
-        harmonics = Harmonics.undamped(omega) if is_static else Harmonics.damped(omega)
-        motions = evaluate(self.excitation.motions, omega, (self.size,)).astype(float if is_static else complex)
-        for index in range(len(omega)):
-            column = slice(index, index + 1)
-            if not equations.solve(harmonics.at(index), self._loads(omega[column]), motions[:, column]):
-                raise refusals.unbounded(equations.coordinates, abs(omega[index]))
-        return motions
-
 
 class DirectSolver(MeshSolver):
-    """Factorises the dynamic stiffness at each frequency."""
+    """Factorises the dynamic stiffness at each frequency. A `static` one takes only 0 Hz, and gives real motions."""
+
+    def __init__(self, equations: MeshEquations, case: str, *, static: bool = False) -> None:
+        super().__init__(equations, Excitation(equations.coordinates, case, static=static))
 
     def _solve(self, frequencies_hz: NDArray) -> MeshFields:
         rigid_modes(self.equations.coordinates)  # Refuses a mechanism with no mass.
-        motions = self._solve_directly(2 * np.pi * frequencies_hz)
+        motions = solve_directly(self.equations, self.excitation, 2 * np.pi * frequencies_hz)
         return MeshFields(self.equations, frequencies_hz, motions, self.excitation)

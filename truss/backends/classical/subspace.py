@@ -20,6 +20,7 @@ RESOLVED = 1e-9  # One solution of an eigenproblem finds the μ that are at leas
 LARGEST_TRACE = 1e-6  # Of one mode in another. More is the rounding error of a mass, and no trace.
 LIGHTEST = 1e-28  # A μ below this share of the largest is what rounding leaves of no mass.
 CANCELLED = 64 * EPSILON  # Likewise a mass that is this share of its terms.
+LEAST_ENERGY_LEFT = 1e-6  # A motion that keeps less when coordinates are dropped lay in those alone.
 
 
 class Basis(NamedTuple):
@@ -80,7 +81,27 @@ class ElasticSubspace:
 
     def momenta(self, motions: NDArray) -> NDArray:
         """M times an elastic motion, or times columns of them."""
-        return self._strained_mass @ motions - self._rigid_momenta @ (self._rigid_momenta.T @ motions)
+        momenta = self._strained_mass @ motions
+        if self.rigid.width:
+            momenta -= self._rigid_momenta @ (self._rigid_momenta.T @ motions)
+        return momenta
+
+    def elastic_loads(self, loads: NDArray) -> NDArray:
+        """What is left for the elastic motions of some columns of loads on all unknowns, once the frame accelerates."""
+        return loads[self.strained] - self._rigid_momenta @ (self.rigid.vectors.T @ loads)
+
+    def without(self, is_dropped: NDArray, motions: NDArray) -> NDArray:
+        """Columns that span some motions with these coordinates at zero. Both are orthonormal in K."""
+        kept = motions * ~is_dropped[:, None]
+        energies, mixes = np.linalg.eigh(times(kept.T, self.stiffness.forces(kept)))
+        is_left = energies > LEAST_ENERGY_LEFT
+        return times(kept, mixes[:, is_left] / np.sqrt(energies[is_left]))
+
+    def modes_within(self, motions: NDArray, heaviest: float = 0.0) -> Basis:
+        """The best modes that can be made of some motions that are orthonormal in K, as `modes_among` gives them."""
+        motions = np.ascontiguousarray(motions)
+        _, mixes = np.linalg.eigh(times(motions.T, self.momenta(motions)))
+        return self.modes_among(times(motions, mixes[:, ::-1]), heaviest)
 
     def all_modes(self) -> Basis:
         """Every elastic mode, by a dense solution."""

@@ -1,6 +1,6 @@
 """Band measures from classical elements: on a chosen mesh, or by the modal sum."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from truss.backends.classical.division import Division
 from truss.backends.classical.finite_elements import MeshModel
-from truss.backends.classical.modal import check_modal_work, modal_solvers, refine
+from truss.backends.classical.modal import (
+    LEVELS,
+    POINTWISE_LEVELS,
+    Fineness,
+    check_modal_work,
+    coarsest_solvers,
+    refine,
+)
 from truss.backends.classical.solvers import MeshSolver
 from truss.errors import ModelError
 from truss.measures.bands.evaluator import BandEvaluator
@@ -52,12 +59,12 @@ class ClassicalBand(BandEvaluator):
         def plotted(solvers: list[MeshSolver], *, noise: bool = False) -> NDArray:
             return MeshSpectrum(self, frame, solvers, noise=noise).plotted(frequencies_hz, rival)
 
-        return self._converged(frame, frequencies_hz.max(), plotted, partial(plotted, noise=True))
+        return self._converged(frame, frequencies_hz.max(), plotted, partial(plotted, noise=True), POINTWISE_LEVELS)
 
     def first_solvers(self, frame: Frame) -> list[MeshSolver]:
         """One for each case: on the chosen mesh, or on the modal sum's first."""
         if self.elements is None:
-            return modal_solvers(frame, self.request.cases, self.request.top_hz, level=0)
+            return coarsest_solvers(frame, self.request.cases, self.request.top_hz)
         model = MeshModel(frame, self.elements)
         return [model.sweeper(case) for case in self.request.cases]
 
@@ -97,11 +104,12 @@ class ClassicalBand(BandEvaluator):
         top_hz: float,
         result: Callable[[list[MeshSolver]], NDArray],
         floor: Callable[[list[MeshSolver]], NDArray],
+        levels: Sequence[Fineness] = LEVELS,
     ) -> NDArray:
         """The `result` on the chosen mesh; or of the modal sum, once it settles or sinks below its noise `floor`."""
         if self.elements is not None:
             return result(self.first_solvers(frame))
-        _, settled = refine(frame, self.request.cases, top_hz, self.request.rtol, result, _change, floor)
+        _, settled = refine(frame, self.request.cases, top_hz, self.request.rtol, result, _change, floor, levels)
         return settled
 
 

@@ -11,6 +11,8 @@ from tests.truss.beams import line, tip_receptance
 from tests.truss.unit_beam import CANTILEVER_HZ, EI, FREE_HZ, MASS, PLANE, beam
 
 TIP = [{"joint": "B", "fy": 1}]
+MIDSPAN = [{"member": "AB", "at": 0.5, "fy": 1}]
+LIGHT = {"loss_factor": 1e-3}
 
 
 @pytest.mark.parametrize("stiffness", [1e14, 1e18, 1e24, 1e30])
@@ -119,13 +121,27 @@ def test_residual_shapes_stay_apart_on_an_ill_conditioned_frame():
     assert tip == pytest.approx(tip_receptance(20, 0.01), rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize(
-    "tables",
-    [
-        {"masses": [{"joint": "B", "mass": 1e16, "offset": [0.1, 0.2]}]},
-        {"dashpots": [{"joint": "B", "direction": [1, 1], "coefficient": 1e20}]},
-    ],
-)
-def test_a_mass_or_a_dashpot_that_hides_the_frame_is_refused(tables):
+@pytest.mark.parametrize(("mass", "hertz"), [(1e16, 20), (1e12, 239.17)])
+def test_a_mass_that_hides_the_frame_is_refused(mass, hertz):
+    """A resonance magnifies the rounding, so a smaller mass is refused there."""
+    frame = beam(forces=MIDSPAN, masses=[{"joint": "B", "mass": mass, "offset": [0.1, 0.2]}], damping=LIGHT)
     with pytest.raises(truss.ModelError, match="rounding errors swamp"):
-        truss.modal_response(beam(forces=[{"member": "AB", "at": 0.5, "fy": 1}], **tables), [20])
+        truss.modal_response(frame, [hertz])
+
+
+@pytest.mark.parametrize("coefficient", [1e16, 1e20])
+@pytest.mark.parametrize("case", ["default", "shaken"])
+def test_a_locked_skew_dashpot_acts_as_a_stiff_spring(coefficient, case):
+    frame = beam(forces=MIDSPAN, base_motions=[{"dof": "uy", "velocity": 1, "case": "shaken"}], damping=LIGHT)
+    link = {"joint": "B", "direction": [1, 1]}
+    expected = truss.FiniteElements(frame.replace(springs=[link | {"stiffness": 1e25}]), 4, bubbles=6)
+    expected = expected.harmonic_response([20, 170], case)
+    response = truss.modal_response(frame.replace(dashpots=[link | {"coefficient": coefficient}]), [20, 170], case)
+    for joint in "AB":
+        np.testing.assert_allclose(response.reaction(joint), expected.reaction(joint), rtol=1e-6)
+
+
+def test_locked_dashpots_that_share_one_force_are_refused():
+    dashpots = 2 * [{"joint": "B", "direction": [1, 1], "coefficient": 1e20}]
+    with pytest.raises(truss.ModelError, match="rounding errors swamp"):
+        truss.modal_response(beam(forces=MIDSPAN, dashpots=dashpots), [20])
