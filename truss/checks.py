@@ -17,11 +17,12 @@ from truss.backends.classical.waves import wavenumbers
 from truss.backends.exact.solver import mechanisms
 from truss.errors import ModelError
 from truss.measures.quadrature import as_bands
-from truss.model.attachments import Link
+from truss.model.attachments import IN_LINE, Link, Tie
 from truss.model.frame import LOAD_TABLES, Frame
 from truss.model.loads import BaseMotion, Gravity, Load, Unbalance
 from truss.model.lumps import in_space
 from truss.model.sections import Properties
+from truss.model.table import DOF_INDEX
 from truss.responses.analyses import natural_frequencies
 
 COINCIDENT = 1e-4  # As a share of the median member's length.
@@ -94,6 +95,7 @@ def check_frame(frame: Frame, band_hz: ArrayLike | None = None, count: int = 6) 
     findings += _joints_on_members(frame, near)
     findings += _doubled_members(frame)
     findings += _lost_moments(frame)
+    findings += _offset_ties(frame, near)
     findings += _empty_loads(frame)
     findings += _stocky_members(frame, top_hz or next(filter(None, frequencies), 0.0))
     return Check(frame.total_mass, frequencies, tuple(findings))
@@ -168,17 +170,19 @@ def _joints_on_members(frame: Frame, near: float) -> Iterator[Finding]:
     xy = frame.xy
     names = list(frame.joints)
     tree = KDTree(xy)
-    for member, (start, end), length in zip(frame.members, xy[frame.connectivity], frame.lengths, strict=True):
-        radius = max(length / 2 - 2 * near, 0)
-        between = np.array(tree.query_ball_point((start + end) / 2, radius), int)
-        if not len(between):
-            continue
-        offsets = xy[between] - start
-        along = (end - start) / length
+    starts, ends = xy[frame.connectivity.T]
+    lengths = frame.lengths
+    radii = np.maximum(lengths / 2 - 2 * near, 0)
+    middles = (starts + ends) / 2
+    members = list(frame.members)
+    for member in np.flatnonzero(tree.query_ball_point(middles, radii, return_length=True)):
+        between = np.array(tree.query_ball_point(middles[member], radii[member]), int)
+        offsets = xy[between] - starts[member]
+        along = (ends[member] - starts[member]) / lengths[member]
         gaps = np.linalg.norm(offsets - np.outer(offsets @ along, along), axis=1)
         for index in between[gaps <= near]:
-            message = f"joint {names[index]!r} lies on member {member!r} but is not connected to it"
-            yield Finding("joint on a member", (names[index], member), message)
+            message = f"joint {names[index]!r} lies on member {members[member]!r} but is not connected to it"
+            yield Finding("joint on a member", (names[index], members[member]), message)
 
 
 def _doubled_members(frame: Frame) -> Iterator[Finding]:
@@ -203,6 +207,31 @@ def _lost_moments(frame: Frame) -> Iterator[Finding]:
                 "across it, and with carries_moment = false that moment is lost, so the reactions do not balance "
                 "the loads",
             )
+
+
+def _offset_ties(frame: Frame, near: float) -> Iterator[Finding]:
+    """A tie passes on a force with no arm, so it loses the moment of an offset across that force."""
+    for entry, tie in enumerate(frame.ties):
+        offset, other, dof = max(_offsets_across(frame, tie, near), default=(0.0, "", ""))
+        if offset:
+            first = tie.joints[0]
+            yield Finding(
+                "lost moment",
+                (first, other),
+                f"ties[{entry}]: joints {first!r} and {other!r} lie {offset:.4g} {frame.unit_system.length} apart "
+                f"across {dof}, and a tie carries no moment, so the reactions do not balance the loads; "
+                "a stiff spring or member does carry it",
+            )
+
+
+def _offsets_across(frame: Frame, tie: Tie, near: float) -> Iterator[tuple[float, str, str]]:
+    """Each distance across a tied translation that matters, with the joint that lies so far off and that freedom."""
+    for joint, other, dof in tie.equalities:
+        if DOF_INDEX[dof] < frame.dimension:
+            span = np.subtract(frame.joints[other], frame.joints[joint])
+            offset = float(np.linalg.norm(np.delete(span, DOF_INDEX[dof])))
+            if offset > max(near, IN_LINE * np.linalg.norm(span)):
+                yield offset, other, dof
 
 
 def _empty_loads(frame: Frame) -> Iterator[Finding]:

@@ -65,6 +65,15 @@ def test_a_lost_moment_is_named_with_its_arm():
     assert "1 mm apart" in finding.message
 
 
+def test_a_tie_across_an_offset_loses_its_moment():
+    frame = beam(joints=ENDS | {"M": (1, 0.5)}, supports={"A": "clamped", "M": ["uy"]})
+    [finding] = truss.check_frame(frame.replace(ties=[{"joints": ["B", "M"], "dofs": ["ux", "rz"]}])).findings
+    assert finding[:2] == ("lost moment", ("B", "M"))
+    assert "ties[0]" in finding.message
+    assert "0.5 m apart across ux" in finding.message
+    assert found(frame.replace(ties=[{"joints": ["B", "M"], "dofs": ["uy", "rz"]}])) == []
+
+
 def test_a_link_whose_moment_nothing_takes_is_a_finding():
     frame = truss.Frame(
         joints=ENDS,

@@ -59,7 +59,7 @@ class ReducedEquations:
         solution = ModalSolution(np.empty(loads.shape, complex), np.empty(strokes.shape, complex))
         is_solved = self._solve_by_links(omega, separate, loads, strokes, solution)
         if not is_solved.all():
-            self._check_work(np.count_nonzero(~is_solved))
+            self._check_work(int(np.sum(~is_solved)))
         for index in np.flatnonzero(~is_solved):
             found = self._solve_together(omega[index], separate[:, index], loads[:, index], strokes[:, index])
             solution.amplitudes[:, index] = found.amplitudes

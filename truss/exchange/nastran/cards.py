@@ -122,6 +122,8 @@ class Card:
     def dofs(self, field: int) -> list[str]:
         """The degrees of freedom that a field's digits list."""
         text = self.text(field)
+        if not text:
+            return []
         if not re.fullmatch("[1-6]*|0", text):
             raise self._misread(field, "digits from 1 to 6")
         return [dof for digit, dof in enumerate(DOFS[3], 1) if str(digit) in text]
@@ -141,8 +143,9 @@ class Card:
 
     def refuse(self, what: str, *fields: int) -> None:
         """Raise an error if one of these fields holds anything but zero."""
+        self._read.update(fields)
         for field in fields:
-            if self.text(field) and as_number(self.text(field)) != 0:
+            if field < len(self.fields) and self.fields[field] and as_number(self.fields[field]) != 0:
                 raise self.error(f"{what} is not supported", field)
 
     def finish(self) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from truss.exchange.nastran.cards import Card
 
 ALIGNED = 1e-6  # What is left of a zero after eight-column fields and a rotation.
+NO_AXES = "its points or its orientation vector lie on one line, so they give no axes"
 
 
 class CoordinateSystem(NamedTuple):
@@ -52,11 +53,25 @@ class CoordinateSystem(NamedTuple):
 BASIC = CoordinateSystem("R", np.zeros(3), np.eye(3))
 
 
+def for_all_dofs(axes: NDArray) -> NDArray:
+    """The rows (..., 6, 6) of the translations along some `axes` (..., 3, 3), and of the rotations about them."""
+    rows = np.zeros((*axes.shape[:-2], 6, 6))
+    rows[..., :3, :3] = axes
+    rows[..., 3:, 3:] = axes
+    return rows
+
+
+def are_in_line(first: NDArray, second: NDArray) -> NDArray:
+    """Whether vectors, on the last axis, are parallel or zero."""
+    sizes = np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1)
+    return np.linalg.norm(np.cross(first, second), axis=-1) <= ALIGNED * sizes
+
+
 def triad(first: NDArray, towards: NDArray, card: Card) -> NDArray:
     """Unit rows along `first`, across it towards `towards`, and normal to both."""
+    if are_in_line(first, towards):
+        raise card.error(NO_AXES)
     normal = np.cross(first, towards)
-    if np.linalg.norm(normal) <= ALIGNED * np.linalg.norm(first) * np.linalg.norm(towards):
-        raise card.error("its points or its orientation vector lie on one line, so they give no axes")
     rows = np.array([first, np.cross(normal, first), normal])
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from truss.errors import ModelError
 from truss.exchange.nastran.cards import Card
-from truss.exchange.nastran.coordinates import triad
+from truss.exchange.nastran.coordinates import NO_AXES, are_in_line
 from truss.exchange.nastran.deck import Deck
 from truss.exchange.nastran.grids import Grids
 from truss.exchange.nastran.materials import Scales, read_material
@@ -44,7 +44,6 @@ class ElementTables(NamedTuple):
 class _Element(NamedTuple):
     card: Card
     joints: tuple[str, str]
-    length: float
     y_axis: list[float] | None
     pins: tuple[list[str], list[str]]
 
@@ -70,11 +69,13 @@ def read_elements(deck: Deck, grids: Grids, scales: Scales) -> ElementTables:
         own_defaults = defaults.get(card.name)
         by_property[_property_card(card, own_defaults, properties)].append(_read_element(card, own_defaults, grids))
 
+    lengths = _lengths([element for elements in by_property.values() for element in elements], grids)
+
     sections = {}
     members = {}
     for source, elements in by_property.items():
         name = f"{source.name} {source.integer(0)}"
-        longest = max(element.length for element in elements)
+        longest = max(lengths[element.card] for element in elements)
         sections[name], limp = _read_section(source, materials, scales, longest)
         for element in elements:
             members[element.card.integer(EID)] = element.member(name, limp)
@@ -98,16 +99,25 @@ def _read_element(card: Card, defaults: Card | None, grids: Grids) -> _Element:
     first = CONROD_G1 if card.name == "CONROD" else GA
     start = grids.joint(card, first)
     end = grids.joint(card, first + 1)
-    span = grids.position(end) - grids.position(start)
-    if not span.any():
-        raise card.error("its two grids coincide")
-    length = float(np.linalg.norm(span))
     if defaults is None:
-        return _Element(card, (start, end), length, y_axis=None, pins=([], []))
+        return _Element(card, (start, end), y_axis=None, pins=([], []))
     towards_y = bar_orientation(card, defaults, grids)
-    triad(span, towards_y, card)  # Refuses a vector along the element.
     card.refuse("an offset end", *OFFSETS)
-    return _Element(card, (start, end), length, towards_y.tolist(), pins=(card.dofs(PA), card.dofs(PB)))
+    return _Element(card, (start, end), towards_y.tolist(), pins=(card.dofs(PA), card.dofs(PB)))
+
+
+def _lengths(elements: list[_Element], grids: Grids) -> dict[Card, float]:
+    """Each element's length. Refuses one that has none, or whose orientation vector lies along it."""
+    ends = np.reshape([grids.position(joint) for element in elements for joint in element.joints], (-1, 2, 3))
+    spans = ends[:, 1] - ends[:, 0]
+    lengths = np.linalg.norm(spans, axis=1).tolist()
+    towards_y = np.reshape([element.y_axis or (0, 0, 0) for element in elements], (-1, 3))
+    for element, length, is_in_line in zip(elements, lengths, are_in_line(spans, towards_y), strict=True):
+        if not length:
+            raise element.card.error("its two grids coincide")
+        if element.y_axis and is_in_line:
+            raise element.card.error(NO_AXES)
+    return {element.card: length for element, length in zip(elements, lengths, strict=True)}
 
 
 def _read_section(

@@ -4,21 +4,18 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truss.backends.exact.solver import mechanisms
 from truss.exchange.nastran.coordinates import ALIGNED
+from truss.exchange.nastran.joint_rows import TURNS, JointRows, massless_mechanisms, resisted
 from truss.model.frame import Frame
 from truss.model.lumps import in_space
-from truss.model.table import DOF_INDEX, DOFS
+from truss.model.table import DOFS
 
 TRANSLATIONS = DOFS[3][:3]
 ROTATIONS = DOFS[3][3:]
 # Radians. Nastran holds what has under 1e-8 of a grid's stiffness.
 STRAIGHT = 1e-10
 KINK = 1e-4
-#: A member that is pinned at both ends about one axis resists no translation across the other.
-ACROSS = {"rz": "uy", "ry": "uz"}
 
 
 class Freedom(NamedTuple):
@@ -32,17 +29,19 @@ def with_automatic_supports(frame: Frame) -> tuple[Frame, list[str]]:
     """The frame with the freedoms held that AUTOSPC would hold, and notes on them."""
     notes = []
     finders = {
-        "freedoms with mass but no stiffness": adrift,
+        "freedoms with mass but no stiffness": _adrift,
         "twists of straight members with no J": _kinked,
         "twists with neither stiffness nor inertia": _spinning,
     }
+    resisting = resisted(frame)
     for what, find in finders.items():
         held: list[Freedom] = []
-        while found := find(frame):  # Holding one axis can leave a skew twist free about another.
+        while found := find(frame, resisting):  # Holding one axis can leave a skew twist free about another.
             supports = {joint: frame.held(joint) for joint, _ in found}
             for joint, dof in found:
                 supports[joint] += (dof,)
             frame = frame.replace(supports={**frame.supports, **supports})
+            resisting = resisted(frame)
             held += found
         if held:
             notes.append(f"like AUTOSPC, held {what}: {len(held)}, such as {held[-1].dof} of GRID {held[-1].joint}")
@@ -67,32 +66,31 @@ def with_mass(frame: Frame, turning: Collection[str] = ()) -> set[Freedom]:
 
 def adrift(frame: Frame) -> list[Freedom]:
     """Those that have mass, but no stiffness, support or tie. Nastran holds them unless AUTOSPC is NO."""
-    massive = with_mass(frame)
-    found = []
-    for joint, rows in _resisted(frame).items():
-        shares = np.abs(rows).sum(axis=0)
-        unresisted = [Freedom(joint, dof) for dof in frame.dofs if shares[DOF_INDEX[dof]] <= ALIGNED]
-        found += [freedom for freedom in unresisted if freedom in massive]
-    return found
+    return _adrift(frame, resisted(frame))
 
 
-def _kinked(frame: Frame) -> list[Freedom]:
+def _adrift(frame: Frame, resisting: JointRows) -> list[Freedom]:
+    joints = list(frame.joints)
+    unresisted = [Freedom(joints[joint], DOFS[3][dof]) for joint, dof in np.argwhere(resisting.shares() <= ALIGNED)]
+    massive = with_mass(frame) if unresisted else set()
+    return [freedom for freedom in unresisted if freedom in massive and freedom.dof in frame.dofs]
+
+
+def _kinked(frame: Frame, resisting: JointRows) -> list[Freedom]:
     """Twists that only the rounding of coordinates resists, along a line of members with no J.
 
     Left free, each kink would act as a hinge.
     """
-    found = []
-    for joint, rows in _resisted(frame).items():
-        _, (_, middle, least), axes = np.linalg.svd(rows[:, 3:], full_matrices=False)
-        if STRAIGHT < least < KINK < middle:
-            weakest_axis = axes[-1]
-            found.append(Freedom(joint, ROTATIONS[np.abs(weakest_axis).argmax()]))
-    return found
+    strengths, axes = resisting.principal(TURNS)
+    _, middle, least = strengths.T
+    joints = list(frame.joints)
+    kinks = np.flatnonzero((least > STRAIGHT) & (least < KINK) & (middle > KINK))
+    return [Freedom(joints[joint], ROTATIONS[np.abs(axes[joint, -1]).argmax()]) for joint in kinks]
 
 
-def _spinning(frame: Frame) -> list[Freedom]:
+def _spinning(frame: Frame, resisting: JointRows) -> list[Freedom]:
     """Twists with neither stiffness nor inertia, as of a free CBAR. Holding them changes no other motion."""
-    sections = [frame.sections[member.section].properties for member in frame.members.values()]
+    sections = [frame.sections[name].properties for name in {member.section for member in frame.members.values()}]
     if (
         all(section.torsional_inertia for section in sections)
         or not all(section.mass for section in sections)  # A massless member could swing under a force.
@@ -100,34 +98,5 @@ def _spinning(frame: Frame) -> list[Freedom]:
         or any(dashpot.dof in ROTATIONS or dashpot.at is not None for dashpot in frame.dashpots)
     ):
         return []
-    found = mechanisms(frame.at_rest(), massless=True)
+    found = massless_mechanisms(frame)
     return [Freedom(mechanism.joint, mechanism.dof) for mechanism in found if mechanism.dof in ROTATIONS]
-
-
-def _resisted(frame: Frame) -> dict[str, NDArray]:
-    """For each joint, rows of about unit size for the motions that a member, spring, support or tie resists."""
-    unit: dict[str, NDArray] = dict(zip(DOFS[3], np.eye(6), strict=True))
-    # The zeros give every joint enough rows for three singular values.
-    rows = {joint: [np.zeros((3, 6)), *(unit[dof] for dof in frame.held(joint))] for joint in frame.joints}
-    for joint, other, dof in frame.equalities:
-        rows[joint].append(unit[dof])
-        rows[other].append(unit[dof])
-
-    spring_lumps = [lump for lumps in frame.lumps().values() for lump in lumps if lump.size.stiffness]
-    for end in (end for lump in spring_lumps for end in lump.ends):
-        rows[end.joint].append(end.direction)
-        by_arm = end.weights(frame.joints) - end.direction
-        if end.arm and np.linalg.norm(by_arm) > ALIGNED * _distance(frame, end.joint, end.arm.towards):
-            rows[end.joint].append(by_arm / np.linalg.norm(by_arm))
-
-    for member, axes in zip(frame.members.values(), frame.axes, strict=True):
-        at_start, at_end = member.released(frame.dimension)
-        swinging = [across for about, across in ACROSS.items() if about in at_start and about in at_end]
-        local_motions = np.kron(np.eye(2), axes)
-        for joint, released in zip(member.joints, (at_start, at_end), strict=True):
-            rows[joint].append(local_motions[[dof not in (*released, *swinging) for dof in DOFS[3]]])
-    return {joint: np.vstack(parts) for joint, parts in rows.items()}
-
-
-def _distance(frame: Frame, joint: str, other: str) -> float:
-    return float(np.linalg.norm(np.subtract(frame.joints[joint], frame.joints[other])))

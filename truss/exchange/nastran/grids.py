@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truss.exchange.nastran.cards import Card
-from truss.exchange.nastran.coordinates import ALIGNED, BASIC, CoordinateSystem, triad
+from truss.exchange.nastran.coordinates import ALIGNED, BASIC, CoordinateSystem, for_all_dofs, triad
 from truss.exchange.nastran.deck import Deck
 from truss.model.table import DOF_INDEX, DOFS
 
@@ -83,7 +83,7 @@ class Grids:
 
     def motions(self, grid: int | str, dofs: Sequence[str]) -> NDArray:
         """Some of a grid's own degrees of freedom, as rows over the six global ones."""
-        return np.kron(np.eye(2), self.directions(grid))[[DOF_INDEX[dof] for dof in dofs]]
+        return for_all_dofs(self.directions(grid))[[DOF_INDEX[dof] for dof in dofs]]
 
     def permanently_held(self, grid: int) -> tuple[Card, list[str]]:
         """The components that a grid's own card, or else GRDSET, holds; and that card."""

@@ -39,8 +39,8 @@ class _MemberGeometry(NamedTuple):
 def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Load]]:
     """The frame's tables of loads. Each set is a case, named by its number unless it is the only one."""
     tables: dict[str, list[Load]] = {table: [] for table in TABLES.values()}
-    geometry = dict(zip(structure.members, map(_MemberGeometry, structure.axes, structure.lengths), strict=True))
     cases = _read_cases(deck)
+    geometry = _geometry(structure) if deck.cards("PLOAD1") else {}
     for number, parts in cases.items():
         case = str(number) if len(cases) > 1 else DEFAULT_CASE
         for factor, card in parts:
@@ -55,6 +55,10 @@ def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Loa
             tables[TABLES[type(load)]].append(load)
             card.finish()
     return tables
+
+
+def _geometry(structure: Frame) -> dict[str, _MemberGeometry]:
+    return dict(zip(structure.members, map(_MemberGeometry, structure.axes, structure.lengths), strict=True))
 
 
 def _read_cases(deck: Deck) -> dict[int, list[_Scaled]]:

@@ -29,9 +29,7 @@ def bar_orientation(card: Card, defaults: Card, grids: Grids) -> NDArray:
     giver = card if is_oriented(card) else defaults
     if _names_grid(giver, own_flag=card.text(FLAG), flag=flag):
         return _towards_grid(card, giver, grids)
-    default_is_grid = _names_grid(defaults, own_flag="", flag=defaults.text(FLAG))
-    blanks = np.zeros(3) if default_is_grid else defaults.reals(X1)
-    vector = np.array([card.real(field, blank) for field, blank in zip(VECTOR, blanks, strict=True)])
+    vector = np.array([card.real(field) if card.text(field) else _default(defaults, field) for field in VECTOR])
     return vector if flag.startswith("B") else vector @ grids.directions(card.integer(GA))
 
 
@@ -40,6 +38,11 @@ def bush_orientation(card: Card, grids: Grids) -> NDArray:
     if _names_grid(card, own_flag="", flag=""):
         return _towards_grid(card, card, grids)
     return card.reals(X1) @ grids.directions(card.integer(GA))
+
+
+def _default(defaults: Card, field: int) -> float:
+    """What fills a blank component of a vector."""
+    return 0.0 if _names_grid(defaults, own_flag="", flag=defaults.text(FLAG)) else defaults.real(field)
 
 
 def _names_grid(giver: Card, own_flag: str, flag: str) -> bool:
