@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from math import isfinite
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class DeckLine(NamedTuple):
         return DeckError(f"{self.file}, line {self.number}: {cause}")
 
 
+@lru_cache(maxsize=256)  # Most fields repeat a few values, such as 0. and 1.
 def as_number(text: str) -> float | None:
     """What a field spells, with a decimal point or without; None if it is no finite number."""
     found = NUMBER.fullmatch(text)
@@ -150,9 +152,9 @@ class Card:
 
     def finish(self) -> None:
         """Refuse any field that holds something and was not read."""
-        for field in self.filled(0):
-            if field not in self._read:
-                self.refuse(f"{self.fields[field]!r:.40} in field {field % ROW + FIRST_DATA_FIELD}", field)
+        for field, text in enumerate(self.fields):
+            if text and field not in self._read:
+                self.refuse(f"{text!r:.40} in field {field % ROW + FIRST_DATA_FIELD}", field)
 
     def _misread(self, field: int, wanted: str, hint: str = "") -> DeckError:
         found = repr(self.text(field)[:40]) if self.text(field) else "a blank"

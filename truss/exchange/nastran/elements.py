@@ -44,12 +44,8 @@ class ElementTables(NamedTuple):
 class _Element(NamedTuple):
     card: Card
     joints: tuple[str, str]
-    y_axis: list[float] | None
-    pins: tuple[list[str], list[str]]
-
-    def member(self, section: str, limp: list[str]) -> Member:
-        start, end = ([dof for dof in DOFS[3] if dof in pins or dof in limp] for pins in self.pins)
-        return Member(joints=self.joints, section=section, y_axis=self.y_axis, release_start=start, release_end=end)
+    y_axis: tuple[float, ...] | None
+    pins: tuple[tuple[str, ...], tuple[str, ...]]
 
 
 def read_elements(deck: Deck, grids: Grids, scales: Scales) -> ElementTables:
@@ -72,16 +68,14 @@ def read_elements(deck: Deck, grids: Grids, scales: Scales) -> ElementTables:
     lengths = _lengths([element for elements in by_property.values() for element in elements], grids)
 
     sections = {}
-    members = {}
+    members: dict[Card, Member] = {}
     for source, elements in by_property.items():
         name = f"{source.name} {source.integer(0)}"
         longest = max(lengths[element.card] for element in elements)
         sections[name], limp = _read_section(source, materials, scales, longest)
-        for element in elements:
-            members[element.card.integer(EID)] = element.member(name, limp)
-            element.card.finish()
+        members |= _members(elements, name, limp)
     beams = {str(number) for number, card in cards.items() if card.name == "CBEAM"}
-    return ElementTables(sections, {str(number): members[number] for number in cards}, beams)
+    return ElementTables(sections, {str(number): members[card] for number, card in cards.items()}, beams)
 
 
 def _property_card(card: Card, defaults: Card | None, properties: dict[int, Card]) -> Card:
@@ -100,10 +94,10 @@ def _read_element(card: Card, defaults: Card | None, grids: Grids) -> _Element:
     start = grids.joint(card, first)
     end = grids.joint(card, first + 1)
     if defaults is None:
-        return _Element(card, (start, end), y_axis=None, pins=([], []))
+        return _Element(card, (start, end), y_axis=None, pins=((), ()))
     towards_y = bar_orientation(card, defaults, grids)
     card.refuse("an offset end", *OFFSETS)
-    return _Element(card, (start, end), towards_y.tolist(), pins=(card.dofs(PA), card.dofs(PB)))
+    return _Element(card, (start, end), tuple(towards_y.tolist()), pins=(tuple(card.dofs(PA)), tuple(card.dofs(PB))))
 
 
 def _lengths(elements: list[_Element], grids: Grids) -> dict[Card, float]:
@@ -118,6 +112,19 @@ def _lengths(elements: list[_Element], grids: Grids) -> dict[Card, float]:
         if element.y_axis and is_in_line:
             raise element.card.error(NO_AXES)
     return {element.card: length for element, length in zip(elements, lengths, strict=True)}
+
+
+def _members(elements: list[_Element], section: str, limp: list[str]) -> dict[Card, Member]:
+    """The members of one section. Those with the same pin flags are copies of one, which is much quicker."""
+    alike: dict[tuple[tuple[str, ...], ...], Member] = {}
+    members = {}
+    for card, joints, y_axis, pins in elements:
+        if pins not in alike:
+            start, end = ([dof for dof in DOFS[3] if dof in pinned or dof in limp] for pinned in pins)
+            alike[pins] = Member(joints=joints, section=section, release_start=start, release_end=end)
+        members[card] = alike[pins].model_copy(update={"joints": joints, "y_axis": y_axis})
+        card.finish()
+    return members
 
 
 def _read_section(

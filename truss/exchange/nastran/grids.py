@@ -65,7 +65,8 @@ class Grids:
     def joint(self, card: Card, field: int) -> str:
         """The name of a grid, which thereby becomes a joint."""
         number = self.number(card, field)
-        self.joints[number] = self.position(number)
+        if number not in self.joints:
+            self.joints[number] = self.position(number)
         return str(number)
 
     def position(self, grid: int | str) -> NDArray:

@@ -36,7 +36,7 @@ class _MemberGeometry(NamedTuple):
     length: float
 
 
-def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Load]]:
+def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, tuple[Load, ...]]:
     """The frame's tables of loads. Each set is a case, named by its number unless it is the only one."""
     tables: dict[str, list[Load]] = {table: [] for table in TABLES.values()}
     cases = _read_cases(deck)
@@ -54,7 +54,7 @@ def read_loads(deck: Deck, grids: Grids, structure: Frame) -> dict[str, list[Loa
                 load.check_in(structure)
             tables[TABLES[type(load)]].append(load)
             card.finish()
-    return tables
+    return {table: tuple(loads) for table, loads in tables.items()}
 
 
 def _geometry(structure: Frame) -> dict[str, _MemberGeometry]:

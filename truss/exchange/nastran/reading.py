@@ -4,6 +4,9 @@ Each family of cards has a module, which lists them as `CARDS` and reads them. A
 `_read_structure`.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from truss.errors import ModelError, within
@@ -42,7 +45,24 @@ def read_nastran(path: FilePath, include_root: FilePath | None = None) -> Import
     ModelError
         Names the file and line of a faulty card, or of one that would change the answer and is not supported.
     """
-    source = DeckSource(Path(path), None if include_root is None else Path(include_root))
+    with _without_garbage_collection():
+        return _read(DeckSource(Path(path), None if include_root is None else Path(include_root)))
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A large deck makes a million objects and no cycles. Searching those for some takes a quarter of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _read(source: DeckSource) -> Imported:
+    path = source.path
     deck = Deck(source)
     deck.refuse_unknown({name for family in FAMILIES for name in family.CARDS})
     if not deck.cards("GRID"):
@@ -50,7 +70,7 @@ def read_nastran(path: FilePath, include_root: FilePath | None = None) -> Import
 
     points = grids.Grids(deck)
     frame, beams = _read_structure(deck, points)
-    frame = frame.replace(**loads.read_loads(deck, points, frame))
+    frame = frame.model_copy(update=loads.read_loads(deck, points, frame))  # Each load was checked as it was read.
     automatic = deck.parameter("AUTOSPC")
     if automatic is None or automatic.text(VALUE) != "NO":
         frame, notes = with_automatic_supports(frame)
