@@ -56,5 +56,8 @@ class ExactFields:
     def _gather(self, read: Callable[[SolvedPart], NDArray], *shape: int) -> NDArray:
         result = np.zeros((len(self.frequencies_hz), *shape), complex)
         for part in self.parts:
-            np.add.at(result, part.indices, part.share * read(part))
+            if part.share == 1:  # No other part has these frequencies.
+                result[part.indices] = read(part)
+            else:
+                np.add.at(result, part.indices, part.share * read(part))
         return result

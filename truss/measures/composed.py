@@ -44,9 +44,9 @@ class ComposedMeasure(Measure):
         """The same, with each part held at one design."""
         return self._made_of([measure.held(xy, values) for measure in self.measures])
 
-    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None, *, compare: bool = True) -> Self:
         """The same, with each part's stand-in."""
-        return self._made_of([measure.for_search(xy, values) for measure in self.measures])
+        return self._made_of([measure.for_search(xy, values, compare=compare) for measure in self.measures])
 
     def with_rtol(self, rtol: float) -> Self:
         """The same, with each part at another tolerance."""

@@ -91,4 +91,4 @@ def current_sections(frame: Frame, values: Values) -> dict[str, Section]:
 
 def stepped_sections(frame: Frame, values: Values) -> dict[Parameter, Section]:
     """For each parameter of a section, that section with a complex step on it: Im f / STEP is then f's derivative."""
-    return {parameter: stepped(frame, values, parameter) for parameter in values if parameter[0] == "sections"}
+    return stepped(frame, {parameter: value for parameter, value in values.items() if parameter[0] == "sections"})

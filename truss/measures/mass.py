@@ -37,8 +37,8 @@ class TotalMass(Measure):
         by_xy = np.zeros_like(xy)
         np.add.at(by_xy, self._ends, np.stack([-pull, pull], axis=1))
         by_parameter = {}
-        for parameter in values:
-            slope = np.imag(_own_mass(stepped(self.frame, values, parameter))) / STEP
+        for parameter, part in stepped(self.frame, values).items():
+            slope = np.imag(_own_mass(part)) / STEP
             by_parameter[parameter] = float(slope * amounts[self._index[parameter[:2]]])
         return Sensitivities(float(amounts @ masses), by_xy, by_parameter)
 

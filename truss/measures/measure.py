@@ -115,11 +115,12 @@ class Measure(ABC):
         """This measure with its frequencies fixed to suit one design, so that it is quick and smooth near it."""
         return self
 
-    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None, *, compare: bool = True) -> Self:
         """A stand-in for a measure under `modal_ratio`, as quick as one under a loss factor and with gradients.
 
         Search on it, and report this measure's own value. The two are first compared at the given design, and must
-        agree within 0.25 dB there. A measure that needs no stand-in, or has no good one, returns itself.
+        agree within 0.25 dB there; `compare=False` spares that, for a frame much like one that has passed. A measure
+        that needs no stand-in, or has no good one, returns itself.
         """
         return self
 

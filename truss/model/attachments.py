@@ -4,7 +4,7 @@ The back ends know none of these by name. An attachment hands them lumps, and fr
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from truss.errors import ModelError
+from truss.model.cache import BoundedCache
 from truss.model.damping import Damping
 from truss.model.lumps import Arm, Lump, LumpEnd, LumpSize, in_space
 from truss.model.parts import Layout, Part, check_directions, check_joints, check_vector
@@ -21,6 +22,8 @@ from truss.model.table import DOFS, Dof, Fraction, NonNegative, Vector, one_or_m
 ISOTROPIC, DIAGONAL, FULL = 1, 3, 6  # How many numbers state an inertia tensor.
 ROUNDING = 1e-12
 IN_LINE = 1e-3  # The sine of the angle within which a link counts as acting along the line between its joints.
+
+_LUMPS_ON_ONE_JOINT: BoundedCache[list[Lump]] = BoundedCache(2_000)
 
 
 class Host(Layout, Protocol):
@@ -67,9 +70,27 @@ class Attachment(Part, ABC):
         """The global axes, each (3,), about which it restrains the rotation of its joints."""
         return []
 
+    def at_unit_values(self) -> Self:
+        """A copy with every variable key at 1. A size that is zero there is zero in every design."""
+        return self.with_values(dict.fromkeys(self.VARIABLE_KEYS, 1.0), validate=False)
+
     def lumps(self, frame: Host, restraints: Restraints) -> list[Lump]:
-        """The elements that stand for it in `frame`, in the order of `sizes`."""
+        """The elements that stand for it in `frame`, in the order of `sizes`.
+
+        On one joint, they may depend only on the frame's dimension and damping.
+        """
         return []
+
+    def shared_lumps(self, frame: Host, restraints: Callable[[], Restraints]) -> list[Lump]:
+        """Its `lumps`. If it is on one joint, they are found once for all the designs of a frame."""
+        if len(self.attached_to) > 1:
+            return self.lumps(frame, restraints())
+        key = self, frame.damping, frame.dimension
+        lumps = _LUMPS_ON_ONE_JOINT.find(key)
+        if lumps is None:
+            lumps = self.lumps(frame, restraints())
+            _LUMPS_ON_ONE_JOINT.keep(key, lumps)
+        return lumps
 
     def check_in(self, frame: Layout) -> None:
         """Raise `ModelError` if the frame lacks one of its joints."""

@@ -1,6 +1,7 @@
 """A frame: the physical tables of a model file."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -21,16 +22,18 @@ from truss.model.loads import (
     Unbalance,
 )
 from truss.model.lumps import Lump
-from truss.model.members import Member, carried_y, default_towards_y, local_axes
+from truss.model.members import Member, check_oriented
+from truss.model.memo import TableWithMemo
 from truss.model.parts import Parameter, Part, check_directions, check_joints, dofs_or
+from truss.model.placement import Placement
 from truss.model.restraint import Hold, Restraints, rotation_axes
 from truss.model.sections import Section
-from truss.model.table import DOFS, Dof, FrozenDict, Named, Table, Vector
+from truss.model.skeleton import Skeleton
+from truss.model.table import DOFS, Dof, FrozenDict, Named, Vector
 from truss.model.units import UNIT_SYSTEMS, Units, UnitSystem
 
 MAX_MEMBERS = 100_000
-PARALLEL = 1e-6  # The sine of the angle below which a y_axis cannot orient its member.
-SAME_AXIS = 1e-12
+UNDAMPED = Damping()
 
 Support = Annotated[Literal["clamped", "pinned"] | tuple[Dof, ...], dofs_or("clamped", "pinned")]
 
@@ -43,7 +46,7 @@ class Attached(NamedTuple):
     part: Attachment
 
 
-class Frame(Table):
+class Frame(TableWithMemo):
     """A plane or space frame with its supports, attachments, damping and loads.
 
     The arguments are a model file's tables, as dictionaries or as objects. A frame is validated once and never
@@ -81,7 +84,7 @@ class Frame(Table):
     springs: tuple[Spring, ...] = ()
     dashpots: tuple[Dashpot, ...] = ()
     ties: tuple[Tie, ...] = ()
-    damping: Damping = Damping()
+    damping: Damping = UNDAMPED
     forces: tuple[Force, ...] = ()
     distributed_loads: tuple[DistributedLoad, ...] = ()
     unbalances: tuple[Unbalance, ...] = ()
@@ -107,25 +110,29 @@ class Frame(Table):
     @property
     def xy(self) -> NDArray:
         """The joints' coordinates: (joints, 2 or 3)."""
-        return np.array(list(self.joints.values()), float)
+        return self._placement.xy.copy()
 
     @property
     def connectivity(self) -> NDArray:
         """The index of each member's two joints: (members, 2)."""
-        index = {name: number for number, name in enumerate(self.joints)}
-        ends = [[index[joint] for joint in member.joints] for member in self.members.values()]
-        return np.array(ends, int).reshape(-1, 2)
+        return self._placement.connectivity.copy()
 
     @property
     def lengths(self) -> NDArray:
         """Each member's length between its joints: (members,)."""
-        return np.linalg.norm(self._spans(), axis=1)
+        return self._placement.lengths.copy()
 
     @property
     def axes(self) -> NDArray:
         """Each member's local x, y and z as the rows of a matrix: (members, 3, 3)."""
-        local_x = self._local_x()
-        return local_axes(local_x, self._towards_y(local_x))
+        return self._placement.axes.copy()
+
+    @property
+    def structure(self) -> Skeleton:
+        """A key that is equal for its moved, resized and otherwise damped copies, which share much preparation."""
+        if self._memo.skeleton is None:
+            self._memo.skeleton = Skeleton(self)
+        return self._memo.skeleton
 
     @property
     def total_mass(self) -> float:
@@ -153,12 +160,14 @@ class Frame(Table):
 
         Raises `ModelError` for a link with a moment that no joint can take.
         """
-        restraints = self.restraints()
-        found = {}
-        for table, entry, part in self.attachments:
-            with within(_place(table, entry)):
-                found[table, entry] = part.lumps(self, restraints)
-        return found
+        if self._memo.lumps is None:
+            restraints = cache(self.restraints)
+            found = {}
+            for table, entry, part in self.attachments:
+                with within(_place(table, entry)):
+                    found[table, entry] = part.shared_lumps(self, restraints)
+            self._memo.lumps = found
+        return {place: list(lumps) for place, lumps in self._memo.lumps.items()}
 
     def restraints(self) -> Restraints:
         """What resists the rotation of each joint that has an attachment."""
@@ -246,19 +255,18 @@ class Frame(Table):
         values
             New numbers, under keys such as `("sections", "tube", "diameter")` or `("masses", 0, "mass")`.
         """
-        changes = self.changed_tables(values or {})
-        if xy is not None:
-            if np.shape(xy) != (len(self.joints), self.dimension):
-                raise ModelError(f"xy must have shape {self.xy.shape}, not {np.shape(xy)}")
-            changes["joints"] = dict(zip(self.joints, np.asarray(xy).tolist(), strict=True))
-        if not changes:
-            return self
-        moved = self.replace(**changes)
-        return moved._oriented_from(self) if "joints" in changes and self.dimension == 3 else moved
+        if xy is not None and np.shape(xy) != (len(self.joints), self.dimension):
+            raise ModelError(f"xy must have shape {self.xy.shape}, not {np.shape(xy)}")
+        resized = self
+        if values:
+            tables = self.changed_tables(values).items()
+            frozen = {name: FrozenDict(table) if name == "sections" else tuple(table) for name, table in tables}
+            resized = self._variant(self._placement, **frozen)
+        return resized if xy is None else resized._placed_at(np.asarray(xy))
 
     def at_rest(self) -> Self:
         """The frame without its `damping` table, which has no effect on static loads or natural modes."""
-        return self.model_copy(update={"damping": Damping()})
+        return self._variant(self._placement, damping=UNDAMPED)
 
     def changed_tables(self, values: Mapping[Parameter, complex], *, validate: bool = True) -> dict[str, Any]:
         """The tables that `values` touch, with those values in them. Unvalidated, a value may be complex."""
@@ -276,7 +284,7 @@ class Frame(Table):
             with within(_place(table, entry)):
                 tables[table][entry] = before.with_values(keys, validate=validate)
             if validate and table == "sections" and self.dimension == 3 and before.is_isotropic:
-                self._check_orientation({str(entry): tables[table][entry]})
+                check_oriented(self.members, {str(entry): tables[table][entry]})
         return tables
 
     def value(self, parameter: Parameter) -> float:
@@ -293,32 +301,32 @@ class Frame(Table):
         with within(_place(table, entry)):
             return entries[entry].value(key)
 
-    def _spans(self) -> NDArray:
-        starts, ends = self.xy[self.connectivity.T]
-        return ends - starts
+    @property
+    def _placement(self) -> Placement:
+        if self._memo.placement is None:
+            self._memo.placement = Placement.of(self.joints, self.members)
+        return self._memo.placement
 
-    def _local_x(self) -> NDArray:
-        spans = np.pad(self._spans(), ((0, 0), (0, 3 - self.dimension)))
-        return spans / np.linalg.norm(spans, axis=1, keepdims=True)
+    def _variant(self, placement: Placement, **tables: object) -> Self:
+        """An unchecked copy that has the same `structure`."""
+        variant = self.model_copy(update=tables)
+        variant._memo.placement = placement
+        variant._memo.skeleton = self.structure
+        return variant
 
-    def _towards_y(self, local_x: NDArray) -> NDArray:
+    def _placed_at(self, xy: NDArray) -> Self:
+        """The frame at other coordinates. It is validated in full only where a quick look leaves a doubt."""
+        before = self._placement
+        if not (xy.dtype.kind in "fiu" and np.isfinite(xy).all()):
+            xy = self.replace(joints=dict(zip(self.joints, xy.tolist(), strict=True))).xy
+        placement = Placement(xy.astype(float, order="C"), before.connectivity, self.members)
+        joints = FrozenDict(zip(self.joints, map(tuple, placement.xy.tolist()), strict=True))
+        if not placement.spans.any(axis=1).all() or (self.dimension == 3 and placement.unoriented()):
+            self.replace(joints=joints)  # This raises the error that names the member.
         if self.dimension == 2:
-            return np.cross([0, 0, 1], local_x)
-        defaults = zip(self.members.values(), default_towards_y(local_x), strict=True)
-        towards = np.reshape([member.y_axis or default for member, default in defaults], (-1, 3))
-        lengths = np.linalg.norm(towards, axis=1, keepdims=True)
-        return towards / np.where(lengths > 0, lengths, 1)
-
-    def _oriented_from(self, before: Self) -> Self:
-        """This frame, with the members that have no `y_axis` oriented as if turned here from `before`."""
-        axes = self.axes
-        carried = carried_y(before.axes, axes[:, 0])
-        differs = np.abs(carried - axes[:, 1]).max(axis=1, initial=0) > SAME_AXIS
-        members = dict(self.members)
-        for name, y_axis, is_needed in zip(self.members, carried.tolist(), differs, strict=True):
-            if is_needed and members[name].y_axis is None:
-                members[name] = members[name].model_copy(update={"y_axis": tuple(y_axis)})
-        return self.model_copy(update={"members": FrozenDict(members)})
+            return self._variant(placement, joints=joints)
+        members = FrozenDict(placement.members_turned_from(before))
+        return self._variant(Placement(placement.xy, before.connectivity, members), joints=joints, members=members)
 
     def _numbered_parts(self) -> Iterator[tuple[str, Part]]:
         for table in (*ATTACHMENT_TABLES, *LOAD_TABLES):
@@ -369,20 +377,9 @@ class Frame(Table):
         for name in dict.fromkeys(member.section for member in self.members.values()):
             with within(_place("sections", name)):
                 self.sections[name].require_space()
-        self._check_orientation(self.sections)
-        local_x = self._local_x()
-        sines = np.linalg.norm(np.cross(local_x, self._towards_y(local_x)), axis=1)
-        for name, sine in zip(self.members, sines, strict=True):
-            if sine < PARALLEL:
-                raise ModelError(f"members.{name}: y_axis lies along the member, so it cannot orient it")
-
-    def _check_orientation(self, sections: Mapping[str, Section]) -> None:
-        oriented = {name for name, section in sections.items() if not section.is_isotropic}
-        if not oriented:
-            return
-        for name, member in self.members.items():
-            if member.section in oriented and not member.y_axis:
-                raise ModelError(f"members.{name}: give y_axis, since its section is not the same all round")
+        check_oriented(self.members, self.sections)
+        for name in self._placement.unoriented():
+            raise ModelError(f"members.{name}: y_axis lies along the member, so it cannot orient it")
 
 
 def _tables_of(kind: type[Part]) -> dict[str, type[Part]]:

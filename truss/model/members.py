@@ -1,5 +1,6 @@
 """Members, and the local axes that orient them."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import numpy as np
@@ -7,10 +8,13 @@ from numpy.typing import NDArray
 
 from truss.errors import ModelError
 from truss.model.parts import Layout, Part, check_directions, check_joints, dofs_or
+from truss.model.sections import Section
 from truss.model.table import DOFS, Dof, Number
 
 STEEP = 0.9  # A member whose direction has a larger global y than this is oriented by −x, not by y.
 REVERSED = 1e-12  # Below this, 1 + the cosine of a member's turn leaves the axis of the turn undefined.
+NEXT = [1, 2, 0]  # For each of x, y and z, the axis after it,
+LAST = [2, 0, 1]  # and the one after that.
 
 Release = Annotated[Literal["pinned"] | tuple[Dof, ...], dofs_or("pinned")]
 
@@ -64,6 +68,16 @@ class Member(Part):
             raise ModelError("a plane frame has no use for this y_axis")
 
 
+def check_oriented(members: Mapping[str, Member], sections: Mapping[str, Section]) -> None:
+    """Raise `ModelError` if a member in space has no `y_axis`, and one of these sections that needs it."""
+    oriented = {name for name, section in sections.items() if not section.is_isotropic}
+    if not oriented:
+        return
+    for name, member in members.items():
+        if member.section in oriented and not member.y_axis:
+            raise ModelError(f"members.{name}: give y_axis, since its section is not the same all round")
+
+
 def _tells_y_from_z(released: tuple[str, ...]) -> bool:
     return ("uy" in released) != ("uz" in released) or ("ry" in released) != ("rz" in released)
 
@@ -78,7 +92,8 @@ def local_axes(local_x: NDArray, towards_y: NDArray) -> NDArray:
     """Local x, y and z as rows, (members, 3, 3), from unit directions and vectors towards y, each (members, 3)."""
     local_y = towards_y - local_x * _dot(local_x, towards_y)
     local_y /= np.linalg.norm(local_y, axis=1, keepdims=True)
-    return np.stack([local_x, local_y, np.cross(local_x, local_y)], axis=1)
+    local_z = local_x[:, NEXT] * local_y[:, LAST] - local_x[:, LAST] * local_y[:, NEXT]  # np.cross is far slower.
+    return np.stack([local_x, local_y, local_z], axis=1)
 
 
 def carried_y(axes: NDArray, new_x: NDArray) -> NDArray:

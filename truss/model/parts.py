@@ -37,7 +37,10 @@ class Part(Table):
     VARIABLE_KEYS: ClassVar[tuple[str, ...]] = ()
 
     def check_in(self, frame: Layout) -> None:
-        """Raise `ModelError` if this names a joint, member or direction that the frame lacks."""
+        """Raise `ModelError` if this names a joint, member or direction that the frame lacks.
+
+        `Frame.moved` does not ask again, so what depends on coordinates belongs elsewhere, such as in `lumps`.
+        """
 
     def value(self, key: str) -> float:
         """The number under one of `VARIABLE_KEYS`. Raises `ModelError` if this part has none there."""

@@ -75,9 +75,10 @@ class Table(BaseModel):
     @classmethod
     def _known_keys(cls, keys: object) -> object:
         if isinstance(keys, Mapping):
+            known = cls.model_fields
             for key in keys:
-                if key not in cls.model_fields:
-                    raise unknown("key", key, cls.model_fields)
+                if key not in known:
+                    raise unknown("key", key, known)
         return keys
 
     def replace(self, **changes: object) -> Self:

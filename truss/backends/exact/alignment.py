@@ -13,26 +13,28 @@ from truss.model.attachments import IN_LINE
 
 
 class AlignedLinks:
-    """The lumps that push two joints apart with no arm, and are in line with them in this snapshot."""
+    """The lumps that push two joints apart with no arm, and are in line with them in a snapshot."""
 
-    def __init__(self, snapshot: Snapshot, joint_index: Mapping[str, int]) -> None:
+    def __init__(self, joints: NDArray, directions: NDArray) -> None:
+        self._joints = joints
+        self._directions = directions
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, joint_index: Mapping[str, int]) -> "AlignedLinks | None":
+        """None if it has none."""
         joints = []
         directions = []
         for lumps in snapshot.lumps.values():
             for lump in lumps:
                 first, *others = lump.ends
-                if first.direction[:3].any() and not any(end.arm for end in lump.ends):
+                if others and first.direction[:3].any() and not any(end.arm for end in lump.ends):
                     joints += [(joint_index[first.joint], joint_index[other.joint]) for other in others]
                     directions += [first.direction[: snapshot.frame.dimension]] * len(others)
-        self._joints = np.array(joints, int).reshape(-1, 2)
-        self._directions = np.array(directions).reshape(-1, snapshot.frame.dimension)
-        if joints:
-            [is_offset] = self._offsets(snapshot.xy[None])  # The model has accepted these as they are.
-            self._joints = self._joints[~is_offset]
-            self._directions = self._directions[~is_offset]
-
-    def __len__(self) -> int:
-        return len(self._joints)
+        if not joints:
+            return None
+        links = cls(np.array(joints), np.array(directions))
+        [is_offset] = links._offsets(snapshot.xy[None])  # The model has accepted these as they are.
+        return None if is_offset.all() else cls(links._joints[~is_offset], links._directions[~is_offset])
 
     def are_broken(self, xy: NDArray) -> NDArray:
         """For each of n geometries, whether it moves any link out of line: (n,)."""

@@ -15,6 +15,7 @@ from truss.backends.exact.gauges import Gauge, Request
 from truss.backends.exact.idle import IdleDirections
 from truss.backends.exact.kernels.arrays import WAVE_COLUMNS
 from truss.backends.exact.loading import Drive, Loading
+from truss.backends.exact.loose import LooseNodes
 from truss.backends.exact.mesh import END, Mesh
 from truss.backends.exact.snapshot import Snapshot
 from truss.backends.exact.structure import Structure
@@ -45,6 +46,7 @@ class Assembly(NamedTuple):
     drives: list[Drive]
     readings: list[Reading]  # of each gauge
     fits_any_geometry: bool
+    loose_nodes: LooseNodes
 
 
 def assemble(request: Request, snapshot: Snapshot, mesh: Mesh, parents: Mapping[int, int]) -> Assembly:
@@ -86,6 +88,7 @@ def assemble(request: Request, snapshot: Snapshot, mesh: Mesh, parents: Mapping[
         drives=loading.drives,
         readings=readings,
         fits_any_geometry=not idle.depend_on_geometry,
+        loose_nodes=LooseNodes(idle.loose_nodes),
     )
 
 

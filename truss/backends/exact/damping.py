@@ -2,7 +2,6 @@
 
 from math import pi
 
-from truss.backends.exact.properties import possible_sizes
 from truss.model.frame import Frame
 
 
@@ -19,7 +18,8 @@ def loss_factors(frame: Frame) -> set[float]:
     found = {frame.loss_factor(frame.sections[name]) for name in sections}
     lumps = frame.lumps()
     for table, entry, part in frame.attachments:
-        for lump, possible in zip(lumps[table, entry], possible_sizes(part), strict=True):
-            if possible.stiffness:
-                found.add(lump.loss_factor)
+        if not all(lump.loss_factor in found for lump in lumps[table, entry]):
+            for lump, possible in zip(lumps[table, entry], part.at_unit_values().sizes, strict=True):
+                if possible.stiffness:
+                    found.add(lump.loss_factor)
     return found

@@ -52,7 +52,7 @@ class SolvedPart(NamedTuple):
         system = self.matrices.system
         dofs = len(self.matrices.snapshot.frame.dofs)
         first = system.first_joint_row + dofs * system.mesh.joint_index[joint]
-        return (self.matrices.g[first : first + dofs] @ self.x).T
+        return self.matrices.coordinates(first, first + dofs, self.x).T
 
     def reaction(self, joint: str) -> NDArray:
         """What the ground exerts on a joint that it holds: (frequencies, dofs) in global axes."""
@@ -125,12 +125,12 @@ class SolvedPart(NamedTuple):
     def _waves(self, element: int) -> Iterator[_SolvedWave]:
         system = self.matrices.system
         omega = self.omega[:, None]
-        alpha, beta = system.snapshot.frame.damping.coefficients
+        alpha, beta = self.matrices.snapshot.frame.damping.coefficients
         for which, index in system.element_waves[element].items():
             entry = self.matrices.table[index].tolist()
             loss_factor = system.loss_factors[entry[MEDIUM] // MEDIUM_SLOTS] * (omega > 0) * self.damped
             formulas = KINDS[entry[KIND]](self.matrices.parameters[index], medium(omega, loss_factor, alpha, beta))
-            q = self.matrices.g[entry[ROW] : entry[NEXT_ROW]] @ self.x
+            q = self.matrices.coordinates(entry[ROW], entry[NEXT_ROW], self.x)
             yield _SolvedWave(which, formulas, entry[ROW], q[:, :, None])
 
 

@@ -1,6 +1,7 @@
 """What a solver is asked: the load cases to apply, and what to read."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from truss.model.frame import Frame
@@ -38,6 +39,12 @@ class Request(NamedTuple):
     static: bool
 
     @property
+    def key(self) -> Hashable:
+        """All of it but the frame."""
+        lists = self.cases, self.members, self.gauges, self.products
+        return *map(tuple, lists), self.joint_rows, self.static
+
+    @property
     def places(self) -> list[Place]:
         """Where the mesh needs nodes."""
         places = [gauge.place for gauge in self.gauges]
@@ -52,5 +59,11 @@ def reaction_gauges(frame: Frame) -> list[Gauge]:
     joints = list(frame.supports)
     for lumps in frame.lumps().values():
         joints += [lump.ends[0].joint for lump in lumps if lump.grounded]
-    places = [Place(joint=joint) for joint in dict.fromkeys(joints)]
-    return [Gauge("reaction", place, dof) for place in places for dof in ACTIVE[frame.dimension]]
+    return list(_reaction_gauges(tuple(dict.fromkeys(joints)), frame.dimension))
+
+
+@lru_cache(maxsize=16)
+def _reaction_gauges(joints: tuple[str, ...], dimension: int) -> list[Gauge]:
+    """The same objects for every design, so that their requests compare quickly."""
+    places = [Place(joint=joint) for joint in joints]
+    return [Gauge("reaction", place, dof) for place in places for dof in ACTIVE[dimension]]

@@ -12,19 +12,19 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from truss.backends.exact.freedoms import PER_NODE, Freedoms, Row
-from truss.backends.exact.kernels.features import ONE, axis_features, feature_count, length_feature, position_feature
+from truss.backends.exact.kernels.features import ONE
 from truss.backends.exact.loading import Push
+from truss.backends.exact.loose import CANCELLED, LooseNode, features_of
 from truss.errors import ModelError
-from truss.model.frame import Frame
 
 DEPENDENT = 1e-9  # Directions closer than this count as one.
-CANCELLED = 1e-12  # A sum this much smaller than its terms is a zero, as the arm of a link in line with its joints.
 
 
 class IdleDirections:
     """Finds the `freedoms` to leave out, given the rows that something resists and each freedom's `alias`.
 
-    `depend_on_geometry` says whether any of them is idle only because of how members or links line up.
+    `depend_on_geometry` says whether any of them is idle only because of how members or links line up. The
+    `loose_nodes` are those at which another design could have such a freedom.
     """
 
     def __init__(self, numbering: Freedoms, alias: Sequence[int], resisting: Sequence[Row]) -> None:
@@ -34,6 +34,7 @@ class IdleDirections:
         self._untouched = set(alias) - self._touched - numbering.held - numbering.ports
         self._null_vectors: list[dict[int, float]] = []
         self.freedoms = set(self._untouched)
+        self.loose_nodes: list[LooseNode] = []
         for node, rows in self._rows_at_loose_nodes(resisting).items():
             self._add_null_directions(node, rows)
         self.depend_on_geometry = bool(self._null_vectors)
@@ -44,6 +45,7 @@ class IdleDirections:
             return
         for name, motion in pushes:
             untouched = list(self._untouched & self._aliases(motion))
+            self.depend_on_geometry |= bool(untouched)  # If the load misses them, it is by its direction.
             shares = list(self._evaluate(motion, untouched))
             for vector in self._null_vectors:
                 shares.append(self._evaluate(motion, list(vector)) @ list(vector.values()))
@@ -76,6 +78,7 @@ class IdleDirections:
         own = sorted(self._touched.intersection(at_node) - self._numbering.held)
         if not own:
             return
+        self._note_loose_node(own, rows)
         directions = np.array([self._evaluate(row, own) for row in rows])
         sizes = np.linalg.norm(directions, axis=1, keepdims=True)
         null = scipy.linalg.null_space(directions / np.where(sizes > 0, sizes, 1), DEPENDENT).T
@@ -83,6 +86,17 @@ class IdleDirections:
             self._null_vectors += [dict(zip(own, vector, strict=True)) for vector in null]
             _, _, order = scipy.linalg.qr(null, pivoting=True)
             self.freedoms |= {own[index] for index in order[: len(null)]}
+
+    def _note_loose_node(self, own: Sequence[int], rows: Sequence[Row]) -> None:
+        dofs = {freedom: freedom % PER_NODE for freedom in own}
+        own_rows = []
+        for row in rows:
+            aliased = [(self._alias[freedom], coefficient, a, b) for freedom, coefficient, a, b in row]
+            own_rows.append(
+                [(dofs[freedom], coefficient, a, b) for freedom, coefficient, a, b in aliased if freedom in dofs]
+            )
+        if any(a != ONE or b != ONE for row in own_rows for _, _, a, b in row):
+            self.loose_nodes.append(LooseNode(list(dofs.values()), own_rows))
 
     def _evaluate(self, row: Row, freedoms: Sequence[int]) -> NDArray:
         """A row's entry for each of these freedoms, in the frame as it stands."""
@@ -105,19 +119,4 @@ class IdleDirections:
 
     @cached_property
     def _features(self) -> NDArray:
-        return _features_of(self._numbering.frame)
-
-
-def _features_of(frame: Frame) -> NDArray:
-    joints = len(frame.joints)
-    features = np.zeros(feature_count(joints, len(frame.members)))
-    features[ONE] = 1.0
-    for joint, xy in enumerate(frame.xy):
-        first = position_feature(joint)
-        features[first : first + len(xy)] = xy
-    for member, (length, axes) in enumerate(zip(frame.lengths, frame.axes, strict=True)):
-        at_length = length_feature(joints, member)
-        features[at_length] = length
-        for first, axis in zip(axis_features(at_length), axes, strict=True):
-            features[first : first + len(axis)] = axis
-    return features
+        return features_of(self._numbering.frame)

@@ -1,6 +1,7 @@
 """One design's equations as SciPy matrices, for the work that is done outside the kernels."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,27 @@ class SparseEquations:
         self.system = system
         self.snapshot = snapshot
         self.table = system.equations.waves.table
-        self.g, self.parameters = system.place(snapshot.xy, snapshot.properties)
+
+    @cached_property
+    def g(self) -> sparse.csr_array:
+        """G, without the ends' rows."""
+        waves = self.system.equations.waves
+        entries, _ = self._placed
+        compressed = entries, waves.columns.astype(int), waves.row_start.astype(int)
+        return sparse.csr_array(compressed, shape=(self.system.rows, self.system.columns))
+
+    @property
+    def parameters(self) -> NDArray:
+        """Each wave's: (waves, PARAMETERS)."""
+        _, parameters = self._placed
+        return parameters
+
+    def coordinates(self, first: int, last: int, x: NDArray) -> NDArray:
+        """G[first:last] @ x, for a few rows. SciPy would take far longer to slice them out."""
+        waves = self.system.equations.waves
+        entries, _ = self._placed
+        row_start = waves.row_start[first : last + 1].tolist()
+        return np.array([entries[start:end] @ x[waves.columns[start:end]] for start, end in pairwise(row_start)])
 
     @cached_property
     def g_of_unknowns(self) -> sparse.csr_array:
@@ -47,6 +68,10 @@ class SparseEquations:
         step = COMPLEX_STEP * (square or 1.0)
         slots = self._slots(undamped_medium(np.sqrt(complex(square, step))))
         return self._as_matrix(slots.real), self._as_matrix(-slots.imag / step)
+
+    @cached_property
+    def _placed(self) -> tuple[NDArray, NDArray]:
+        return self.system.place(self.snapshot.xy, self.snapshot.properties)
 
     @property
     def _properties(self) -> WaveProperties:

@@ -43,7 +43,7 @@ def pack(request: Request, assembly: Assembly) -> Packed:
 
     geometry = Geometry(
         indices(request.frame.connectivity),
-        *_orientation(request.frame),
+        *orientation(request.frame),
         monomials=indices(np.c_[entry_of_term, terms.features]),
         coefficients=terms.coefficients,
     )
@@ -81,17 +81,17 @@ def _number_columns(assembly: Assembly, couplings: Couplings) -> tuple[NDArray, 
     return column, first_port
 
 
-def _orientation(written: Frame) -> tuple[NDArray, NDArray]:
+def orientation(written: Frame) -> tuple[NDArray, NDArray]:
     """A `Geometry`'s `towards_y` and `carried_from`."""
-    towards_y = np.zeros((len(written.members), 3))
-    carried_from = np.zeros((len(written.members), 3))
-    if written.dimension == 3:
-        for index, (member, (x, y, _)) in enumerate(zip(written.members.values(), written.axes, strict=True)):
-            if member.y_axis:
-                towards_y[index] = member.y_axis
-            else:
-                towards_y[index] = y
-                carried_from[index] = x
+    if written.dimension == 2:
+        return np.zeros((len(written.members), 3)), np.zeros((len(written.members), 3))
+    axes = written.axes
+    carried_from = axes[:, 0].copy()
+    towards_y = axes[:, 1].copy()
+    stated = {index: member.y_axis for index, member in enumerate(written.members.values()) if member.y_axis}
+    if stated:
+        carried_from[list(stated)] = 0
+        towards_y[list(stated)] = list(stated.values())
     return towards_y, carried_from
 
 

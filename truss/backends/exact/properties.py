@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from truss.backends.exact.kernels.waves import PROPERTIES, WaveProperties
 from truss.model.attachments import Attachment
 from truss.model.frame import Frame
-from truss.model.lumps import LumpSize
 from truss.model.parts import Parameter
 from truss.model.sections import Section
 
@@ -53,6 +52,7 @@ class PropertyTable:
         for table, entry, part in frame.attachments:
             self.start[table, entry] = PROPERTIES * len(waves)
             waves += self._waves(part)
+        self.latest_reach: tuple[object, NDArray] = None, np.empty(0)  # `longest_elements` keeps its answer here.
         self.nominal = np.array(waves, float).ravel()
         self.member_start = np.array([self.start["sections", m.section] for m in frame.members.values()], int)
 
@@ -88,9 +88,9 @@ class PropertyTable:
     def chain(self, values: Mapping[Parameter, float], by_property: NDArray) -> dict[Parameter, float]:
         """Turn derivatives by the vector into derivatives by the parameters in `values`."""
         by_parameter = {}
-        for parameter in values:
+        for parameter, part in stepped(self.frame, values).items():
             table, entry, _ = parameter
-            slopes = np.ravel(self._waves(stepped(self.frame, values, parameter))).imag / STEP
+            slopes = np.ravel(self._waves(part)).imag / STEP
             start = self.start[table, entry]
             by_parameter[parameter] = float(slopes @ by_property[start : start + len(slopes)])
         return by_parameter
@@ -114,14 +114,10 @@ class PropertyTable:
         return WaveProperties(*vector[starts + np.arange(PROPERTIES)[:, None, None]])
 
 
-def stepped(frame: Frame, values: Mapping[Parameter, float], parameter: Parameter) -> Any:
-    """The part that holds `parameter`, with an imaginary step on it: Im f / STEP is then f's derivative."""
-    table, entry, _ = parameter
-    own: dict[Parameter, complex] = {other: value for other, value in values.items() if other[:2] == (table, entry)}
-    own[parameter] += 1j * STEP
-    return frame.changed_tables(own, validate=False)[table][entry]
-
-
-def possible_sizes(attachment: Attachment) -> list[LumpSize]:
-    """The sizes of an attachment's lumps with every variable key at 1. A zero here is zero in every design."""
-    return attachment.with_values(dict.fromkeys(attachment.VARIABLE_KEYS, 1.0), validate=False).sizes
+def stepped(frame: Frame, values: Mapping[Parameter, float]) -> dict[Parameter, Any]:
+    """For each parameter, its part with an imaginary step on it: Im f / STEP is then f's derivative."""
+    tables = frame.changed_tables(values, validate=False)
+    parts = {}
+    for (table, entry, key), value in values.items():
+        parts[table, entry, key] = tables[table][entry].with_values({key: value + 1j * STEP}, validate=False)
+    return parts

@@ -10,11 +10,13 @@ from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from truss.backends.exact.mesh import Mesh
 from truss.backends.exact.snapshot import Snapshot
+from truss.model.parts import Place
 
 CONTRAST = 1e4  # Parts this much stiffer than the softest form a cluster, and so on upwards.
 
@@ -32,10 +34,13 @@ class _Bond(NamedTuple):
     nodes: tuple[int, int]
 
 
-def choose_parents(mesh: Mesh, snapshot: Snapshot, scope: Scope) -> dict[int, int]:
-    """The parent of each node that has one."""
-    if scope is Scope.NOTHING or not mesh.elements:
+def choose_parents(snapshot: Snapshot, places: Sequence[Place], pieces: Sequence[int], scope: Scope) -> dict[int, int]:
+    """The parent of each node that has one, in the `Mesh` with these places and pieces."""
+    if scope is Scope.NOTHING or not pieces:
         return {}
+    if scope is Scope.STIFF_PARTS and _is_plainly_even(snapshot, places, pieces):
+        return {}
+    mesh = Mesh(snapshot.frame, places, pieces)
     bonds = _element_bonds(mesh, snapshot)
     softest = min(bond.stiffness for bond in bonds)
     bonds += [bond for bond in _lump_bonds(mesh, snapshot) if bond.stiffness > CONTRAST * softest]
@@ -86,15 +91,27 @@ def _carried_joints(snapshot: Snapshot) -> set[str]:
     return carried - {joint for member in snapshot.frame.members.values() for joint in member.joints}
 
 
+def _is_plainly_even(snapshot: Snapshot, places: Sequence[Place], pieces: Sequence[int]) -> bool:
+    """Whether it is clear, without building the mesh, that no part is far stiffer than another."""
+    has_links = any(len(lump.ends) > 1 for lumps in snapshot.lumps.values() for lump in lumps)
+    if has_links or any(place.member is not None for place in places):
+        return False
+    stiffness = _element_stiffness(snapshot, np.arange(len(pieces)), 1 / np.array(pieces))
+    return bool(stiffness.max() < CONTRAST * stiffness.min())
+
+
+def _element_stiffness(snapshot: Snapshot, members: NDArray, fractions: NDArray) -> NDArray:
+    """For elements that are these fractions of these members, the larger static stiffness: along or across."""
+    axial = snapshot.table.rods(snapshot.properties).rigidity[members, 0]
+    bending = snapshot.table.beams(snapshot.properties).rigidity.max(axis=1)[members]
+    lengths = snapshot.lengths[members] * fractions
+    return np.maximum(axial / lengths, 12 * bending / lengths**3)
+
+
 def _element_bonds(mesh: Mesh, snapshot: Snapshot) -> list[_Bond]:
-    """Each element, with the larger of its static stiffness along and across itself."""
-    axial = snapshot.table.rods(snapshot.properties).rigidity[:, 0]
-    bending = snapshot.table.beams(snapshot.properties).rigidity.max(axis=1)
-    bonds = []
-    for member, start, end, nodes in mesh.elements:
-        length = snapshot.lengths[member] * (end - start)
-        bonds.append(_Bond(max(axial[member] / length, 12 * bending[member] / length**3), nodes))
-    return bonds
+    members, starts, ends, nodes = zip(*mesh.elements, strict=True)
+    stiffness = _element_stiffness(snapshot, np.array(members), np.subtract(ends, starts))
+    return list(map(_Bond, stiffness.tolist(), nodes))
 
 
 def _lump_bonds(mesh: Mesh, snapshot: Snapshot) -> list[_Bond]:

@@ -45,7 +45,5 @@ def weight_slots(weights: NDArray) -> NDArray:
 def from_slots(slots: NDArray, count: int) -> NDArray:
     """Slots of shape (blocks, ...) as complex numbers (count, ...), for the first `count` frequencies."""
     blocks, *shape = slots.shape[:-2]
-    values = np.empty((blocks, WIDTH, *shape), complex)
-    values.real = np.moveaxis(slots[..., REAL, :], -1, 1)
-    values.imag = np.moveaxis(slots[..., IMAGINARY, :], -1, 1)
-    return values.reshape(blocks * WIDTH, *shape)[:count]
+    by_lane = slots.reshape(blocks, prod(shape) * 2, WIDTH).swapaxes(1, 2)  # Each real part is then before its other.
+    return np.ascontiguousarray(by_lane).view(complex).reshape(blocks * WIDTH, *shape)[:count]

@@ -25,17 +25,21 @@ class Snapshot:
 
     @cached_property
     def form(self) -> tuple[object, ...]:
-        """What two designs must share to share their equations: which properties are zero, and the lumps' arms."""
-        arms = []
+        """What two designs must share to share their equations: which properties are zero, and how lumps act."""
+        ends = []
         for lumps in self.lumps.values():
-            arms += [end.arm for lump in lumps for end in lump.ends]
-        return (self.properties == 0).tobytes(), *arms
+            ends += [(end.arm, end.direction.tobytes()) for lump in lumps for end in lump.ends]
+        return (self.properties == 0).tobytes(), *ends
 
     def is_damped(self, frequencies_hz: NDArray | float) -> bool:
         """Whether damping blunts every pole and resonance at these frequencies."""
-        with np.errstate(under="ignore"):
-            widths = np.polynomial.polynomial.polyval(frequencies_hz, self._bandwidth)
-            return bool(np.all(widths > LIGHT_DAMPING * frequencies_hz))
+        b0, b1, b2 = self._bandwidth
+        if b1 > LIGHT_DAMPING:
+            return b0 > 0 or bool(np.all(frequencies_hz))
+        if not (b0 or b2):
+            return False
+        excess = b0 + (b1 - LIGHT_DAMPING + b2 * frequencies_hz) * frequencies_hz
+        return bool(np.asarray(excess).min() > 0)
 
     @cached_property
     def _bandwidth(self) -> tuple[float, float, float]:

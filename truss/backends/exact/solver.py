@@ -1,24 +1,25 @@
 """Picks the mesh, the coordinates and the care that an answer needs, and refuses what none can give."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truss.backends.exact.assembly import assemble
 from truss.backends.exact.gauges import Gauge, Product, Request
 from truss.backends.exact.kernels.arrays import ERROR, MOTIONS, PIVOT_ERROR, Setting
 from truss.backends.exact.limits import check_memory, check_response_work
 from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.mechanisms import Mechanism, find_mechanisms
-from truss.backends.exact.mesh import Mesh
+from truss.backends.exact.preparation import prepared
 from truss.backends.exact.relative import Scope, choose_parents
 from truss.backends.exact.snapshot import Snapshot
-from truss.backends.exact.system import System
-from truss.backends.exact.wavelengths import SLACK, count_pieces
+from truss.backends.exact.system import Recording, System
+from truss.backends.exact.wavelengths import SLACK, common_pieces, count_pieces
 from truss.errors import ModelError
 from truss.model.frame import Frame
+
+Found = TypeVar("Found")
 
 TOLERANCE = 1e-7
 QUICK_TOLERANCE = 1e-8  # The quick estimate of error is the rougher of the two.
@@ -28,6 +29,7 @@ FEW_PIECES = 4  # A mesh with more in any member serves only the frequencies dow
 SPAN = 4  # this factor below its top.
 STATE_BYTES = 64  # for each column, case and frequency: two complex vectors, as slots and as an array
 KEPT_SYSTEMS = 8
+FEW_FREQUENCIES = 2000  # So many take about as long to solve as their equations take to prepare.
 NAMED_MECHANISMS = 6
 
 
@@ -91,6 +93,7 @@ class Solver:
         self.cases = cases
         self.gauges = gauges
         self._request = Request(frame, cases, members, gauges, products, joint_rows, static)
+        self._places = self._request.places
         self._viscous = viscous
         self._written = Snapshot(frame, viscous=viscous)
         self._latest = self._written
@@ -137,12 +140,11 @@ class Solver:
     def system_on(self, moved: Frame, pieces: tuple[int, ...], scope: Scope) -> System:
         """The equations with each member cut into at least its number of `pieces`."""
         snapshot = self.snapshot(moved)
-        mesh = Mesh(moved, self._request.places, pieces)
-        parents = choose_parents(mesh, snapshot, scope)
+        parents = choose_parents(snapshot, self._places, pieces, scope)
         key = pieces, tuple(parents.items()), snapshot.form
         system = self._systems.get(key)
-        if system is None or not (system.fits_any_geometry or system.snapshot.frame is moved):
-            system = System(self._request, snapshot, assemble(self._request, snapshot, mesh, parents))
+        if system is None or not system.suits(moved):
+            system = prepared(self._request, snapshot, pieces, parents)
             # A new dictionary each time, so that other threads never see one change.
             self._systems = dict([*self._systems.items(), (key, system)][-KEPT_SYSTEMS:])
         return system
@@ -160,35 +162,22 @@ class Solver:
     def plain_method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> Method:
         """The method that `method` tries first. Nothing says yet that it can be trusted."""
         snapshot = self.snapshot(moved)
-        top_hz = frequencies_hz.max()
-        self.check_work(moved, top_hz, len(frequencies_hz))
         damped = snapshot.is_damped(frequencies_hz)
-        system = self.system(moved, top_hz, poles=damped)
+        self.check_work(moved, frequencies_hz.max(), len(frequencies_hz))
+        system = self.system(moved, frequencies_hz.max(), poles=damped)
         return Method(system, system.setting(frequencies_hz, weights, snapshot.properties, poles=damped), not damped)
 
     def method(self, moved: Frame, frequencies_hz: NDArray, weights: NDArray) -> tuple[Method, NDArray]:
         """The cheapest method that is trusted at all these frequencies, or else the best; and its summary."""
         snapshot = self.snapshot(moved)
-        top_hz = frequencies_hz.max()
-        self.check_work(moved, top_hz, len(frequencies_hz))
-        damped = snapshot.is_damped(frequencies_hz)
-        tried: list[tuple[Method, NDArray]] = []
-        for scope in Scope:
-            system = self.system(moved, top_hz, scope, poles=damped)
-            if any(method.system is system for method, _ in tried):
-                continue
-            setting = system.setting(frequencies_hz, weights, snapshot.properties, poles=damped)
-            for careful in (False, True):
-                if not (careful or damped):  # Only a careful sweep notices an undamped resonance.
-                    continue
-                method = Method(system, setting, careful)
-                [summary] = system.sweep(setting, careful, snapshot.xy[None])
-                summary = np.nan_to_num(summary, nan=np.inf, posinf=np.inf)
-                # Refinement cures the motions, but forces in stiff parts also need well-chosen coordinates.
-                if summary[ERROR] <= method.tolerance and summary[PIVOT_ERROR] <= QUICK_TOLERANCE:
-                    return method, summary
-            tried.append((method, summary))
-        return min(tried, key=_doubt)
+
+        def run(method: Method) -> tuple[NDArray, NDArray]:
+            [summary] = method.system.sweep(method.setting, method.careful, snapshot.xy[None])
+            summary[np.isnan(summary)] = np.inf
+            return summary, summary
+
+        self.check_work(moved, frequencies_hz.max(), len(frequencies_hz))
+        return self._best(moved, frequencies_hz, weights, run)
 
     def solutions(self, moved: Frame, frequencies_hz: NDArray, *, states: bool = False) -> Iterator[Solution]:
         """Trusted solutions whose shares add up to one at every frequency. Raises `ModelError` if there are none."""
@@ -223,6 +212,47 @@ class Solver:
             message += f" (the shortest member is {list(moved.members)[snapshot.lengths.argmin()]!r})"
         return ModelError(message)
 
+    def _systems_to_try(self, moved: Frame, top_hz: float, damped: bool, for_one_design: bool) -> Iterator[System]:
+        """From the cheapest to the most thorough. One design needs no room to grow, but gains from a common mesh."""
+        if for_one_design:
+            pieces = common_pieces(self.snapshot(moved), top_hz, poles=damped)
+            yield self.system_on(moved, pieces, Scope.NOTHING)
+        for scope in Scope:
+            yield self.system(moved, top_hz, scope, poles=damped)
+
+    def _best(
+        self,
+        moved: Frame,
+        frequencies_hz: NDArray,
+        weights: NDArray,
+        run: Callable[[Method], tuple[NDArray, Found]],
+        for_one_design: bool = False,
+    ) -> tuple[Method, Found]:
+        """The first method whose summary is trusted, or else the best; and what else `run` found by it."""
+        snapshot = self.snapshot(moved)
+        damped = snapshot.is_damped(frequencies_hz)
+        tried: list[System] = []
+        best = None
+        least_doubt = np.inf, np.inf
+        for system in self._systems_to_try(moved, frequencies_hz.max(), damped, for_one_design):
+            if system in tried:
+                continue
+            tried.append(system)
+            setting = system.setting(frequencies_hz, weights, snapshot.properties, poles=damped)
+            for careful in (False, True):
+                if not (careful or damped):  # Only a careful sweep notices an undamped resonance.
+                    continue
+                method = Method(system, setting, careful)
+                summary, found = run(method)
+                # Refinement cures the motions, but forces in stiff parts also need well-chosen coordinates.
+                if summary[ERROR] <= method.tolerance and summary[PIVOT_ERROR] <= QUICK_TOLERANCE:
+                    return method, found
+            if best is None or _doubt(summary) < least_doubt:
+                best = method, found
+                least_doubt = _doubt(summary)
+        assert best is not None
+        return best
+
     def _groups(self, moved: Frame, frequencies_hz: NDArray) -> Iterator[NDArray]:
         """The indices of frequencies that share a mesh: one fine enough for the top is ill-conditioned far below."""
         left = np.arange(len(frequencies_hz))
@@ -236,14 +266,19 @@ class Solver:
     def _solve(self, moved: Frame, indices: NDArray, frequencies_hz: NDArray, states: bool) -> Solution:
         snapshot = self.snapshot(moved)
         count = len(indices)
-        if states:
-            columns = self.system(moved, frequencies_hz.max(), poles=snapshot.is_damped(frequencies_hz)).columns
-            size = float(STATE_BYTES * count * len(self.cases) * columns)
-            check_memory(size, f"keeping the response at {count:,} frequencies")
-        (system, setting, careful), _ = self.method(moved, frequencies_hz, np.zeros((count, len(self.cases))))
-        recording = system.record(setting, careful, snapshot.xy, count, states=states)
+
+        def run(method: Method) -> tuple[NDArray, Recording]:
+            system, setting, careful = method
+            if states:
+                size = float(STATE_BYTES * count * len(self.cases) * system.columns)
+                check_memory(size, f"keeping the response at {count:,} frequencies")
+            recording = system.record(setting, careful, snapshot.xy, count, states=states)
+            return recording.summary, recording
+
+        no_weights = np.zeros((count, len(self.cases)))
+        method, recording = self._best(moved, frequencies_hz, no_weights, run, for_one_design=count <= FEW_FREQUENCIES)
         errors = np.where(np.isfinite(recording.values), recording.errors, np.inf).max(axis=1)
-        return Solution(indices, frequencies_hz, system, recording.values, errors, recording.states)
+        return Solution(indices, frequencies_hz, method.system, recording.values, errors, recording.states)
 
     @np.errstate(under="ignore", invalid="ignore")  # A failed solve may hold infinities.
     def _either_side(self, moved: Frame, doubtful: Solution) -> Solution:
@@ -261,9 +296,9 @@ class Solver:
         return both._replace(share=0.5)
 
 
-def _doubt(attempt: tuple[Method, NDArray]) -> tuple[float, float]:
+def _doubt(summary: NDArray) -> tuple[float, float]:
     """Orders methods by their error; and those within the tolerance by their pivots."""
-    _, summary = attempt
+    summary = np.where(np.isnan(summary), np.inf, summary)
     return max(summary[ERROR], TOLERANCE), summary[PIVOT_ERROR]
 
 

@@ -12,7 +12,7 @@ from truss.backends.exact.kernels.features import ONE
 from truss.backends.exact.kernels.rod import Rod
 from truss.backends.exact.kernels.waves import PROPERTIES, LumpWave, MemberWave, WaveProperties
 from truss.backends.exact.mesh import END, START
-from truss.backends.exact.properties import BEAMS, BEAMS_IN, MASS, RODS, RODS_IN, TORSION, Bending, possible_sizes
+from truss.backends.exact.properties import BEAMS, BEAMS_IN, MASS, RODS, RODS_IN, TORSION, Bending
 from truss.backends.exact.snapshot import Snapshot
 from truss.model.lumps import Lump
 
@@ -125,7 +125,7 @@ class Structure:
     def _add_attachments(self) -> None:
         for table, entry, part in self._snapshot.frame.attachments:
             lumps = self._snapshot.lumps[table, entry]
-            for index, (lump, possible) in enumerate(zip(lumps, possible_sizes(part), strict=True)):
+            for index, (lump, possible) in enumerate(zip(lumps, part.at_unit_values().sizes, strict=True)):
                 start = self._snapshot.table.of_lump((table, entry), index)
                 self._add_lump(lump, start, can_have_mass=bool(possible.mass))
 

@@ -68,7 +68,7 @@ class FrequencySum:
 
     @classmethod
     def for_spectra(cls, solver: Solver, frequencies_hz: NDArray) -> Self:
-        """A sum with no weights, for one use. It spares the sweep that would find the frame's own method."""
+        """A sum with no weights. It spares the sweep that would find the frame's own method."""
         if not frequencies_hz.all():
             solver.check_static()
         summed = cls(solver, frequencies_hz, np.zeros((len(frequencies_hz), len(solver.cases))))

@@ -1,13 +1,11 @@
 """One mesh's equations, and the calls that run the kernels on them."""
 
 from collections.abc import Callable
-from functools import cached_property
 from math import sqrt
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from truss.backends.exact.alignment import AlignedLinks
 from truss.backends.exact.assembly import Assembly
@@ -34,16 +32,19 @@ from truss.backends.exact.kernels.geometry import place
 from truss.backends.exact.kernels.sweep import sweep
 from truss.backends.exact.kernels.tracing import WIDTH
 from truss.backends.exact.kernels.waves import MEDIUM_SLOTS, PARAMETERS
-from truss.backends.exact.packing import pack
+from truss.backends.exact.packing import orientation, pack
 from truss.backends.exact.slots import REAL, frequency_slots, from_slots, new_slots, weight_slots
 from truss.backends.exact.snapshot import Snapshot
 from truss.backends.exact.sparsity import Couplings, couplings_of
 from truss.backends.exact.wavelengths import longest_elements
+from truss.model.frame import Frame
 
 Gradient = tuple[NDArray, NDArray]  # by the coordinates, and by the properties; or with those left empty
 
 NO_SPECTRUM = new_slots(0, 0, 0)
 NO_STATES = new_slots(0, 0, 0, 0)
+BYTES_A_TERM = 200  # of assembly, with its share of the scratch memory of two threads
+BYTES_AN_ELEMENT = 20_000
 LONG_SWEEP = 1e6  # So many products of blocks and waves take from a few hundredths of a second to half a second.
 
 _sweeps: dict[bool, Callable[..., None]] = {}  # The compiled sweep with a gradient, and that without.
@@ -67,11 +68,12 @@ class System:
 
     def __init__(self, request: Request, snapshot: Snapshot, assembly: Assembly) -> None:
         self.request = request
-        self.snapshot = snapshot  # The design from which it was assembled.
+        self.snapshot = snapshot  # The design for which it was prepared.
         self.mesh = assembly.mesh
         self.element_waves = assembly.element_waves
         self.loss_factors = assembly.loss_factors
         self.fits_any_geometry = assembly.fits_any_geometry
+        self._loose_nodes = assembly.loose_nodes
         self.slots = assembly.slots
         self.rows = assembly.first_ends_row
         self.first_joint_row = assembly.first_joint_row
@@ -85,24 +87,45 @@ class System:
         self.gauges = packed.gauges
         self.product_of = packed.product_of
 
-        self._aligned_links = AlignedLinks(snapshot, self.mesh.joint_index)
+        self._aligned_links = AlignedLinks.of(snapshot, self.mesh.joint_index)
         self._longest_piece = np.zeros(len(snapshot.lengths))  # as a fraction of its member
         for member, start, end, _ in self.mesh.elements:
             self._longest_piece[member] = max(self._longest_piece[member], end - start)
         heights = np.diff(self.equations.pattern.column_start).astype(float)
         solves = max(len(request.cases), 1)
         self.block_cost = float(heights @ heights / 2 + (len(assembly.waves) + heights.sum()) * solves)
+        self.size = BYTES_A_TERM * len(self.equations.pattern.term_factors) + BYTES_AN_ELEMENT * len(self.mesh.elements)
         self._spare_work: list[Work] = []
+        self._couplings: list[Couplings] = []  # Empty until they are needed. A list, so that all designs share it.
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_spare_work": []}
 
-    @cached_property
+    def suits(self, frame: Frame) -> bool:
+        """Whether a design of the same form, on the same mesh, would be given these same equations."""
+        return frame is self.snapshot.frame or (self.fits_any_geometry and self._loose_nodes.are_held(frame))
+
+    def for_design(self, request: Request, snapshot: Snapshot) -> Self:
+        """As if prepared for a design that it `suits`. The two share their large arrays and their scratch memory."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        other.request = request
+        other.snapshot = snapshot
+        other._aligned_links = AlignedLinks.of(snapshot, self.mesh.joint_index)
+        if request.frame.dimension == 3:
+            towards_y, carried_from = orientation(request.frame)
+            geometry = self.equations.geometry._replace(towards_y=towards_y, carried_from=carried_from)
+            other.equations = self.equations._replace(geometry=geometry)
+        return other
+
+    @property
     def couplings(self) -> Couplings:
         """The entries of D, ordered by row and then by column."""
-        entries = couplings_of(self.equations.waves.table.astype(np.int64), to_assemble=False)
-        order = np.lexsort((entries.columns, entries.rows))
-        return Couplings(*(array[order] for array in entries))
+        if not self._couplings:
+            entries = couplings_of(self.equations.waves.table.astype(np.int64), to_assemble=False)
+            order = np.lexsort((entries.columns, entries.rows))
+            self._couplings.append(Couplings(*(array[order] for array in entries)))
+        return self._couplings[0]
 
     def setting(self, frequencies_hz: NDArray, weights: NDArray, properties: NDArray, poles: bool) -> Setting:
         """What a sweep needs besides coordinates. `weights` is (frequencies, cases)."""
@@ -189,15 +212,14 @@ class System:
         self.return_work(work)
         return by_xy, by_property
 
-    def place(self, xy: NDArray, properties: NDArray) -> tuple[sparse.csr_array, NDArray]:
-        """G for one geometry, and each wave's parameters: (waves, PARAMETERS)."""
+    def place(self, xy: NDArray, properties: NDArray) -> tuple[NDArray, NDArray]:
+        """The entries of G for one geometry, and each wave's parameters: (waves, PARAMETERS)."""
         waves = self.equations.waves
         features = np.empty(self._feature_count)
         g = np.empty(len(waves.columns))
         parameters = np.empty((len(waves.table), PARAMETERS))
         place(self.equations.geometry, waves, xy, properties, features, g, parameters)
-        compressed = g, waves.columns.astype(int), waves.row_start.astype(int)
-        return sparse.csr_array(compressed, shape=(self.rows, self.columns)), parameters
+        return g, parameters
 
     def borrow_work(self) -> Work:
         """Scratch memory that no other thread has, until `return_work`."""
@@ -224,7 +246,7 @@ class System:
             compiled(self.equations, setting, work, careful, xy, record, gradient)
         else:
             in_threads(lambda same: self._run(setting, work, careful, same, record, gradient), [xy], 1)
-        if self._aligned_links:
+        if self._aligned_links is not None:
             record.summary[self._aligned_links.are_broken(xy), OVERREACH] = np.inf
 
     @property

@@ -16,6 +16,9 @@ SLACK = 1.5  # A mesh still serves when its members grow by this factor.
 # beyond its reach anyway.
 THIN_WITHOUT_POLES = 2.0
 THICK_WITHOUT_POLES = 1.0
+FEW_EVEN_PIECES = 8
+MOST_WASTE = 2.0
+TINY_MEMBER = 0.05  # of the longest. Cutting a shorter one would only add to the rounding errors.
 
 
 class WavenumberBounds(NamedTuple):
@@ -45,20 +48,44 @@ def wavenumbers(table: PropertyTable, properties: NDArray, frequency_hz: float) 
 
 def longest_elements(table: PropertyTable, properties: NDArray, frequency_hz: float, *, poles: bool) -> NDArray:
     """For each member, the longest element that the series can span; without `poles`, that has none so far down."""
+    if not frequency_hz:
+        return np.full(len(table.member_start), np.inf)
+    question = frequency_hz, poles
+    latest_question, latest = table.latest_reach
+    if properties is table.nominal and question == latest_question:  # One response asks this many times.
+        return latest
     k = wavenumbers(table, properties, frequency_hz)
     beam_reach = ThickBeam.reach if poles else np.where(k.is_thick, THICK_WITHOUT_POLES, THIN_WITHOUT_POLES)
-    with np.errstate(divide="ignore"):  # An element with no mass, or at rest, may have any length.
-        half_lengths = np.minimum(Rod.reach / k.rods, beam_reach / k.beams)
-    return 2 * half_lengths.min(axis=1)
+    with np.errstate(divide="ignore"):  # An element with no mass may have any length.
+        longest = 2 * np.minimum(Rod.reach / k.rods, beam_reach / k.beams).min(axis=1)
+    if properties is table.nominal:
+        table.latest_reach = question, longest
+    return longest
 
 
 def count_pieces(snapshot: Snapshot, frequency_hz: float, *, poles: bool, slack: float = SLACK) -> tuple[int, ...]:
     """How many elements each member needs up to a frequency. Raises `ModelError` if they are too many."""
+    if not frequency_hz:
+        return (1,) * len(snapshot.lengths)
     longest = longest_elements(snapshot.table, snapshot.properties, frequency_hz, poles=poles) / slack
     with np.errstate(divide="ignore"):
         pieces = np.maximum(np.ceil(snapshot.lengths / longest), 1)
     check_elements(pieces.sum(), frequency_hz)
     return tuple(pieces.astype(int).tolist())
+
+
+def common_pieces(snapshot: Snapshot, frequency_hz: float, *, poles: bool) -> tuple[int, ...]:
+    """As many elements for every member as the longest needs, if that wastes little; or else as many as each needs.
+
+    Most designs of a frame then share one mesh, whose equations are prepared once; and yet the mesh depends on the
+    design alone, never on the designs before it.
+    """
+    pieces = count_pieces(snapshot, frequency_hz, poles=poles, slack=1.0)
+    most = max(pieces, default=1)
+    is_cheap = 1 < most <= FEW_EVEN_PIECES and most * len(pieces) <= MOST_WASTE * sum(pieces)
+    if is_cheap and snapshot.lengths.min() > TINY_MEMBER * snapshot.lengths.max():
+        return (most,) * len(pieces)
+    return pieces
 
 
 def half_waves(snapshot: Snapshot, frequency_hz: float) -> int:

@@ -19,8 +19,9 @@ from truss.backends.classical.modal import (
 from truss.backends.classical.solvers import MeshSolver
 from truss.errors import ModelError
 from truss.measures.bands.evaluator import BandEvaluator
+from truss.measures.bands.locks import locked_variants
 from truss.measures.bands.request import BandRequest
-from truss.measures.bands.spectrum import BandFinding, DesignSpectrum, locked_variants
+from truss.measures.bands.spectrum import BandFinding, DesignSpectrum
 from truss.measures.measure import Sensitivities, Values
 from truss.measures.quadrature import Rule
 from truss.model.frame import Frame

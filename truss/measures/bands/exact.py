@@ -1,6 +1,7 @@
 """Band measures from exact elements, with their gradients."""
 
-from functools import cached_property, reduce
+from collections.abc import Callable
+from functools import cached_property, lru_cache, reduce
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 from truss.backends.exact.modes import ModeFinder
 from truss.backends.exact.sums import FrequencySum, solve_readings, solve_spectrum
 from truss.measures.bands.evaluator import BandEvaluator
+from truss.measures.bands.locks import locked_variants, with_locks
 from truss.measures.bands.peaks import Peak, PeakGrid, peak_grid
 from truss.measures.bands.request import BandRequest
-from truss.measures.bands.spectrum import BandFinding, DesignSpectrum, locked_variants, with_locks
+from truss.measures.bands.spectrum import BandFinding, DesignSpectrum
 from truss.measures.exact_reader import ExactReader
 from truss.measures.measure import Sensitivities, Values
 from truss.measures.quadrature import Rule, band_rule
@@ -36,7 +38,7 @@ class ExactBand(BandEvaluator):
     @cached_property
     def modes(self) -> ModeFinder:
         """Finds the modes of any design `with_locks`."""
-        return ModeFinder(with_locks(self.frame, np.inf, 0))
+        return ModeFinder(with_locks(self.frame))
 
     def rule(self, xy: NDArray, values: Values) -> Rule:
         """The shared rule, or else the design's own."""
@@ -59,9 +61,8 @@ class ExactBand(BandEvaluator):
         """Where the terms add, one call of the kernels gives them all."""
         if not self.reader.terms_add:
             return super().spectra(frequencies_hz, xy, values)
-        raw = FrequencySum.for_spectra(self.reader.solver, frequencies_hz).spectra(xy, values)
-        factors = self.request.case_factors(frequencies_hz) * _to_level(self.request, frequencies_hz)[:, None]
-        return np.einsum("nfc,fc->nf", raw, factors)
+        summed, factors = self._spectrum_at(frequencies_hz.tobytes())
+        return np.einsum("nfc,fc->nf", summed.spectra(xy, values), factors)
 
     def _value(self, xy: NDArray, values: Values) -> float:
         if self._whole is not None and self.reader.terms_add:  # The common call, where microseconds count.
@@ -88,6 +89,20 @@ class ExactBand(BandEvaluator):
 
     def _check_work(self) -> None:
         self.reader.solver.check_work(self.frame, self.request.top_hz, self.request.fewest_frequencies)
+
+    @cached_property
+    def _spectrum_at(self) -> Callable[[bytes], tuple[FrequencySum, NDArray]]:
+        """Gives the equations at some frequencies, and what turns their sums into the spectrum. It keeps the last."""
+        solver = self.reader.solver
+        request = self.request
+
+        @lru_cache(maxsize=1)
+        def prepare(frequencies: bytes) -> tuple[FrequencySum, NDArray]:
+            hertz = np.frombuffer(frequencies)
+            factors = request.case_factors(hertz) * _to_level(request, hertz)[:, None]
+            return FrequencySum.for_spectra(solver, hertz), factors
+
+        return prepare
 
     @cached_property
     def _shared_rule(self) -> Rule | None:
@@ -147,7 +162,7 @@ class ExactSpectrum(DesignSpectrum):
         """Found by counting, so that none is missed."""
         low = self.request.bands[0][0]
         high = self.request.top_hz
-        frames = [with_locks(self._moved, np.inf, high), *locked_variants(self._moved, high)]
+        frames = [with_locks(self._moved), *locked_variants(self._moved, high)]
         return np.concatenate([self._band.modes.between(frame, low, high) for frame in frames])
 
     def mean(self, rule: Rule) -> BandFinding:

@@ -18,7 +18,7 @@ from truss.measures.bands.classical import ClassicalBand
 from truss.measures.bands.evaluator import BandEvaluator
 from truss.measures.bands.exact import ExactBand
 from truss.measures.bands.request import BandRequest, Over
-from truss.measures.bands.stand_in import stand_in
+from truss.measures.bands.stand_in import agrees, stand_in
 from truss.measures.limit_curve import LimitCurve
 from truss.measures.measure import Measure, Sensitivities, Values, in_chunks
 from truss.measures.quadrature import Rule, as_bands
@@ -118,11 +118,18 @@ class BandMeasure(Measure):
         return self._amended(request, released.rule(self._coordinates(xy), values or {}))
 
     @default_arithmetic
-    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None) -> Self:
+    def for_search(self, xy: ArrayLike | None = None, values: Values | None = None, *, compare: bool = True) -> Self:
         """Under `modal_ratio`, the same measure on exact elements, if that is a good stand-in. See `Measure`."""
-        if xy is None and not values:
-            return self._usual_stand_in or self
-        return self._stand_in(self._coordinates(xy), values or {}) or self
+        if self.has_gradient or self.elements is not None or self._always_classical:
+            return self
+        evaluator = stand_in(self._evaluator)
+        if evaluator is None:
+            return self
+        if compare and xy is None and not values:
+            is_good = self._stand_in_agrees
+        else:
+            is_good = not compare or agrees(self._evaluator, self._coordinates(xy), values or {})
+        return self._with(evaluator) if is_good else self
 
     @default_arithmetic
     def spectrum(
@@ -156,14 +163,8 @@ class BandMeasure(Measure):
         return self(xy, values) ** 0.5
 
     @cached_property
-    def _usual_stand_in(self) -> Self | None:
-        return self._stand_in(self._xy, {})
-
-    def _stand_in(self, xy: NDArray, values: Values) -> Self | None:
-        if self.has_gradient or self.elements is not None or self._always_classical:
-            return None
-        evaluator = stand_in(self._evaluator, xy, values)
-        return None if evaluator is None else self._with(evaluator)
+    def _stand_in_agrees(self) -> bool:
+        return agrees(self._evaluator, self._xy, {})
 
     def _with(self, evaluator: BandEvaluator) -> Self:
         other = copy.copy(self)

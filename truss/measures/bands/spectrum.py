@@ -15,8 +15,6 @@ from truss.measures.bands.request import GRID_RTOL, BandRequest
 from truss.measures.bands.zeros import sign_changes
 from truss.measures.quadrature import Band, Rule, adaptive_rule, band_rule, cut, refined_rule
 from truss.measures.quantities.base import Combination
-from truss.model.attachments import Spring
-from truss.model.frame import Frame
 
 NUMBERS_AT_ONCE = 1_000_000
 FEWEST_AT_ONCE = 8
@@ -24,7 +22,6 @@ DISTINCT = 1e-7  # Resonances closer than this share a cut.
 COMPETING = 0.5  # A peak is followed up if the grid shows it at this share of the highest.
 # Relative offsets on either side of a resonance. They show a peak there, whatever its width.
 LADDER = np.r_[-(0.5 ** np.arange(3, 27)), 0, 0.5 ** np.arange(3, 27)]
-LOCK = 1e4  # A spring of this times the frequency times a dashpot's coefficient all but locks it.
 
 
 class BandFinding(NamedTuple):
@@ -149,21 +146,3 @@ class DesignSpectrum(ABC):
 
         grids = (peak_grid(rule.frequencies_hz, [band]) for band in request.bands)
         return [zero for grid in grids for zero in sign_changes(terms, grid.frequencies_hz)]
-
-
-def locked_variants(frame: Frame, frequency_hz: float) -> list[Frame]:
-    """The frame with its strongest dashpots locked, then with the next strongest too, and so on.
-
-    A mode is lightly damped only if each dashpot is nearly free or nearly locked in it.
-    """
-    decades = {10 ** np.floor(np.log10(dashpot.coefficient)) for dashpot in frame.dashpots if dashpot.coefficient}
-    return [with_locks(frame, least, frequency_hz) for least in decades]
-
-
-def with_locks(frame: Frame, least: float, frequency_hz: float) -> Frame:
-    """The frame with a spring beside each dashpot: a very stiff one if that has the `least` coefficient, else none."""
-    locks = []
-    for dashpot in frame.dashpots:
-        stiffness = LOCK * frequency_hz * dashpot.coefficient if dashpot.coefficient >= least else 0.0
-        locks.append(Spring(**dashpot.model_dump(exclude={"coefficient"}), stiffness=stiffness))
-    return frame.model_copy(update={"springs": (*frame.springs, *locks)})

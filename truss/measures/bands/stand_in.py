@@ -19,18 +19,26 @@ AGREEMENT = 10 ** (0.25 / 10)  # 0.25 dB
 COMPARING_RTOL = 5e-3
 
 
-def stand_in(modal_sum: BandEvaluator, xy: NDArray, values: Values) -> BandEvaluator | None:
-    """The same request on exact elements; or None, unless it agrees with the modal sum at a design."""
+def stand_in(modal_sum: BandEvaluator) -> BandEvaluator | None:
+    """The same request on exact elements; or None for a kind of request that they would answer badly."""
     request = modal_sum.request
     is_too_damped = (request.frame.damping.modal_ratio or 0.0) > LARGEST_RATIO
     if is_too_damped or request.over == "least" or request.quantity.follows_dissipation:
         return None
-    compared = replace(request, rtol=COMPARING_RTOL)
     try:
-        exact = ExactBand(compared)
-        own = exact(xy, values)
-        true = modal_sum.amended(compared)(xy, values)
-        agrees = true / AGREEMENT <= own <= true * AGREEMENT
-        return exact.amended(request, modal_sum.held_rule) if agrees else None
+        exact = ExactBand(request)
     except ModelError:  # Each back end has limits of its own.
         return None
+    exact.held_rule = modal_sum.held_rule
+    return exact
+
+
+def agrees(modal_sum: BandEvaluator, xy: NDArray, values: Values) -> bool:
+    """Whether both give a value at a design, and nearly the same one."""
+    request = replace(modal_sum.request, rtol=COMPARING_RTOL)
+    try:
+        own = ExactBand(request)(xy, values)
+        true = modal_sum.amended(request)(xy, values)
+    except ModelError:
+        return False
+    return bool(true / AGREEMENT <= own <= true * AGREEMENT)

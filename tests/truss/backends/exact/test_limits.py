@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import truss
 from tests.truss.beams import SECTION, frequency_at, line, random_frame
-from truss.backends.exact import interrupts, solver, system
+from truss.backends.exact import interrupts, preparation, solver, system
 from truss.backends.exact.interrupts import in_threads, stop_flag
 from truss.backends.exact.kernels.arrays import Record
 
@@ -32,7 +32,7 @@ DASHPOT = BOOM.replace(damping={}, dashpots=[{"joint": "J20", "dof": "uy", "coef
     ],
 )
 def test_too_much_work_is_refused_before_any_assembly(call, monkeypatch):
-    monkeypatch.setattr(solver, "assemble", lambda *_: pytest.fail("a mesh was assembled"))
+    monkeypatch.setattr(solver, "prepared", lambda *_: pytest.fail("a mesh was assembled"))
     with pytest.raises(truss.ModelError, match="than the limit of"):
         call()
 
@@ -47,11 +47,11 @@ def test_too_many_modes_are_refused():
 def test_high_modes_are_found_on_a_mesh_no_finer_than_they_need(monkeypatch):
     sizes = []
 
-    def counted(request, snapshot, mesh, parents, assemble=solver.assemble):
+    def counted(request, snapshot, mesh, parents, assemble=preparation.assemble):
         sizes.append(len(mesh.elements))
         return assemble(request, snapshot, mesh, parents)
 
-    monkeypatch.setattr(solver, "assemble", counted)
+    monkeypatch.setattr(solver, "prepared", counted)
     slender = line(supports={"j0": "pinned", "j1": "pinned"}, sections=[SECTION | {"EA": 1e18}])
     assert_allclose(truss.natural_frequencies(slender, 210), frequency_at(np.pi * np.arange(1, 211)), rtol=1e-9)
     needed = 210 * np.pi / 2.67  # An element spans kL = 2.67.
