@@ -103,14 +103,22 @@ def check_frame(frame: Frame, band_hz: ArrayLike | None = None, count: int = 6) 
 
 def _solved(frame: Frame, count: int) -> tuple[NDArray, list[Finding]]:
     """The frequencies, and the mechanisms or whatever prevents a solution."""
-    findings = []
     try:
-        for mechanism in mechanisms(frame):
-            findings.append(Finding("mechanism", (mechanism.joint,), f"mechanism: {mechanism.description}"))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Fewer modes may exist.
-            return natural_frequencies(frame, count), findings
+            frequencies = natural_frequencies(frame, count)
     except ModelError as error:
-        return np.empty(0), [*findings, Finding("unsolvable", (), f"the modes cannot be found: {error}")]
+        return np.empty(0), [*_mechanisms(frame), Finding("unsolvable", (), f"the modes cannot be found: {error}")]
+    # A mechanism would have given a mode at 0 Hz, or an error. On a large frame, seeking one takes as long again.
+    is_held = len(frequencies) > 0 and frequencies[0] > 0
+    return frequencies, [] if is_held else _mechanisms(frame)
+
+
+def _mechanisms(frame: Frame) -> list[Finding]:
+    try:
+        found = mechanisms(frame)
+    except ModelError:  # The modes have failed for the same cause.
+        return []
+    return [Finding("mechanism", (mechanism.joint,), f"mechanism: {mechanism.description}") for mechanism in found]
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -23,6 +23,15 @@ def test_a_mechanism_is_named():
     assert found(beam(supports={"A": "pinned"})) == [("mechanism", ("B",))]
 
 
+def test_a_mechanism_with_no_mass_is_named():
+    arm = {"BC": {"joints": ("B", "C"), "section": "light", "release_start": "pinned"}}
+    frame = beam(joints=ENDS | {"C": (2, 0)}, sections={"s": PLANE, "light": PLANE | {"mass_per_length": 0}})
+    frame = frame.replace(members={**frame.members, **arm})
+    assert found(frame) == [("mechanism", ("C",)), ("unsolvable", ())]
+    damped = frame.replace(dashpots=[{"joint": "C", "dof": "uy", "coefficient": 1}])
+    assert ("mechanism", ("C",)) in found(damped)
+
+
 def test_a_loose_joint_is_named():
     assert ("loose joint", ("C",)) in found(beam(joints=ENDS | {"C": (5, 5)}))
 
