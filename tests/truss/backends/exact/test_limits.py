@@ -51,7 +51,8 @@ def test_high_modes_are_found_on_a_mesh_no_finer_than_they_need(monkeypatch):
         sizes.append(len(mesh.elements))
         return assemble(request, snapshot, mesh, parents)
 
-    monkeypatch.setattr(solver, "prepared", counted)
+    preparation.SHARED.clear()
+    monkeypatch.setattr(preparation, "assemble", counted)
     slender = line(supports={"j0": "pinned", "j1": "pinned"}, sections=[SECTION | {"EA": 1e18}])
     assert_allclose(truss.natural_frequencies(slender, 210), frequency_at(np.pi * np.arange(1, 211)), rtol=1e-9)
     needed = 210 * np.pi / 2.67  # An element spans kL = 2.67.
