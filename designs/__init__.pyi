@@ -27,6 +27,7 @@ from .problems.parts import Fidelity as Fidelity
 from .problems.parts import Objective as Objective
 from .problems.problem import Problem as Problem
 from .problems.robust import RobustProblem as RobustProblem
+from .reports.optimizing import optimize_model as optimize_model
 from .reports.page import write_report as write_report
 from .reports.plots import plot_convergence as plot_convergence
 from .reports.plots import plot_front as plot_front

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from designs.reports.cells import Cell, cell_text
+from designs.reports.cells import Cell, Listing
 
 if TYPE_CHECKING:
     from designs.studies.result import Progress
@@ -36,15 +36,14 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Aligned columns after an empty line, without those that hold nothing."""
-    texts = [[cell_text(value) for value in row] for row in rows]
-    columns = [(title, *cells) for title, *cells in zip(header, *texts, strict=True) if any(cells)]
-    widths = [max(map(len, column)) for column in columns]
-    if columns:
-        print()
-    for row in zip(*columns, strict=True):
-        print("  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip())
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str = "") -> None:
+    """Aligned columns after an empty line and any title, without those that hold nothing."""
+    listing = Listing(title, header, list(rows))
+    widths = [max(map(len, column)) for column in listing.columns()]
+    if widths:
+        print(f"\n{title}:" if title else "")
+    for line in listing.lines():
+        print("  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip())
 
 
 @contextmanager
@@ -74,8 +73,11 @@ def progress_display(unit: str = "") -> Iterator[Callable[["Progress"], None]]:
         task = bar.add_task("starting; the first run also compiles the solver", total=None)
 
         def show(progress: "Progress") -> None:
-            best = "" if progress.best is None else f", best {progress.best:.4g} {unit}".rstrip()
-            text = f"{progress.stage}: {progress.spent:,} of {progress.budget:,} evaluations{best}"
+            text = f"{progress.stage}: {progress.spent:,} of {progress.budget:,} evaluations"
+            if progress.best is not None:
+                text += f", best {progress.best:.4g} {unit}".rstrip()
+            elif progress.violation is not None:
+                text += f", none feasible yet, least violation {progress.violation:.3g}"
             mark = progress.stage, LOG_LINES * progress.spent // progress.budget
             if console.is_terminal:
                 bar.update(task, description=text, completed=progress.spent, total=progress.budget)

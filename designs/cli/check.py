@@ -7,13 +7,12 @@ def check(model: ModelFile, as_json: AsJson = False) -> None:
     """Show a model's mass and first frequencies, and name what looks wrong."""
     import truss
     from designs.files.models import load
+    from designs.reports.review import highest_band
 
     loaded = load(model)
     frame = loaded.frame
-    bands = [band for quantity in loaded.quantities for band in quantity.bands]
-    highest_band = max(bands, key=max, default=None)
     with plain_warnings():
-        checked = truss.check_frame(frame, band_hz=highest_band)
+        checked = truss.check_frame(frame, band_hz=highest_band(loaded))
     frequencies = checked.frequencies_hz.tolist()
     if as_json:
         findings = [{"kind": each.kind, "names": each.names, "message": each.message} for each in checked.findings]

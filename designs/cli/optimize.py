@@ -1,5 +1,6 @@
 """`quietframe optimize`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ import typer
 from designs.cli import _console as console
 
 if TYPE_CHECKING:
+    from designs.reports.sitting import Findings
     from designs.reports.summary import Summary
 
 
@@ -30,53 +32,64 @@ def optimize(
     allow_command: console.AllowCommand = False,
     as_json: console.AsJson = False,
 ) -> None:
-    """Find the quietest design, and write it with a report. The same command resumes."""
+    """Find the design that is quietest as built, and write it with a report. The same command resumes."""
     options = {"method": method, "budget": budget, "seed": seed, "batch_size": batch_size}
-    given = {key: value for key, value in options.items() if value is not None}
     with console.resumable(), console.plain_warnings():
-        summary = _run(model, out, given, workers, scheduler, allow_command)
+        findings = _run(model, out, options, workers, scheduler, allow_command)
     if as_json:
-        console.print_json(summary.printed())
+        console.print_json(findings.summary.printed())
     else:
-        _print(summary, out)
-    if summary.interrupted:
+        _print(findings.summary, out)
+    if findings.infeasibility:
+        raise findings.infeasibility
+    if findings.summary.interrupted:
         raise console.interruption()
 
 
 def _run(
-    file: Path, out: Path, given: dict[str, str | int], workers: int | None, scheduler: str | None, allow_command: bool
-) -> "Summary":
+    file: Path,
+    out: Path,
+    options: Mapping[str, object],
+    workers: int | None,
+    scheduler: str | None,
+    allow_command: bool,
+) -> "Findings":
     from designs.cli._study import load_study
     from designs.frames.model import Model
-    from designs.reports.folder import StudyFolder
-    from designs.reports.sitting import Sitting
+    from designs.reports.optimizing import study_command, study_frame
     from designs.reports.summary import Invocation
     from designs.studies.executors import open_executor
 
     study = load_study(file, allow_command)
     is_frame = isinstance(study, Model)
-    settings = Invocation(**dict(study.study.replace(**given)), file=file.name, title=study.title or file.stem)
-    folder = StudyFolder(out)
-    with folder.open_store() as store:
-        with (
-            open_executor(workers, scheduler, threads=not is_frame) as executor,
-            console.progress_display("dB" if is_frame else "") as progress,
-        ):
-            sitting = Sitting(folder, store, settings, executor, progress)
-            if isinstance(study, Model):
-                findings = sitting.search_frame(study)
-            else:
-                findings = sitting.search_command(study.command, file.parent)
-        return sitting.write(findings)
+    settings = Invocation.of(study.study, options, file, study.title)
+    with (
+        open_executor(workers, scheduler, threads=not is_frame) as executor,
+        console.progress_display("dB" if is_frame else "") as progress,
+    ):
+        if isinstance(study, Model):
+            return study_frame(study, out, settings, executor, progress)
+        return study_command(study.command, file.parent, out, settings, executor, progress)
 
 
 def _print(summary: "Summary", out: Path) -> None:
     from designs.reports.accounts import account_of
-    from designs.reports.folder import BEST, REPORT
+    from designs.reports.folder import BEST, FORMULA_TEXT, NEAREST, REPORT
 
     account = account_of(summary)
-    print(account.headline, *account.findings, sep="\n")
-    for listing in account.listings:
-        console.print_table(listing.header, listing.rows)
-    new_model = f", and the new model is {out / BEST}" if (out / BEST).exists() else ""
-    print(f"\nThe report is {out / REPORT}{new_model}")
+    print(*account.headlines, *account.notes, sep="\n")
+    if account.verdicts:
+        print(f"\n{account.conclusion}:")
+    for verdict in account.verdicts:
+        print(f"{verdict.grade.upper():<5}  {verdict.topic}. {verdict.text}")
+    for listing in (*account.of_design, *account.of_search):
+        console.print_table(listing.header, listing.rows, listing.title)
+    if account.formula:
+        print(f"\n{account.formula} It is in {out / FORMULA_TEXT}")
+
+    files = f"The report is {out / REPORT}"
+    if (out / BEST).exists():
+        files += f", and the new model is {out / BEST}"
+    elif (out / NEAREST).exists():
+        files += f", and the nearest design, which is NOT feasible, is {out / NEAREST}"
+    print(f"\n{files}")

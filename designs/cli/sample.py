@@ -33,8 +33,10 @@ def sample(
     problem: Problem
     if isinstance(study, Model):
         problem = FrameProblem(study)
+        meaning = f"the change in {problem.objective.label}, in dB from the frame as written"
     else:
         problem = CommandProblem(study.command, runs=out.with_name(f"{out.stem}-runs"), study=model.parent)
+        meaning = "the command's result"
     # A command's work is done in its own process, so a thread is enough to wait for it.
     threads = isinstance(problem, CommandProblem)
     with (
@@ -44,8 +46,8 @@ def sample(
     ):
         failures = write_samples(problem, count, out, seed=seed, executor=executor, progress=progress)
     if as_json:
-        console.print_json({"written": str(out), "evaluations": count, "failures": failures})
-    elif failures:
-        print(f"Wrote {count:,} designs to {out}; {failures:,} of them failed.")
-    else:
-        print(f"Wrote {count:,} designs to {out}.")
+        console.print_json({"written": str(out), "evaluations": count, "failures": failures, "description": meaning})
+        return
+    failed = f"; {failures:,} of them failed" if failures else ""
+    print(f"Wrote {count:,} designs to {out}{failed}.")
+    print(f"The column `value` is {meaning}. A constraint is met at or below zero.")

@@ -22,11 +22,11 @@ SIGNED_FORMATS = (".png", ".svg", ".pdf")  # Others hold no metadata.
 # In inches.
 WIDTH = 10
 CHART_HEIGHT = 3.6
-SPECTRA_HEIGHT = 3.2
+SPECTRA_HEIGHT = 2.6
 VARIABLE_HEIGHT = 2.6
-MOST_DRAWING_HEIGHT = 6
-DRAWING_WIDTH = 9
-DRAWING_MARGINS = 1.15
+MOST_DRAWING_HEIGHT = 5.5
+LABELS = 0.65  # Beside and below a pair of axes.
+CAPTION = 0.4  # A legend or a title above a drawing.
 
 FLAT = 0.4  # A drawing's height over its width.
 SPECTRUM_POINTS = 600
@@ -69,7 +69,7 @@ def designs_figure(model: Model, x: Array) -> Figure:
     heights = [drawings.height] * (2 // drawings.columns)
     if objective.bands:
         heights.append(SPECTRA_HEIGHT)
-    figure = _figure(sum(heights))
+    figure = _figure(sum(heights) + LABELS * len(heights))
     grid = figure.add_gridspec(len(heights), drawings.columns, height_ratios=heights)
 
     before = figure.add_subplot(grid[0], axes_class=canvas.axes_class(frame))
@@ -91,7 +91,7 @@ def modes_figure(modes: truss.Modes) -> Figure:
         raise ValueError(f"one picture holds at most {MOST_MODES} modes, not {count}")
     drawings = _drawings_of(modes.frame.xy)
     rows = ceil(count / drawings.columns)
-    figure = _figure(rows * drawings.height)
+    figure = _figure(rows * (drawings.height + LABELS))
     for index in range(count):
         ax = figure.add_subplot(rows, drawings.columns, index + 1, axes_class=canvas.axes_class(modes.frame))
         truss.plot_shape(modes, index, ax)
@@ -152,4 +152,5 @@ def _drawings_of(points: Array) -> _Drawings:
     """Flat drawings take the whole width, and others half of it."""
     proportion = canvas.proportion(points)
     columns = 1 if proportion < FLAT else 2
-    return _Drawings(columns, min(DRAWING_MARGINS + DRAWING_WIDTH / columns * proportion, MOST_DRAWING_HEIGHT))
+    width = WIDTH / columns - LABELS
+    return _Drawings(columns, min(CAPTION + width * proportion, MOST_DRAWING_HEIGHT))

@@ -15,7 +15,7 @@ from designs.reports.ledger import Ledger
 from designs.reports.listings import cut_list
 from designs.reports.summary import FrameSummary, Summary, TradeOff
 from designs.reports.summary_file import read_summary, write_summary
-from designs.studies.store import Store, StoreError
+from designs.studies.store import Store, StoreError, load_history
 from designs.tables import write_csv
 from surrogates import Formula
 from truss.files import write_text
@@ -26,6 +26,7 @@ RUNS = "runs"
 SUMMARY = "result.json"
 START = "start.toml"
 BEST = "best.toml"
+NEAREST = "nearest-infeasible.toml"
 EVALUATIONS = "evaluations.csv"
 CUT_LIST = "cut_list.csv"
 FORMULA = "formula.json"
@@ -34,7 +35,7 @@ FRONT = "front.csv"
 FRONT_MODEL = re.compile(r"front-\d+\.toml")
 PICTURE = "designs.png"
 REPORT = "report.html"
-OUTPUTS = (SUMMARY, START, BEST, EVALUATIONS, CUT_LIST, FORMULA, FORMULA_TEXT, FRONT, PICTURE, REPORT)
+OUTPUTS = (SUMMARY, START, BEST, NEAREST, EVALUATIONS, CUT_LIST, FORMULA, FORMULA_TEXT, FRONT, PICTURE, REPORT)
 
 
 class StudyFolder:
@@ -77,19 +78,37 @@ class StudyFolder:
         """The study's evolved formula, if it has one."""
         return Formula.load(self.path / FORMULA) if (self.path / FORMULA).exists() else None
 
+    def front_history(self) -> pd.DataFrame:
+        """The evaluations of all a front's searches, with each one's name in `search`."""
+        histories = {path.stem: load_history(path) for path in self._front_stores()}
+        return pd.concat(histories, names=["search"]).reset_index(level=0)
+
+    def front_fingerprint(self) -> str | None:
+        """That of the problem in a front's first search, if one has begun."""
+        for path in self._front_stores()[:1]:
+            with Store(path) as store:
+                return None if store.is_new else store.settings()["fingerprint"]
+        return None
+
     def write_history(self, history: pd.DataFrame) -> None:
         """Write the evaluations alone, for a study that has no design to show."""
         with self._ledger.drafts() as drafts:
             _write_history(drafts, history)
 
     def write_results(
-        self, summary: Summary, history: pd.DataFrame, formula: Formula | None, model: Model | None
+        self, summary: Summary, history: pd.DataFrame, formula: Formula | None, model: Model | None, start: Model | None
     ) -> None:
-        """Write all but the report, and delete what an earlier sitting wrote and this one does not."""
+        """Write all but the report, and delete what an earlier sitting wrote and this one does not.
+
+        The new designs are those of `model`, and `start` is the one that repeats the study.
+        """
         with self._ledger.drafts(outdated=self._outputs()) as drafts:
             _write_history(drafts, history)
+            if start:
+                save(start, drafts / START)
             if model and isinstance(summary, FrameSummary):
-                _write_models(drafts, model, summary)
+                write_designs = _write_models if summary.feasible else _write_nearest
+                write_designs(drafts, model, summary)
             if formula:
                 formula.save(drafts / FORMULA)
                 write_text(drafts / FORMULA_TEXT, f"{formula}\n")
@@ -107,6 +126,9 @@ class StudyFolder:
         named = [self.path / name for name in OUTPUTS]
         of_front = [file for file in self.path.glob("front-*") if FRONT_MODEL.fullmatch(file.name)]
         return [file for file in named + sorted(of_front) if file.exists()]
+
+    def _front_stores(self) -> list[Path]:
+        return sorted((self.path / SEARCHES).glob("*.db"))
 
     def _unrecorded(self) -> list[Path]:
         """What a study may have written here without keeping a ledger, as release 0.1.0 did."""
@@ -138,12 +160,17 @@ def _write_history(drafts: Path, history: pd.DataFrame) -> None:
 
 def _write_models(drafts: Path, model: Model, summary: FrameSummary) -> None:
     best = model.at(summary.x)
-    save(model, drafts / START)
     save(best, drafts / BEST)
     members = cut_list(model.frame, best.frame)
     _write_table(drafts / CUT_LIST, members.header, members.rows)
     if summary.front:
         _write_front(drafts, model, summary.front, list(summary.variables))
+
+
+def _write_nearest(drafts: Path, model: Model, summary: FrameSummary) -> None:
+    """Its title marks it too, so that the mark outlives a new name. It gets no cut list."""
+    title = f"NOT FEASIBLE, breaks {', '.join(summary.broken)}: {summary.settings.title}"
+    save(model.at(summary.x).replace(title=title), drafts / NEAREST)
 
 
 def _write_front(drafts: Path, model: Model, front: TradeOff, variables: list[str]) -> None:

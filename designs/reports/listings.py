@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from designs.frames.records import LimitReading, ResultRow
-from designs.reports.cells import Cell, Listing
+from designs.frames.records import Dependence, LimitReading, ResultRow, SideEffect
+from designs.reports.cells import Cell, Listing, per_cent
 from designs.reports.summary import TradeOff, ValueChange
 from designs.studies.result import Stage
 from truss.model.frame import Frame
@@ -41,15 +41,40 @@ def value_listing(changes: Sequence[ValueChange], units: str) -> Listing:
     return Listing("New values", ["table", "entry", "key", f"before ({units})", f"after ({units})"], rows)
 
 
-def constraint_listing(readings: Mapping[str, LimitReading]) -> Listing:
-    """Each limit with its margin, what kind of number it limits, and where that is reached."""
+def constraint_listing(readings: Mapping[str, LimitReading], shares: Mapping[str, float] | None = None) -> Listing:
+    """Each limit with its margin, the share of builds that keep it, where it is reached, and what it limits."""
     rows: list[list[Cell]] = []
     for name, reading in readings.items():
         limit = f"{reading.side} {reading.limit:.6g}"
         margin = f"{100 * reading.margin:.2f} %" + ("" if reading.is_met else " BROKEN")
+        share = per_cent(shares[name]) if shares and name in shares else None
         where = governing_text(reading.frequency_hz, reading.place)
-        rows.append([name, reading.value, limit, reading.unit, margin, where, reading.description])
-    return Listing("Constraints", ["constraint", "value", "limit", "unit", "margin", "reached at", "meaning"], rows)
+        rows.append([name, reading.value, limit, reading.unit, margin, share, where, reading.description])
+    header = ["constraint", "value", "limit", "unit", "margin", "builds that pass", "reached at", "meaning"]
+    return Listing("Constraints", header, rows)
+
+
+def dependence_listing(dependences: Sequence[Dependence], drawn_db: float) -> Listing:
+    """The change that is left when both frames are altered alike, and how much of `drawn_db` that loses."""
+    rows: list[list[Cell]] = []
+    for each in dependences:
+        if each.change_db is None:
+            rows.append([each.label, None, None, each.why_not])
+        else:
+            lost = round(each.change_db - drawn_db, 1) + 0.0  # Never −0.0.
+            rows.append([each.label, f"{each.change_db:+.1f}", f"{lost:.1f}", None])
+    return Listing("What the gain depends on", ["in both frames", "change (dB)", "gain lost (dB)", "not tried"], rows)
+
+
+def side_effect_listing(effects: Sequence[SideEffect]) -> Listing:
+    """Quantities that the study did not aim at, in the frame as written and in the new design."""
+    rows: list[list[Cell]] = []
+    for each in effects:
+        before, after = (None if value is None else f"{value:.4g}" for value in (each.before, each.after))
+        growth = growth_of(each)
+        change = None if growth is None else f"{round(100 * growth):+d} %"
+        rows.append([each.label, before, after, each.unit, change, each.why_not])
+    return Listing("What else changed", ["quantity", "before", "after", "unit", "change", "not known"], rows)
 
 
 def result_listing(results: Mapping[str, Sequence[ResultRow]]) -> Listing:
@@ -89,6 +114,11 @@ def mode_shape_listing(frame: Frame, shapes: Sequence[Mapping[str, Sequence[floa
     ]
     header = [f"{dof} ({_shape_unit(dof, frame.unit_system)})" for dof in frame.dofs]
     return Listing("Mode shapes", ["mode", "joint", *header], rows)
+
+
+def growth_of(effect: SideEffect) -> float | None:
+    """By what share of its value before it has grown, if that can be said."""
+    return effect.after / effect.before - 1 if effect.before and effect.after is not None else None
 
 
 def governing_text(frequency_hz: float | None, place: str | None) -> str:

@@ -1,13 +1,9 @@
 """The report: one HTML file that needs nothing else."""
 
-import base64
-import io
 import shlex
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 
-import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -15,9 +11,10 @@ from designs.files.models import load
 from designs.problems.checks import Spread
 from designs.reports import figures, listings
 from designs.reports.accounts import account_of
-from designs.reports.cells import Listing, cell_text
+from designs.reports.cells import Listing
 from designs.reports.folder import REPORT, START, STORE, StudyFolder
 from designs.reports.plots import plot_convergence, plot_front, plot_spread
+from designs.reports.rendering import png, render
 from designs.reports.summary import CommandSummary, FrameSummary, Invocation, Summary, TradeOff
 from designs.studies.fronts import Front
 from designs.studies.store import load_history
@@ -26,6 +23,7 @@ from truss.files import FilePath
 
 CHANGE_LABEL = "Change (dB)"
 FORMULA_DIGITS = 5
+WARNING_COLOUR = "#b3261e"
 
 
 @dataclass
@@ -38,9 +36,7 @@ class _Contents:
     details: list[Listing] = field(default_factory=list)
 
     def draw(self, name: str, figure: Figure) -> None:
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=figures.DPI)
-        self.pictures[name] = png.getvalue()
+        self.pictures[name] = png(figure)
 
     def show_formula(self, formula: Formula | None, target: str, units: dict[str, str], target_unit: str) -> None:
         if formula is None:
@@ -80,7 +76,8 @@ def write_report(folder: FilePath) -> Path:
 
 def _of_command(study: StudyFolder, summary: CommandSummary) -> _Contents:
     contents = _Contents([summary.settings.file, "--allow-command"])
-    contents.draw("search", _convergence_figure(study, "Objective"))
+    if summary.feasible:
+        contents.draw("search", _convergence_figure(study, "Objective"))
     contents.show_formula(study.formula(), "value", {}, "")
     return contents
 
@@ -88,15 +85,24 @@ def _of_command(study: StudyFolder, summary: CommandSummary) -> _Contents:
 def _of_frame(study: StudyFolder, summary: FrameSummary) -> _Contents:
     model = load(study.path / START)
     contents = _Contents([START])
-    contents.draw("designs", figures.designs_figure(model, summary.x))
-    contents.draw("search", _front_figure(summary.front) if summary.front else _convergence_figure(study, CHANGE_LABEL))
-    if summary.builds:
-        spread = Spread(summary.change_db, np.array(summary.builds), tolerance=np.zeros(0))
+    designs = figures.designs_figure(model, summary.x)
+    if not summary.feasible:  # The picture is also a file of its own.
+        designs.suptitle("The nearest design, which is NOT FEASIBLE", color=WARNING_COLOUR, fontweight="bold")
+    contents.draw("designs", designs)
+    if summary.front:
+        contents.draw("search", _front_figure(summary.front))
+    elif summary.feasible:
+        contents.draw("search", _convergence_figure(study, CHANGE_LABEL))
+    if summary.builds and summary.tolerance:
+        builds = np.array(summary.builds)
+        spread = Spread(summary.change_db, builds, tolerance=np.zeros(0), failures=summary.tolerance.failures)
         contents.draw("spread", figures.chart(lambda ax: plot_spread(spread, ax, CHANGE_LABEL)))
     units = {variable.name: variable.unit for variable in model.design_map.variables}
     contents.show_formula(study.formula(), "change", units, "dB")
     best = model.frame_at(summary.x)
-    contents.details = [listings.coordinate_listing(model.frame, best), listings.cut_list(model.frame, best)]
+    contents.details = [listings.coordinate_listing(model.frame, best)]
+    if summary.feasible:
+        contents.details.append(listings.cut_list(model.frame, best))
     return contents
 
 
@@ -118,12 +124,9 @@ def _front_figure(trade_off: TradeOff) -> Figure:
 
 
 def _html(summary: Summary, contents: _Contents) -> str:
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters["cell"] = cell_text
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    template = environment.from_string((files("designs") / "templates" / "report.html").read_text("utf-8"))
     failures = Listing("The first failures", ["reason"], [[reason] for reason in summary.first_failures])
-    return template.render(
+    return render(
+        "report.html",
         title=summary.settings.title,
         account=account_of(summary),
         details=[listing for listing in (failures, *contents.details) if listing.rows],

@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 
 from designs.problems.checks import Spread
 from designs.problems.problem import Problem
+from designs.search.default.built.samples import ESTIMATE
 from designs.studies.fronts import Front
 from designs.studies.result import Result
 from designs.studies.workers import evaluate_designs
 from truss.errors import whole_number
 
+_FEW_DOTS = 200
 _MOST_DOTS = 5000
-_LONG_SEARCH = 2000  # Evaluations, beyond which their axis is logarithmic.
+_LONG_SEARCH = 2000  # Evaluations, beyond which their axis is logarithmic, if single designs opened the search.
 _MOST_GRID_POINTS = 1000
 _CONTOURS = 20
 _BINS = 50
@@ -24,6 +26,8 @@ _BINS = 50
 
 def plot_convergence(result: Result | pd.DataFrame, ax: Axes | None = None, label: str = "Objective") -> Axes:
     """Plot the feasible evaluations of a search, coloured by stage, and the best so far.
+
+    For a search as built these include its descents, each with the level that it estimated from its own builds.
 
     Parameters
     ----------
@@ -35,14 +39,15 @@ def plot_convergence(result: Result | pd.DataFrame, ax: Axes | None = None, labe
         The objective's name and unit.
     """
     history = result.history if isinstance(result, Result) else result
-    counts = history["feasible"] & (history["fidelity"] == "full")
+    counts = history["feasible"] & history["fidelity"].isin(["full", ESTIMATE])
     rows = history[["stage", "value"]].assign(spent=history["cost"].cumsum())[counts]
     ax = _axes(ax, "True evaluations", label)
     stride = len(rows) // _MOST_DOTS + 1
+    size = 3 if len(rows) > _FEW_DOTS else 7
     for stage, dots in rows.iloc[::stride].groupby("stage", sort=False):
-        ax.plot(dots["spent"], dots["value"], ".", markersize=3, alpha=0.6, label=stage)
+        ax.plot(dots["spent"], dots["value"], ".", markersize=size, alpha=0.6, label=stage)
     ax.step(rows["spent"], rows["value"].cummin(), "k", where="post", label="best so far")
-    if history["cost"].sum() > _LONG_SEARCH:
+    if history["cost"].sum() > _LONG_SEARCH and not (history["fidelity"] == ESTIMATE).any():
         ax.set_xscale("log")
     return _with_legend(ax)
 

@@ -1,35 +1,39 @@
 """One sitting of a study in its folder: search or resume, and then write the results and the report."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from designs.frames.model import Model
-from designs.frames.problem import FrameProblem
 from designs.problems.command import Command, CommandProblem
 from designs.problems.problem import Pool, Problem
 from designs.reports import page
+from designs.reports.aim import Aim, choose_aim, repeatable
 from designs.reports.folder import RUNS, SEARCHES, SUMMARY, StudyFolder
+from designs.reports.review import reviewed
 from designs.reports.summarising import summarise_command, summarise_frame, summarise_front
 from designs.reports.summary import Invocation, Summary
 from designs.studies.fronts import Front, pareto_front
-from designs.studies.minimizing import minimize
+from designs.studies.minimizing import ProgressCallback, minimize
 from designs.studies.result import NoAnswer, NoFeasibleDesign, Progress, Result
-from designs.studies.store import Store, load_history
-from surrogates import Formula
+from designs.studies.store import Store
+
+SCALE_OF_LIMITS = "as a fraction of the limit, or for a clearance of the median member's length"
 
 
 class Findings(NamedTuple):
-    """What a sitting leaves in its folder. `model` is None for an external command."""
+    """What a sitting found. If it has an `infeasibility`, the `result` is the nearest design.
+
+    `model` is as it was given, and `start` repeats the study. Both are None for an external command.
+    """
 
     summary: Summary
-    history: pd.DataFrame
-    formula: Formula | None
-    model: Model | None
+    result: Result
+    infeasibility: NoFeasibleDesign | None = None
+    model: Model | None = None
+    start: Model | None = None
 
 
 @dataclass(frozen=True)
@@ -40,41 +44,63 @@ class Sitting:
     store: Store
     settings: Invocation
     executor: Pool | None
-    progress: Callable[[Progress], None]
+    progress: ProgressCallback | None
 
-    def search_command(self, command: Command, study_folder: Path) -> Findings:
-        """Minimise an external command, whose study file lies in `study_folder`."""
-        problem = CommandProblem(command, self.folder.path / RUNS, study_folder)
-        result = self._minimize(problem)
-        return Findings(summarise_command(problem, result, self._as_run()), result.history, result.formula, None)
+    def search_command(self, command: Command, home: Path) -> Findings:
+        """Minimise an external command, whose study file lies in `home`."""
+        problem = CommandProblem(command, self.folder.path / RUNS, home)
+        infeasibility = None
+        try:
+            result = self._minimize(problem)
+        except NoFeasibleDesign as error:
+            infeasibility = error
+            result = _nearest(error)
+        return Findings(summarise_command(problem, result, self._as_run()), result, infeasibility)
 
     def search_frame(self, model: Model) -> Findings:
         """Minimise a model's objective, or trace its front if it has a second."""
-        problem = model.problem()
-        as_drawn = problem.nominal
-        assert isinstance(as_drawn, FrameProblem)
+        aim = choose_aim(model, self.settings.search(), self._begun_with())
+        front = None
+        infeasibility = None
         try:
             if model.pareto:
-                front = self._trace_front(problem, as_drawn, model.pareto.designs)
-                summary = summarise_front(as_drawn, front, self.settings)
-                return Findings(summary, self._front_history(), front.results[-1].formula, model)
-            result = self._minimize(problem)
+                front = self._trace_front(aim, model.pareto.designs)
+                result = _quietest(front)
+            else:
+                result = self._minimize(aim.problem)
         except NoFeasibleDesign as error:
-            scale = "as a fraction of the limit, or for a clearance of the median member's length"
-            raise NoFeasibleDesign(f"{error} ({scale})", error.history) from None
-        return Findings(summarise_frame(as_drawn, result, self._as_run()), result.history, result.formula, model)
+            result = _nearest(error)
+            with suppress(ValueError):  # No build of it can be solved.
+                result = replace(result, checks=aim.problem.check(result.x, self.executor))
+            infeasibility = NoFeasibleDesign(f"{error} ({SCALE_OF_LIMITS})", error.history, result)
 
-    def write(self, findings: Findings) -> Summary:
-        """Write the results and the report, unless an earlier sitting got further. Gives the folder's summary."""
+        settings = self.settings if model.pareto else self._as_run()
+        summary = summarise_front(aim, front, settings) if front else summarise_frame(aim, result, settings)
+        if not summary.interrupted:
+            summary = reviewed(summary, aim.as_drawn, result.formula, self.executor)
+        return Findings(summary, result, infeasibility, model, repeatable(model, aim, settings.search()))
+
+    def write(self, findings: Findings) -> Findings:
+        """Write the results and the report, unless an earlier sitting got further. Gives the folder's findings."""
         summary = findings.summary
         if summary.interrupted and (self.folder.path / SUMMARY).exists():
             earlier = self.folder.summary()
             if earlier.evaluations >= summary.evaluations:
                 warnings.warn("the folder keeps the results of an earlier sitting, which got further", stacklevel=1)
-                return earlier.model_copy(update={"interrupted": True})
-        self.folder.write_results(*findings)
+                return findings._replace(summary=earlier.model_copy(update={"interrupted": True}))
+        result = findings.result
+        is_front = findings.model is not None and findings.model.pareto is not None
+        history = self.folder.front_history() if is_front else result.history
+        self.folder.write_results(summary, history, result.formula, findings.model, findings.start)
         page.write_report(self.folder.path)
-        return summary
+        return findings
+
+    def _begun_with(self) -> str | None:
+        """The fingerprint of the problem that this folder's study began with, if it has begun."""
+        if self.store.is_new:
+            return self.folder.front_fingerprint()
+        stored = self.store.settings()
+        return stored.get("fingerprint", stored.get("model"))
 
     def _minimize(self, problem: Problem) -> Result:
         try:
@@ -86,9 +112,9 @@ class Sitting:
                 self.folder.write_history(error.history)
             raise
 
-    def _trace_front(self, problem: Problem, as_drawn: FrameProblem, designs: int) -> Front:
+    def _trace_front(self, aim: Aim, designs: int) -> Front:
         """Each search has its own store. The folder's store holds only the identity of the study."""
-        identity = {"model": problem.fingerprint} | self.settings.options()
+        identity = {"model": aim.problem.fingerprint} | self.settings.options()
         if self.folder.is_claimed:
             self.store.claim(identity)
 
@@ -96,11 +122,12 @@ class Sitting:
             # Settings that are refused must not claim the folder, so it is claimed once they have run.
             if not self.folder.is_claimed:
                 self.store.claim(identity)
-            self.progress(step)
+            if self.progress:
+                self.progress(step)
 
         return pareto_front(
-            problem,
-            as_drawn.second_objective(),
+            aim.problem,
+            aim.as_drawn.second_objective(),
             designs,
             store=self.folder.path / SEARCHES,
             executor=self.executor,
@@ -108,11 +135,18 @@ class Sitting:
             **self.settings.options(),
         )
 
-    def _front_history(self) -> pd.DataFrame:
-        stores = sorted((self.folder.path / SEARCHES).glob("*.db"))
-        histories = {path.stem: load_history(path) for path in stores}
-        return pd.concat(histories, names=["search"]).reset_index(level=0)
-
     def _as_run(self) -> Invocation:
         """The settings, with the budget that a default came to."""
         return self.settings.model_copy(update={"budget": max(self.store.budgets())})
+
+
+def _nearest(error: NoFeasibleDesign) -> Result:
+    if error.result is None:
+        raise error
+    return error.result
+
+
+def _quietest(front: Front) -> Result:
+    """The front's last design, as the result of all its searches."""
+    result = front.results[-1]
+    return replace(result, nfev=front.nfev, interrupted=front.interrupted, details={**result.details, "front": front})

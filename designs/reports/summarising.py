@@ -1,16 +1,20 @@
 """From a search's result to its summary."""
 
-import platform
+import math
 from dataclasses import replace
-from importlib.metadata import version
 
 from designs.frames.problem import FrameProblem
+from designs.problems.checks import Spread
 from designs.problems.problem import Problem
+from designs.problems.robust import RobustProblem
 from designs.problems.space import Array
+from designs.reports.aim import Aim
+from designs.reports.rendering import versions
 from designs.reports.summary import (
     AsBuilt,
     CommandLevel,
     CommandSummary,
+    FormulaAccuracy,
     FrameSummary,
     FrontDesign,
     Invocation,
@@ -22,7 +26,6 @@ from designs.reports.summary import (
 from designs.studies.fronts import Front
 from designs.studies.result import Result, Stage
 
-PACKAGES = ("quietframe", "numpy", "scipy", "numba", "scikit-learn")
 MOST_FAILURES = 20
 BUILD_DECIMALS = 6
 
@@ -33,11 +36,13 @@ def summarise_command(problem: Problem, result: Result, settings: Invocation) ->
     return CommandSummary(**dict(_common(problem, result, settings)), constraints=levels)
 
 
-def summarise_frame(problem: FrameProblem, result: Result, settings: Invocation) -> FrameSummary:
-    """The summary of a study of a frame. `problem` is that of the design as drawn, whatever was searched."""
+def summarise_frame(aim: Aim, result: Result, settings: Invocation) -> FrameSummary:
+    """The summary of a study of a frame, without its `Review`."""
+    problem = aim.as_drawn
     model = problem.model
     x = result.x
-    if model.tolerance.robust is None:
+    robust = aim.problem.statistic if isinstance(aim.problem, RobustProblem) else None
+    if robust is None:
         result = replace(result, stages=_gaining_on_the_frame_as_written(result.stages))
     spread = result.checks.get("spread")
     coordinates = problem.design_map.coordinates(x).tolist()
@@ -46,19 +51,20 @@ def summarise_frame(problem: FrameProblem, result: Result, settings: Invocation)
         change_db=problem(x),
         units=model.frame.units,
         objective=_objective_change(problem, x),
-        robust=model.tolerance.robust,
+        robust=robust,
+        as_drawn_because=aim.as_drawn_because,
         joints=dict(zip(model.frame.joints, coordinates, strict=True)),
         values=_value_changes(problem, x),
         constraints=problem.readings(x),
         accuracy=result.checks.get("accuracy"),
-        tolerance=_as_built(problem, spread.summary()) if spread else None,
+        tolerance=_as_built(problem, spread) if spread else None,
         builds=spread.values.round(BUILD_DECIMALS).tolist() if spread else None,
     )
 
 
-def summarise_front(problem: FrameProblem, front: Front, settings: Invocation) -> FrameSummary:
+def summarise_front(aim: Aim, front: Front, settings: Invocation) -> FrameSummary:
     """The summary of a front's quietest design, with the whole front in place of its search's stages."""
-    model = problem.model
+    model = aim.as_drawn.model
     assert model.pareto is not None
     designs = []
     for number, ((level, second), x) in enumerate(zip(front.values, front.x, strict=True), start=1):
@@ -72,20 +78,34 @@ def summarise_front(problem: FrameProblem, front: Front, settings: Invocation) -
         designs=designs,
     )
     whole = {"evaluations": front.nfev, "interrupted": front.interrupted, "stages": [], "front": trade_off}
-    return summarise_frame(problem, front.results[-1], settings).model_copy(update=whole)
+    return summarise_frame(aim, front.results[-1], settings).model_copy(update=whole)
 
 
 def _common(problem: Problem, result: Result, settings: Invocation) -> StudySummary:
+    broken = [name for name, level in result.constraints.items() if level > 0]
     return StudySummary(
         value=result.fun,
         evaluations=result.nfev,
         interrupted=result.interrupted,
+        feasible=not broken,
+        broken=broken,
         variables=dict(zip(problem.names, result.x.tolist(), strict=True)),
         stages=list(result.stages),
         failures=len(result.failures),
         first_failures=result.failures["error"].head(MOST_FAILURES).tolist(),
+        formula=_formula_accuracy(result),
         settings=settings,
-        versions={"python": platform.python_version()} | {name: version(name) for name in PACKAGES},
+        versions=versions(),
+    )
+
+
+def _formula_accuracy(result: Result) -> FormulaAccuracy | None:
+    """What the search itself measured, if anything."""
+    details = result.details
+    if not math.isfinite(details.get("formula_r2", math.nan)):
+        return None
+    return FormulaAccuracy(
+        r2=details["formula_r2"], rms_error=details["formula_rms_error"], held_out=details["formula_held_out"]
     )
 
 
@@ -114,10 +134,12 @@ def _value_changes(problem: FrameProblem, x: Array) -> list[ValueChange]:
     return changes
 
 
-def _as_built(problem: FrameProblem, statistics: dict[str, float]) -> AsBuilt:
+def _as_built(problem: FrameProblem, spread: Spread) -> AsBuilt:
     model = problem.model
-    widths = {
+    errors = {
         "joints": model.joint_tolerance if problem.design_map.motion.nnz else None,
         "values": model.tolerance.values if problem.design_map.parameters else None,
+        "uncertainties": [uncertainty.describe(model.frame) for uncertainty in model.uncertainties],
     }
-    return AsBuilt.model_validate(widths | statistics)
+    statistics = {name: value if math.isfinite(value) else None for name, value in spread.summary().items()}
+    return AsBuilt.model_validate(errors | statistics | {"shares": spread.shares, "share_of_all": spread.share_of_all})

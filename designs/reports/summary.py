@@ -1,11 +1,15 @@
 """A study's outcome as typed records: what `--json` prints, and what the report is rebuilt from."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from designs.frames.records import LimitReading
+from designs.frames.recheck import TOLERATED_DB
+from designs.frames.records import Dependence, LimitReading, SideEffect
+from designs.frames.settings import StudySettings
 from designs.problems.space import Array
 from designs.studies.result import Stage
 from truss.model.units import UNIT_SYSTEMS, Units, UnitSystem
@@ -27,21 +31,45 @@ class Invocation(SummaryPart):
     file: str
     title: str
 
+    @classmethod
+    def of(cls, defaults: StudySettings, options: Mapping[str, object], file: Path, title: str | None) -> Self:
+        """A file's settings, but for the `options` that are not None. Raises `ModelError` if one is out of range."""
+        given = {key: value for key, value in options.items() if value is not None}
+        return cls(**dict(defaults.replace(**given)), file=file.name, title=title or file.stem)
+
+    def search(self) -> StudySettings:
+        """The settings that a `study` table holds."""
+        return StudySettings(**self.options())
+
     def options(self) -> dict[str, Any]:
         """The settings that `minimize` takes as keywords, and the command as options."""
         return self.model_dump(exclude={"file", "title"})
 
 
+class FormulaAccuracy(SummaryPart):
+    """How well the evolved formula predicts the objective of `held_out` designs that it was not fitted to."""
+
+    r2: float
+    rms_error: float
+    held_out: int
+
+
 class StudySummary(SummaryPart):
-    """What every study reports. `value` is what was minimised, at the design in `variables`."""
+    """What every study reports. `value` is what was minimised, at the design in `variables`.
+
+    Unless it is `feasible`, that design is only the nearest, and `broken` names the constraints that it breaks.
+    """
 
     value: float
     evaluations: int
     interrupted: bool
+    feasible: bool = True
+    broken: list[str] = []
     variables: dict[str, float]
     stages: list[Stage]
     failures: int
     first_failures: list[str]
+    formula: FormulaAccuracy | None = None
     settings: Invocation
     versions: dict[str, str]
 
@@ -101,17 +129,44 @@ class Recheck(SummaryPart):
 
 
 class AsBuilt(SummaryPart):
-    """The change in dB over random builds. `joints` and `values` are the half-widths of the errors, if any apply."""
+    """The change in dB over random builds, and the `shares` of them that keep each constraint.
+
+    `joints` and `values` are the half-widths of the errors, if any apply, and `uncertainties` describes the others.
+    A percentile is None if builds that could not be solved reach it.
+    """
 
     joints: float | None
     values: float | None
+    uncertainties: list[str] = []
     nominal: float
     mean: float
-    median: float
-    percentile_95: float
-    worst: float
+    median: float | None
+    percentile_95: float | None
+    worst: float | None
     samples: int
     failures: int
+    shares: dict[str, float] = {}
+    share_of_all: float | None = None
+
+
+class ModelFinding(SummaryPart):
+    """Something in the new frame that `quietframe check` would name."""
+
+    kind: str
+    names: list[str]
+    message: str
+
+
+class Review(SummaryPart):
+    """What is asked of a new design after its search. A part is None if it was not, or if `omitted` says why."""
+
+    model_config = ConfigDict(revalidate_instances="always")  # JSON cannot hold a record's NaN.
+
+    dependences: list[Dependence] | None = None
+    side_effects: list[SideEffect] | None = None
+    findings: list[ModelFinding] | None = None
+    formula: FormulaAccuracy | None = None
+    omitted: dict[str, str] = {}
 
 
 class FrontDesign(SummaryPart):
@@ -132,13 +187,17 @@ class TradeOff(SummaryPart):
     designs: list[FrontDesign]
 
 
-class FrameSummary(StudySummary):
-    """The outcome of a study of a frame. `change_db` is for the design as drawn, and `builds` for each random build."""
+class FrameSummary(Review, StudySummary):
+    """The outcome of a study of a frame. `change_db` is for the design as drawn, and `builds` for each random build.
+
+    `robust` is the statistic of the builds that was searched, or None for a search of the frame as drawn.
+    """
 
     change_db: float
     units: Units
     objective: ObjectiveChange
     robust: Literal["mean"] | float | None
+    as_drawn_because: str | None = None
     joints: dict[str, list[float]]
     values: list[ValueChange]
     constraints: dict[str, LimitReading]
@@ -146,6 +205,13 @@ class FrameSummary(StudySummary):
     tolerance: AsBuilt | None = None
     front: TradeOff | None = None
     builds: list[float] | None = Field(default=None, repr=False)
+
+    @property
+    def is_accurate(self) -> bool:
+        """Whether the recheck, if there was one, bore the design out. An infeasible one is judged by its level."""
+        if self.accuracy is None:
+            return True
+        return self.accuracy.passed if self.feasible else abs(self.accuracy.difference_db) <= TOLERATED_DB
 
     @property
     def unit_system(self) -> UnitSystem:

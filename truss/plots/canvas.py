@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike, NDArray
 
 from truss.model.frame import Frame
@@ -33,7 +33,7 @@ MOST_HEIGHT = 7
 ROOM_FOR_LABELS = 2.0
 LEGEND_ROW = 0.22
 NAME_OFFSET = (0.05, 0.04)
-ARROW_WIDTH = 0.022
+SHAFT = 0.022  # The width of an arrow.
 
 # As shares of a drawing's size.
 MARGIN = 0.03
@@ -146,15 +146,15 @@ def draw_arrows(ax: Axes, places: NDArray, vectors: NDArray, pivot: Literal["tip
     if places.shape[1] == 3:
         ax.quiver(*columns, pivot=pivot, color=color, zorder=4)
     else:
-        to_scale = {"angles": "xy", "scale_units": "xy", "scale": 1}
-        ax.quiver(*columns, pivot=pivot, color=color, zorder=4, units="inches", width=ARROW_WIDTH, **to_scale)
+        arrows = ax.quiver(*columns, pivot=pivot, angles="xy", scale_units="xy", scale=1, units="inches", width=SHAFT)
+        arrows.set(color=color, zorder=4)
 
 
 def draw_name(ax: Axes, point: ArrayLike, name: str) -> None:
     """Write a name from the model above a point, and to its right."""
     x, y, *z = np.asarray(point)
     text = cast("Axes3D", ax).text(x, y, *z, name) if z else ax.text(x, y, name)
-    beside = offset_copy(ax.transData, ax.figure, *NAME_OFFSET, units="inches")
+    beside = ax.transData + ScaledTranslation(*NAME_OFFSET, ax.figure.dpi_scale_trans)
     halo = withStroke(linewidth=2, foreground="white")  # Keeps it legible where a member passes behind.
     text.set(parse_math=False, fontsize="x-small", color=BLUE, va="bottom", transform=beside, path_effects=[halo])
 
@@ -176,7 +176,7 @@ def add_legend(ax: Axes) -> None:
         ax.headroom = rows * LEGEND_ROW
     elif ax.name != "3d":
         drawn = ax.dataLim
-        ax.update_datalim([(drawn.x0, drawn.y1 + rows * ROOM_FOR_LEGEND_ROW * drawn.size.max())])
+        ax.update_datalim([(drawn.x0, drawn.y1 + rows * ROOM_FOR_LEGEND_ROW * max(drawn.size))])
         ax.autoscale_view()
 
 

@@ -96,7 +96,7 @@ def test_a_released_folder_gives_its_report_and_keeps_its_files(quietframe, name
     run = quietframe("report", "study")
     assert "earlier-1" in run.err
     assert Path("study/earlier-1/report.html").read_text() == "my own"
-    assert f"Change: {change:+.2f} dB" in Path("study/report.html").read_text(encoding="utf-8")
+    assert f"Change as drawn: {change:+.2f} dB" in Path("study/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["boom", "loose"])
@@ -105,6 +105,7 @@ def test_a_released_folder_is_extended(quietframe, unreported, name):
     shutil.copytree(released, "study")
     earlier = json.loads((released / "result.json").read_text())
     found = quietframe("optimize", released / "start.toml", "--out", "study", "--budget", 100, "--json").json
+    assert found["robust"] is None
     assert earlier["evaluations"] < found["evaluations"] <= 100
     assert found["change_db"] <= earlier["change_db"] + 1e-9
     assert min(reading["margin"] for reading in found["constraints"].values()) >= 0

@@ -58,8 +58,15 @@ def study(tmp_path_factory):
 
 def assert_complete_and_inert(page):
     text = " ".join(page.texts)
-    for expected in ("Change: -", "Checked again at rtol 1e-06", "95th percentile", "Stages", "Cut list"):
-        assert expected in text
+    in_order = [
+        "Change as built: -",
+        "Change as drawn: -",
+        "Checked again at rtol 1e-06",
+        "AS DRAWN",
+        "95th percentile",
+    ]
+    in_order += ["builds that pass", "damping halved", "What else changed", "Stages", "did not see", "Cut list"]
+    assert sorted(in_order, key=text.index) == in_order
     assert "--method=auto --budget=20 --seed=0" in text
     assert f"quietframe {version('quietframe')}" in text
     assert page.texts.count(MARKUP) >= 4

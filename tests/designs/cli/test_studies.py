@@ -95,13 +95,26 @@ def test_a_folder_of_another_study_is_refused_untouched(quietframe, unreported):
     assert contents("study") == kept
 
 
-def test_no_design_is_written_if_none_is_feasible(quietframe):
-    designs.save(MODEL.replace(constraints=[{"mass": True, "max_ratio": 0.1}]), "model.toml")
-    run = quietframe(*QUICK, "--budget", 20)
+@pytest.mark.parametrize("front", [None, {"mass": True, "designs": 2}])
+def test_the_nearest_design_is_written_and_marked_if_none_is_feasible(quietframe, front):
+    designs.save(MODEL.replace(constraints=[{"mass": True, "max_ratio": 0.1}], pareto=front), "model.toml")
+    run = quietframe(*QUICK[:-1], "--budget", 60)
     assert run.status == 2
+    assert run.out.startswith("NO FEASIBLE DESIGN")
+    assert "least violation" in run.err
     assert "no feasible design" in run.err
     assert "(as a fraction of the limit" in run.err
-    assert not Path("study/best.toml").exists()
+    assert not {"best.toml", "cut_list.csv"} & {path.name for path in contents("study")}
+
+    nearest = designs.load("study/nearest-infeasible.toml")
+    assert nearest.title.startswith("NOT FEASIBLE, breaks mass")
+    assert nearest.frame.total_mass < MODEL.frame.total_mass
+    assert f"mass is {nearest.frame.total_mass:.4g} kg, against a maximum" in run.out
+    stored = json.loads(Path("study/result.json").read_text())
+    assert (stored["feasible"], stored["broken"], stored["tolerance"]["shares"]["mass"]) == (False, ["mass"], 0)
+    page = Path("study/report.html").read_text(encoding="utf-8")
+    assert "NO FEASIBLE DESIGN" in page
+    assert "Change as built" not in page
 
 
 def test_a_robust_study_reports_the_design_as_drawn_and_as_built(quietframe, unreported):
@@ -137,6 +150,15 @@ def test_an_external_command_runs_only_with_the_flag(quietframe):
     assert "--allow-command" in Path("study/report.html").read_text(encoding="utf-8")
 
 
+def test_an_external_command_with_no_feasible_design_reports_the_nearest(quietframe):
+    Path("study.toml").write_text(COMMAND.replace("0.5 - ", "2 - "))
+    run = quietframe("optimize", "study.toml", "--out", "study", "--budget", 10, "--allow-command", "--json")
+    found = json.loads(run.out)
+    assert (run.status, found["feasible"], found["broken"]) == (2, False, ["floor"])
+    assert found["variables"]["a"] > 0.9
+    assert "NO FEASIBLE DESIGN" in Path("study/report.html").read_text(encoding="utf-8")
+
+
 def test_samples_fill_the_bounds_and_resume_after_a_torn_row(quietframe):
     designs.save(MODEL, "model.toml")
     assert quietframe("sample", "model.toml", "--count", 40, "--out", "whole.csv", "--json").json["failures"] == 0
@@ -152,6 +174,7 @@ def test_samples_fill_the_bounds_and_resume_after_a_torn_row(quietframe):
     with partial.open("a") as file:
         file.write("0.1,0.2")
     resumed = quietframe("sample", "model.toml", "--count", 40, "--out", "again.csv")
+    assert "in dB" in resumed.out
     assert int(resumed.err.split()[1]) > 2 * kept - 1 > 0
     assert Path("again.csv").read_bytes() == Path("whole.csv").read_bytes()
     assert [path.name for path in Path().glob("again*")] == ["again.csv"]

@@ -1,0 +1,68 @@
+"""What an engineer would ask of a new design before signing it, answered outside the study's budget."""
+
+import copy
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from designs.frames.dependences import dependences
+from designs.frames.problem import FrameProblem
+from designs.frames.side_effects import side_effects
+from designs.frames.tables import ModelTables
+from designs.frames.work import affordable_builds
+from designs.problems.problem import Pool
+from designs.problems.space import Array
+from designs.reports.summary import FormulaAccuracy, FrameSummary, ModelFinding, Review
+from designs.studies.workers import evaluate_designs
+from surrogates import Formula
+from truss.checks import check_frame
+
+MOST_TEST_DESIGNS = 200
+TEST_STREAM = (0, 2)  # Searches seed with one number, and builds with (seed, 1).
+
+
+def reviewed(summary: FrameSummary, problem: FrameProblem, formula: Formula | None, pool: Pool | None) -> FrameSummary:
+    """The summary with its `Review`. A part that cannot be computed is named in `omitted`, and fails nothing."""
+    model = problem.model
+    x = summary.x
+    parts: dict[str, Callable[[], object]] = {
+        "dependences": partial(dependences, model, x),
+        "side_effects": partial(side_effects, model, x),
+        "findings": partial(_findings, model, x),
+    }
+    if formula and not summary.formula:
+        parts["formula"] = partial(_formula_accuracy, problem, formula, pool)
+
+    found = {}
+    omitted = {}
+    for name, compute in parts.items():
+        try:
+            with warnings.catch_warnings(action="ignore"):  # They would be about frames that the user never wrote.
+                found[name] = dict(Review.model_validate({name: compute()}))[name]
+        except Exception as error:  # The search's result is worth more than any of these.
+            omitted[name] = str(error) or type(error).__name__
+    return summary.model_copy(update=found | {"omitted": omitted})
+
+
+def highest_band(model: ModelTables) -> tuple[float, float] | None:
+    """Of all the bands that a model states, the one that reaches highest."""
+    return max((band for quantity in model.quantities for band in quantity.bands), key=max, default=None)
+
+
+def _findings(model: ModelTables, x: Array) -> list[ModelFinding]:
+    checked = check_frame(model.frame_at(x), highest_band(model))
+    return [ModelFinding.model_validate(finding._asdict()) for finding in checked.findings]
+
+
+def _formula_accuracy(problem: FrameProblem, formula: Formula, pool: Pool | None) -> FormulaAccuracy:
+    """For a search that has not tested its formula: the error on fresh random designs, as drawn."""
+    count = min(affordable_builds(problem.model, problem.objective), MOST_TEST_DESIGNS)
+    designs = problem.space.from_unit(np.random.default_rng(TEST_STREAM).random((count, len(problem.space))))
+    unconstrained = copy.copy(problem)
+    unconstrained.constraints = ()
+    outcomes = evaluate_designs(unconstrained, designs, pool)
+    true = outcomes.values[~outcomes.failed]
+    mean_square = np.mean((formula.predict(designs[~outcomes.failed]) - true) ** 2)
+    return FormulaAccuracy(r2=1 - mean_square / true.var(), rms_error=np.sqrt(mean_square), held_out=len(true))
