@@ -21,7 +21,8 @@ MAX_NODES = 4_000_000
 FEW_NODES = 4000  # A fixed rule of up to this many is checked against a denser one, and beats an adaptive one.
 DENSITIES = (2, 4, 8, 16, 32)  # of those denser rules
 ROUNDING = 1e-9  # Two rules cannot be asked to agree better.
-MARGIN = 8  # A lone peak errs by up to 2·exp(−π · nodes per bandwidth); peaks that crowd together by more.
+MARGIN = 5  # A lone peak errs by up to 2·exp(−π · nodes per bandwidth); peaks that crowd together by more.
+EVENNESS = 1.4  # At 2, the map's own error would be as large as that of the peaks.
 PANEL_NODES = 512
 NO_GROWTH = 1e-100  # Stands for zero in ratios that have a limit there.
 NEAR_ZERO = 1e-6  # A free frame has no response at 0 Hz, so this share of the next frequency stands for it.
@@ -212,7 +213,7 @@ def _gauss(count: int) -> tuple[NDArray, NDArray]:
 def _even_gauss(count: int, rtol: float) -> tuple[NDArray, NDArray]:
     """Gauss's nodes crowd at the ends. Kosloff and Tal-Ezer's map evens them out, as far as `rtol` allows."""
     nodes, weights = _gauss(count)
-    strength = 1 / np.cosh(log(MARGIN / rtol) / count)
+    strength = 1 / np.cosh(log(MARGIN / rtol) / (EVENNESS * count))
     slope = strength / np.sqrt(1 - (strength * nodes) ** 2)
     return np.arcsin(strength * nodes) / np.arcsin(strength), weights * slope / np.arcsin(strength)
 

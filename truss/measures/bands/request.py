@@ -20,7 +20,7 @@ from truss.model.loads import SpectralDensity
 Over = Literal["mean", "worst", "least"]
 
 TIGHTEST_RTOL = 1e-12
-GRID_RTOL = 1e-4  # A rule for this tolerance has 3.6 nodes in each half-power bandwidth, which shows every peak.
+GRID_RTOL = 1e-4  # A rule for this tolerance has 3.4 nodes in each half-power bandwidth, which shows every peak.
 FEWEST_ADAPTIVE_NODES = 100
 
 
