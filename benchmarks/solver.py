@@ -1,7 +1,7 @@
 """The solver's speed and memory, beside peers in the same run: `python benchmarks/solver.py [PART ...]`.
 
-The parts are boom, scaling, space_boom, opensees and large. Run it on an idle machine. OpenSeesPy is used if it is
-installed, and `large` needs Linux.
+The parts are boom, batches, tolerance, stand_in, scaling, space_boom, opensees and large. Run it on an idle machine.
+OpenSeesPy is used if it is installed, and `large` needs Linux.
 """
 
 import sys
@@ -15,6 +15,7 @@ from multiprocessing import get_context
 import numpy as np
 from ritz import RitzEnergy
 from scipy import sparse
+from scipy.optimize import minimize
 from scipy.sparse.linalg import splu
 from threadpoolctl import threadpool_limits
 
@@ -24,15 +25,16 @@ from truss.backends.exact.matrices import SparseEquations
 from truss.backends.exact.solver import Solver
 
 BAND_HZ = 150, 250
+HERTZ = np.linspace(*BAND_HZ, 128)
 
 
-def seconds(*jobs, rounds=9):
+def seconds(*jobs, rounds=9, clock=time.process_time):
     """The median time of each job, after one round to warm up. They take turns, so that all meet the same machine."""
     times = np.empty((rounds + 1, len(jobs)))
     for row, column in np.ndindex(times.shape):
-        start = time.perf_counter()
+        start = clock()
         jobs[column]()
-        times[row, column] = time.perf_counter() - start
+        times[row, column] = clock() - start
     return np.median(times[1:], axis=0)
 
 
@@ -64,16 +66,88 @@ def compare(name, energy, peer, xy, repeats):
     )
 
 
+def damped_boom_energy(**damping):
+    """The boom's objective under other damping."""
+    return truss.BandEnergy(truss.boom().replace(damping=damping), "J20-J21", BAND_HZ)
+
+
 def boom():
-    """The reference boom: beside Ritz vectors, with its gradient, and on two cores."""
+    """The reference boom: its value beside Ritz vectors, and every other analysis in units of that value."""
     energy = truss.boom_energy()
-    xy = moved(energy.frame, 4000, 0.25)
+    frame = energy.frame
+    xy = moved(frame, 100, 0.25)
     compare("boom, beside Ritz vectors", energy, RitzEnergy(energy), xy[:30], repeats=20)
-    some = xy[:300]
-    value, both = seconds(each(energy, some), each(energy.value_and_gradient, some))
-    print(f"value and gradient: {both / len(some) * 1e3:.3f} ms, {both / value:.1f} times the value")
-    one, two = seconds(partial(energy, xy, threads=1), partial(energy, xy, threads=2))
-    print(f"batch: {len(xy) / two:.0f} geometries a second on two cores, {one / two:.2f} times one core's rate")
+    analyses = {
+        "value": energy,
+        "value and gradient": energy.value_and_gradient,
+        "value and gradient at rtol = 0.01": energy.with_rtol(0.01).value_and_gradient,
+        "spectrum at 128 frequencies": partial(energy.spectrum, HERTZ),
+        "frame.moved": frame.moved,
+        "harmonic_response": lambda one: truss.harmonic_response(frame.moved(one), HERTZ).displacement("J21"),
+        "static_response": lambda one: truss.static_response(frame.moved(one)).displacement("J21"),
+    }
+    times = seconds(*(each(analysis, xy) for analysis in analyses.values())) / len(xy)
+    for name, own in zip(analyses, times, strict=True):
+        print(f"{name}: {own * 1e3:.3f} ms, {own / times[0]:.2f} values")
+
+    modal = damped_boom_energy(modal_ratio=0.01).for_search()
+    lossy = damped_boom_energy(loss_factor=0.02)  # Its peaks are just as wide.
+    under_ratio, under_loss = seconds(each(modal.value_and_gradient, xy), each(lossy.value_and_gradient, xy))
+    print(f"a search's step under modal_ratio: {under_ratio / under_loss:.2f} times that under a loss factor")
+
+
+def batches():
+    """Batches of booms on two cores, by the clock on the wall."""
+    energy = truss.boom_energy()
+    xy = moved(energy.frame, 2000, 0.25)
+    calls = {"values": energy, "gradients": energy.value_and_gradient, "spectra": partial(energy.spectrum, HERTZ)}
+    for name, call in calls.items():
+        one, two = seconds(
+            partial(call, xy, threads=1), partial(call, xy, threads=2), rounds=5, clock=time.perf_counter
+        )
+        print(f"{name}: {len(xy) / two:.0f} a second on two cores, {one / two:.2f} times one core's rate")
+
+
+def descended(measure, starts, by=0.25):
+    """Where 150 steps of descent take some geometries, while each free joint stays within `by` of its place."""
+    frame = measure.frame
+    reach = by * np.array([[joint not in frame.supports] for joint in frame.joints])
+    bounds = np.c_[(frame.xy - reach).ravel(), (frame.xy + reach).ravel()]
+
+    def logarithm(x):
+        value, gradient = measure.value_and_gradient(x.reshape(frame.xy.shape))
+        return np.log(value), gradient.ravel() / value
+
+    ends = [minimize(logarithm, one.ravel(), jac=True, bounds=bounds, options={"maxfun": 150}).x for one in starts]
+    return np.reshape(ends, starts.shape)
+
+
+def tolerance():
+    """The worst error as a share of `rtol`, on random geometries and on those optimised at that same tolerance."""
+    in_space = triangular_boom()
+    measures = {
+        "boom": (truss.boom_energy(), 0.25, 1000, 10),
+        "a reaction of five bays": (truss.BandResponse(truss.boom(5), "reaction", "J0", (60, 300)), 0.25, 300, 5),
+        "3-D boom": (truss.BandResponse(in_space, "velocity", "10.0", (150, 180)), 0.09, 100, 2),
+    }
+    for name, (measure, by, count, descents) in measures.items():
+        xy = moved(measure.frame, count, by)
+        for rtol in (1e-4, 1e-2):
+            rough = measure.with_rtol(rtol)
+            random = worst_error(rough, measure, xy) / rtol
+            optimised = worst_error(rough, measure, descended(rough, xy[:descents], by)) / rtol
+            print(f"{name}, rtol = {rtol:g}: {random:.2f} on random geometries, {optimised:.2f} on optimised ones")
+
+
+def stand_in():
+    """How far `for_search` is from the modal sum, on the regular boom, a random one and one optimised on it."""
+    for ratio in (0.02, 0.05):
+        modal_sum = damped_boom_energy(modal_ratio=ratio)
+        quick = modal_sum.for_search()
+        random = moved(quick.frame, 1, 0.25)
+        xy = np.r_[quick.frame.xy[None], random, descended(quick, random)]
+        errors_db = 10 * np.log10(quick(xy) / modal_sum(xy, threads=1))
+        print(f"modal_ratio = {ratio}: {', '.join(f'{error:+.3f}' for error in errors_db)} dB")
 
 
 def traced_peak(bays):
@@ -235,7 +309,7 @@ def large():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (boom, scaling, space_boom, opensees, large)}
+    parts = {part.__name__: part for part in (boom, batches, tolerance, stand_in, scaling, space_boom, opensees, large)}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

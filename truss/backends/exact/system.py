@@ -11,13 +11,10 @@ from truss.backends.exact.alignment import AlignedLinks
 from truss.backends.exact.assembly import Assembly
 from truss.backends.exact.gauges import Request
 from truss.backends.exact.interrupts import check_stop, in_threads, new_flag, stop_flag
-from truss.backends.exact.kernels.adjoint import differentiate_mode
 from truss.backends.exact.kernels.arrays import (
     BLOCK_SLOTS,
     COLUMN_VECTORS,
-    MOTIONS,
     OVERREACH,
-    PIVOT,
     PIVOT_SLOTS,
     ROW_VECTORS,
     STATE_VECTORS,
@@ -192,26 +189,6 @@ class System:
         by_lane = record.spectrum[..., REAL, :].swapaxes(2, 3)
         return record.summary, by_lane.reshape(len(xy), blocks * WIDTH, cases)[:, :count]
 
-    def pivots(self, setting: Setting, xy: NDArray) -> NDArray:
-        """The real part of each pivot at the setting's last eight frequencies: (padded unknowns, WIDTH)."""
-        work = self.borrow_work()
-        self._run(setting, work, False, xy[None], _summary_only(), None)
-        pivots = work.Pivots[:, PIVOT, REAL].copy()
-        self.return_work(work)
-        return pivots
-
-    def mode_gradient(self, setting: Setting, xy: NDArray, shape: NDArray) -> Gradient:
-        """The derivatives of shapeᵀ·A·shape, for a `shape` over the unknowns and a setting of one frequency."""
-        work = self.borrow_work()
-        self._run(setting, work, True, xy[None], _summary_only(), None)  # A careful sweep leaves all of D behind.
-        work.ByColumn[MOTIONS] = 0
-        work.ByColumn[MOTIONS, self.unknowns, REAL, 0] = shape
-        by_xy = np.empty_like(xy)
-        by_property = np.zeros_like(setting.properties)
-        differentiate_mode(self.equations.geometry, self.equations.waves, work, by_xy, by_property)
-        self.return_work(work)
-        return by_xy, by_property
-
     def place(self, xy: NDArray, properties: NDArray) -> tuple[NDArray, NDArray]:
         """The entries of G for one geometry, and each wave's parameters: (waves, PARAMETERS)."""
         waves = self.equations.waves
@@ -282,7 +259,3 @@ def _compiled_sweep(*arguments: object) -> Callable[..., None]:
     if has_gradient not in _sweeps:
         _sweeps[has_gradient] = without_type_checks(sweep, *arguments)
     return _sweeps[has_gradient]
-
-
-def _summary_only() -> Record:
-    return Record(np.empty((1, SUMMARY_COLUMNS)), NO_SPECTRUM, NO_STATES)
