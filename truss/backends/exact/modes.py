@@ -19,9 +19,9 @@ from truss.backends.exact.relative import Scope
 from truss.backends.exact.shapes import ModeSet, completed, rigid_modes
 from truss.backends.exact.snapshot import Snapshot
 from truss.backends.exact.solver import Solver
-from truss.backends.exact.stretches import first_top, next_top, steady_pieces
+from truss.backends.exact.stretches import first_top, next_top
 from truss.backends.exact.system import Gradient
-from truss.backends.exact.wavelengths import count_pieces, half_waves
+from truss.backends.exact.wavelengths import common_pieces, count_pieces, half_waves
 from truss.errors import ModelError
 from truss.model.frame import Frame
 
@@ -91,7 +91,7 @@ class ModeFinder:
         snapshot = self._snapshot(moved)
         _check_band(snapshot, low_hz, high_hz, np.inf)
         bottom = as_square(max(low_hz, ABOVE_ZERO * high_hz))
-        with self._pencil(snapshot, steady_pieces(snapshot, high_hz)) as pencil:
+        with self._pencil(snapshot(snapshot, high_hz)) as pencil:
             low = count_up_to(pencil, bottom, bottom)
             high = count_up_to(pencil, bottom, as_square(high_hz))
             modes = range(low.below, high.below)
@@ -151,7 +151,7 @@ class ModeFinder:
                 return
             low = RangeEnd(high.square, max(high.below, low.below))
             top_hz = next_top(top_hz, high.below, len(here))
-            pieces = steady_pieces(snapshot, min(top_hz, below_hz))
+            pieces = common_pieces(snapshot, min(top_hz, below_hz), poles=False)
 
 
 def modal_parts(frame: Frame, count: float, below_hz: float) -> tuple[NDArray, list[SolvedPart]]:

@@ -4,15 +4,13 @@ import numpy as np
 
 from truss.backends.exact.kernels.rod import Rod
 from truss.backends.exact.snapshot import Snapshot
-from truss.backends.exact.wavelengths import THICK_WITHOUT_POLES, THIN_WITHOUT_POLES, count_pieces
+from truss.backends.exact.wavelengths import THICK_WITHOUT_POLES, THIN_WITHOUT_POLES
 
 HIGHEST_FIRST_TOP_HZ = 1e9
 JUST_WITHIN = 1 - 1e-9  # So that rounding never asks for one more piece.
 WIDE_STEP = 4.0  # The ratio of successive tops, while a new mesh costs more than the modes on it.
 MANY_MODES = 100
 NARROW_STEP = 1.5  # The ratio beyond so many modes, where a mesh finer than need be costs more.
-FEW_PIECES = 8
-MOST_WASTE = 2.0
 
 
 def first_top(snapshot: Snapshot) -> float:
@@ -36,16 +34,3 @@ def next_top(top_hz: float, below: int, found: int) -> float:
     """The top of the stretch after one that has so many modes `below` its top, of which it `found` so many."""
     is_crowded = below >= MANY_MODES and found >= MANY_MODES / 4
     return top_hz * (NARROW_STEP if is_crowded else WIDE_STEP)
-
-
-def steady_pieces(snapshot: Snapshot, top_hz: float) -> tuple[int, ...]:
-    """How many elements each member gets, so that none has a pole up to a frequency.
-
-    Where it wastes little, all get as many as the longest needs. Most designs of a frame then share one mesh, whose
-    equations are prepared once; and yet the mesh depends on the design alone, never on the designs before it.
-    """
-    pieces = count_pieces(snapshot, top_hz, poles=False, slack=1.0)
-    most = max(pieces, default=1)
-    if most <= FEW_PIECES and most * len(pieces) <= MOST_WASTE * sum(pieces):
-        return (most,) * len(pieces)
-    return pieces
