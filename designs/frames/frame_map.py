@@ -51,5 +51,7 @@ class FrameMap(ABC):
     def gradient(self, x: Array, by_coordinate: Array, by_value: Mapping[Parameter, float]) -> Array:
         """The chain rule, from derivatives by coordinates and values to those by the row."""
         terms = self._factors * by_coordinate.ravel()[self._coordinate_of]
-        through_moves = np.bincount(self._column_of, terms, len(x))
-        return through_moves + self.through_values(x, by_value) if self.parameters else through_moves
+        gradient = np.asarray(np.bincount(self._column_of, terms, len(x)), float)  # Integers, if no joint moves.
+        if self.parameters:
+            gradient += self.through_values(x, by_value)
+        return gradient

@@ -26,6 +26,7 @@ NARROW_PEAK = 0.015
 LEAST_ROUGH_RTOL = 0.01
 #: The `rtol` of each fidelity. Both solve the exact elements; the coarse mesh is one of frequencies.
 CHEAPER_BANDS = {"coarse mesh": ROUGH_RTOL, "fewer frequencies": 0.05}
+FIXED_COST = 0.14  # The share of an evaluation that no rtol saves, as measured on the two booms.
 
 
 class Levels:
@@ -45,12 +46,12 @@ class Levels:
         return self.meter.has_gradient
 
     def fidelities(self) -> list[Fidelity]:
-        """The cheaper ways to compute a band. Each costs its share of the frequencies, which go as ln(4 / rtol)."""
+        """The cheaper ways to compute a band. Most of the cost goes with the frequencies, and so as ln(4 / rtol)."""
         own = self.meter.rtol
         if own is None or (isinstance(self.objective, BandQuantity) and self.objective.over == "worst"):
             return []  # The search for a peak starts from the same frequencies at any rtol.
-        cheaper = {name: rtol for name, rtol in CHEAPER_BANDS.items() if rtol > own}
-        return [Fidelity(name, round(log(4 / rtol) / log(4 / own), 2)) for name, rtol in cheaper.items()]
+        shares = {name: log(4 / rtol) / log(4 / own) for name, rtol in CHEAPER_BANDS.items() if rtol > own}
+        return [Fidelity(name, round(FIXED_COST + (1 - FIXED_COST) * share, 2)) for name, share in shares.items()]
 
     def __call__(self, xy: Array, values: Sequence[Values], fidelity: str | None = None) -> Array:
         """The levels of several frames, from their coordinates and, if any vary, their values."""

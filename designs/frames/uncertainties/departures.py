@@ -82,8 +82,8 @@ class Departures:
         copies: dict[PartName, dict[Copy, None]] = defaultdict(dict)
         for member, copy in zip(self.frame.members.values(), self._section_copies(), strict=True):
             copies["sections", member.section][copy] = None
-        for table, entry, _ in self.frame.attachments:
-            copies[table, entry][Copy(entry, self._scalings[table, entry])] = None
+        for table, number, _ in self.frame.attachments:
+            copies[table, number][Copy(number, self._scalings[table, number])] = None
 
         images = []
         for source in parameters:
