@@ -75,10 +75,10 @@ class Meter:
         return MeterReading(self.shown(governing.value), governing.frequency_hz, governing.place)
 
     def on(self, frame: Frame) -> Self:
-        """The same quantity, to the same accuracy, of a frame that has the same names."""
+        """The same quantity, to the same accuracy, of a frame much like its own, with the same names."""
         measure = self.source(frame)
         if self.is_stand_in:
-            measure = measure.for_search()
+            measure = measure.for_search(compare=False)
         return replace(self, measure=measure.with_rtol(self.rtol) if self.rtol else measure)
 
     def with_rtol(self, rtol: float) -> Self:

@@ -146,11 +146,20 @@ def test_rough_builds_are_spread_like_the_true_ones_even_when_widened():
         assert np.percentile(factors, [5, 50, 95]) == pytest.approx([0.55, 1, 1.45], abs=0.02)
 
 
+def test_rough_builds_under_modal_damping_follow_the_modal_sum():
+    tables = {"frame": BEAM.replace(damping={"modal_ratio": 0.02}), "objective": {"velocity": "C", "band_hz": (4, 8)}}
+    builds = model_of({"frame": True, "damping": (0.5, 2)}, **tables).problem().builds()
+    row = np.array([70e9, 0, 31 / 32])  # The last of the stock.
+    assert builds(row) == pytest.approx(-3, abs=0.3)  # A peak's area goes as one over its damping.
+    for quick in builds.rough(), builds.frozen_at(row):
+        assert quick.value_and_gradient(row)[0] == pytest.approx(builds(row), abs=0.5)
+
+
 def test_they_count_in_the_spread_and_in_a_robust_fingerprint_only():
     plain = model_of().problem()
     small, large = (model_of({"frame": True, "stiffness": size}).problem() for size in (0.1, 0.5))
     assert plain.fingerprint == small.fingerprint
-    assert len({problem.builds().fingerprint for problem in (plain, small, large)}) == 3
+    assert len({problem.robust(95).fingerprint for problem in (plain, small, large)}) == 3
     factors = 10 ** (-large.spread(large.start, 40).values / 20)
     assert 0.5 < factors.min() < 0.6
     assert 1.4 < factors.max() < 1.5
