@@ -31,8 +31,9 @@ Scaled = TypeVar("Scaled", bound=Table)
 def scaled(part: Scaled, keys: Collection[str], factor: float) -> Scaled:
     """A part with the numbers under these keys, where it has any, multiplied by a positive factor."""
     changes: dict[str, object] = {}
-    for key, value in part:
-        if key not in keys or not value:
+    for key in part.model_fields_set.intersection(keys):
+        value = getattr(part, key)
+        if not value:
             continue
         if isinstance(value, Table):
             changes[key] = scaled(value, keys, factor)

@@ -12,6 +12,7 @@ from truss.model.loads import Load
 from truss.model.members import Member
 from truss.model.parts import Parameter
 from truss.model.sections import Section
+from truss.model.table import FrozenDict
 
 #: A table of a frame and an entry in it, such as ("members", "AB") or ("springs", 0).
 PartName = tuple[str, str | int]
@@ -68,14 +69,14 @@ class Departures:
                 sections[section] = _scaled_by(frame.sections[member.section], copy.scalings)
             members[name] = member if section == member.section else member.model_copy(update={"section": section})
 
-        tables: dict[str, object] = {"sections": sections, "members": members}
+        tables: dict[str, object] = {"sections": FrozenDict(sections), "members": FrozenDict(members)}
         tables["damping"] = _scaled_by(frame.damping, self._scalings[DAMPING_TABLE])
         for table in ATTACHMENT_TABLES:
             parts = enumerate(getattr(frame, table))
-            tables[table] = [_scaled_by(part, self._scalings[table, entry]) for entry, part in parts]
+            tables[table] = tuple(_scaled_by(part, self._scalings[table, entry]) for entry, part in parts)
         for table, entries in self._loads.items():
-            tables[table] = [load for loads in entries for load in loads]
-        return frame.replace(**tables)
+            tables[table] = tuple(load for loads in entries for load in loads)
+        return frame.model_copy(update=tables)  # No departure makes a frame invalid, and checking takes long.
 
     def images(self, parameters: list[Parameter]) -> list[Image]:
         """The numbers of the `real_frame` that follow these of the model."""
