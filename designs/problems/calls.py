@@ -1,6 +1,7 @@
 """How a user's function is called: on a copy of the design, and for a copy of its numbers."""
 
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import SupportsFloat
 
@@ -10,6 +11,44 @@ from numpy.typing import ArrayLike
 from designs.problems.space import Array
 
 Function = Callable[[Array], ArrayLike]
+
+_RUNS_REMEMBERED = 2048
+
+
+class WrongForm(ValueError):
+    """A function returned something other than its numbers. Before any design has worked, that ends a study."""
+
+
+class SharedRuns:
+    """Lets one run of a solver serve the objective and every constraint. `run(x)` returns their numbers."""
+
+    def __init__(self, run: Callable[[Array], tuple[float, Sequence[ArrayLike]]]) -> None:
+        self._run = run
+        self._recent: OrderedDict[bytes, Sequence[ArrayLike]] = OrderedDict()
+
+    def value(self, x: Array) -> float:
+        """The objective, always from a new run."""
+        value, _ = self._remembered_run(x)
+        return value
+
+    def level(self, index: int, x: Array) -> ArrayLike:
+        """One constraint, from the last run of this design if there was one."""
+        levels = self._recent.get(x.tobytes())
+        if levels is None:
+            _, levels = self._remembered_run(x)
+        return levels[index]
+
+    def forget(self) -> None:
+        """Drop the runs so far."""
+        self._recent.clear()
+
+    def _remembered_run(self, x: Array) -> tuple[float, Sequence[ArrayLike]]:
+        value, levels = self._run(x)
+        self._recent.pop(x.tobytes(), None)
+        self._recent[x.tobytes()] = levels
+        if len(self._recent) > _RUNS_REMEMBERED:
+            self._recent.popitem(last=False)
+        return value, levels
 
 
 @dataclass(frozen=True)
@@ -35,11 +74,11 @@ def isolated(function: Function, role: str) -> Isolated:
 
 def real_numbers(returned: object, role: str) -> Array:
     """A new array of what a function returned, with NaN where it is masked."""
-    numbers = np.asarray(returned)
+    numbers = _as_array(returned)
     if numbers.dtype.kind == "b":  # True would count as 1, and so as a broken constraint.
-        raise ValueError(f"{role} must return a number, not {returned}")
+        raise WrongForm(f"{role} must return a number, not {returned}")
     if not _is_real(numbers):
-        raise ValueError(f"{role} must return real numbers, not {returned!r}")
+        raise WrongForm(f"{role} must return real numbers, not {returned!r}")
     if isinstance(returned, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(returned), np.nan, numbers.astype(float))
     return numbers.astype(float)
@@ -49,10 +88,17 @@ def one_number(returned: object, role: str = "the objective") -> float:
     """What a function returned as a float, or NaN if it is masked."""
     if np.ma.is_masked(returned):  # As a plain array it would be zero.
         return np.nan
-    number = np.asarray(returned)
+    number = _as_array(returned)
     if number.size != 1 or not _is_real(number):
-        raise ValueError(f"{role} must return one real number, not {returned!r}")
+        raise WrongForm(f"{role} must return one real number, not {returned!r}")
     return float(number.item())
+
+
+def _as_array(returned: object) -> np.ndarray:
+    try:
+        return np.asarray(returned)
+    except ValueError:  # Its parts differ in shape, as in (value, [constraints]).
+        return np.array(None)
 
 
 def _is_real(numbers: np.ndarray) -> bool:

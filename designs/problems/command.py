@@ -5,7 +5,6 @@ import json
 import os
 import re
 import tempfile
-from collections import OrderedDict
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from designs.problems.calls import SharedRuns
 from designs.problems.parts import Constraint
 from designs.problems.problem import Problem
 from designs.problems.programs import end_family, new_mark, run_program
@@ -24,7 +24,6 @@ from truss.model.table import Number, Positive, Table
 MAX_SECONDS = 1e8
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _TAIL_BYTES = 2**20
-_RUNS_REMEMBERED = 2048
 
 
 class Command(Table):
@@ -81,14 +80,15 @@ class CommandProblem(Problem):
     def __init__(self, command: Command, runs: FilePath, study: FilePath = ".") -> None:
         if "study" in command.variables:
             raise ValueError("a command's variable cannot be named 'study', which stands for the study's folder")
-        constraints = [Constraint(name, partial(self._level, index)) for index, name in enumerate(command.constraints)]
+        self._runs = SharedRuns(self._run)
+        names = enumerate(command.constraints)
+        constraints = [Constraint(name, partial(self._runs.level, index)) for index, name in names]
         super().__init__(list(command.variables.values()), names=command.variables, constraints=constraints)
         self.command = command
         # Resolving would turn a mapped drive into a UNC path, in which Windows runs no batch file.
         self.runs = Path(runs).absolute()
         self.study = Path(study).absolute()
         self._family = new_mark()
-        self._recent: OrderedDict[bytes, _Printed] = OrderedDict()  # So that one run serves every constraint.
         if command.fingerprint is not None:
             self._state_fingerprint(command.fingerprint)
 
@@ -105,7 +105,7 @@ class CommandProblem(Problem):
 
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
         """The objective that one run prints for each row of `X`. Raises `CommandFailed` if a run gives none."""
-        return np.array([self._run(x).value for x in X])
+        return np.array([self._runs.value(x) for x in X])
 
     def abandon(self) -> bool:
         """End this problem's runs on this machine, with all that they started."""
@@ -113,11 +113,7 @@ class CommandProblem(Problem):
 
     def forget(self) -> None:
         """Drop what earlier runs printed."""
-        self._recent.clear()
-
-    def _level(self, index: int, x: Array) -> float:
-        printed = self._recent.get(x.tobytes()) or self._run(x)
-        return printed.levels[index]
+        self._runs.forget()
 
     def _run(self, x: Array) -> _Printed:
         self.runs.mkdir(parents=True, exist_ok=True)
@@ -125,12 +121,7 @@ class CommandProblem(Problem):
         design = dict(zip(self.names, x.tolist(), strict=True))
         (folder / "design.json").write_text(json.dumps(design), encoding="utf-8")
         self._execute(self._arguments(design), folder)
-        printed = _read_answer(folder, len(self.command.constraints))
-
-        self._recent[x.tobytes()] = printed
-        if len(self._recent) > _RUNS_REMEMBERED:
-            self._recent.popitem(last=False)
-        return printed
+        return _read_answer(folder, len(self.command.constraints))
 
     def _arguments(self, design: dict[str, float]) -> list[str]:
         values = design | {"study": self.study}

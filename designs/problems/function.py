@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.problems.calls import Function, isolated, one_number, real_numbers
-from designs.problems.parts import Constraints, Fidelity, named_constraints
+from designs.problems.calls import Function, SharedRuns, WrongForm, isolated, one_number, real_numbers
+from designs.problems.parts import Constraint, Constraints, Fidelity, named_constraints
 from designs.problems.problem import Groups, NoValue, Problem
 from designs.problems.space import Array, Bounds
 
-#: An objective returns its value or, with `gradient=True`, its value and its gradient.
+#: An objective returns its value; or that and its gradient; or that and the constraints that were given by name.
 ObjectiveFunction = Callable[[Array], object]
+#: Constraints as functions, or the names of those that the objective returns, or a list of both.
+ConstraintsOrNames = Constraints | str | Iterable[str | Constraint | Function]
 CheaperModels = Mapping[str, tuple[Function, float]]
 
 
@@ -29,8 +33,9 @@ class FunctionProblem(Problem):
         The indices of variables that act together.
     names : sequence of str, optional
         The variables' names. The default is x0, x1 and so on.
-    constraints : sequence or mapping of callables or Constraint
-        Functions that are at most zero for a feasible design: a list, or a mapping from their names.
+    constraints : sequence or mapping of callables or Constraint, or sequence of str
+        Functions that are at most zero for a feasible design: a list, or a mapping from their names. A bare name
+        in the list is a constraint that `function` gives itself: it then returns ``(value, [constraints])``.
     gradient : callable or True, optional
         A function that gives the gradient, or True if `function` returns the value and the gradient.
     fidelities : mapping, optional
@@ -54,7 +59,7 @@ class FunctionProblem(Problem):
         *,
         groups: Groups | None = None,
         names: Iterable[str] | None = None,
-        constraints: Constraints = (),
+        constraints: ConstraintsOrNames = (),
         gradient: Function | bool | None = None,
         fidelities: CheaperModels | None = None,
         start: ArrayLike | None = None,
@@ -73,7 +78,16 @@ class FunctionProblem(Problem):
             self._cheaper[name] = isolated(model, f"fidelity {name!r}")
             levels.append(Fidelity(name, cost))
 
-        super().__init__(bounds, groups, names, named_constraints(constraints), levels, start)
+        self._runs = SharedRuns(self._run)
+        self._returned_names: list[str] = []
+        listed = self._with_functions(constraints)
+        if self._returned_names and (self.has_gradient or levels):
+            raise ValueError(
+                "constraints that the objective returns cannot go with a gradient or fidelities, which would call "
+                "it outside the budget: give each constraint as a function"
+            )
+
+        super().__init__(bounds, groups, names, named_constraints(listed), levels, start)
         if fingerprint is not None:
             self._state_fingerprint(fingerprint)
 
@@ -81,7 +95,13 @@ class FunctionProblem(Problem):
         """The function, or the cheaper model named `fidelity`, at each row of `X`."""
         if fidelity is not None:
             return np.array([one_number(self._cheaper[fidelity](x)) for x in X])
+        if self._returned_names:
+            return np.array([self._runs.value(x) for x in X])
         return np.array([self._call(x)[0] for x in X])
+
+    def forget(self) -> None:
+        """Drop the constraints that earlier calls returned."""
+        self._runs.forget()
 
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
         """The value and the gradient at `x`. An error in the objective, not the gradient, is raised as `NoValue`."""
@@ -99,12 +119,53 @@ class FunctionProblem(Problem):
             raise ValueError(f"the gradient must have one number for each of {size} variables, not {gradient.size}")
         return value, gradient.reshape(size)
 
+    def _with_functions(self, constraints: ConstraintsOrNames) -> Constraints:
+        """The constraints, with each bare name as a function that reads the objective's last call."""
+        if isinstance(constraints, Mapping | Constraint) or callable(constraints):
+            return constraints
+        listed: list[Constraint | Function] = []
+        for each in [constraints] if isinstance(constraints, str) else constraints:
+            if isinstance(each, str):
+                listed.append(Constraint(each, partial(self._runs.level, len(self._returned_names))))
+                self._returned_names.append(each)
+            else:
+                listed.append(each)
+        return listed
+
+    def _run(self, x: Array) -> tuple[float, list[Array]]:
+        """The value, and the constraints that come with it: in order, or by name."""
+        names = self._returned_names
+        returned = self._function(np.array(x, dtype=float))
+        if isinstance(returned, float) and math.isnan(returned):
+            return returned, [np.array(returned)] * len(names)
+        wrong = WrongForm(f"the objective must return (value, [{', '.join(names)}]), not {returned!r:.200}")
+        if not _is_pair(returned):
+            raise wrong
+        value, levels = returned
+        if isinstance(levels, Mapping):
+            levels = [levels[name] for name in names if name in levels]
+        elif not np.iterable(levels):
+            levels = [levels]
+        if len(levels) != len(names):
+            raise wrong
+        roles = (f"constraint {name!r}" for name in names)
+        return one_number(value), list(map(real_numbers, levels, roles))
+
     def _call(self, x: Array) -> tuple[float, object]:
         """The objective's value, and the gradient as it came if the objective returns that too."""
         returned = self._function(np.array(x, dtype=float))
         if not self._returns_gradient:
+            if isinstance(returned, tuple) and len(returned) > 1:
+                raise WrongForm(
+                    f"the objective must return one real number, not {returned!r:.200}. If it returns constraints "
+                    "too, list their names in constraints=; if its gradient, say gradient=True"
+                )
             return one_number(returned), None
-        if not (isinstance(returned, Sequence | np.ndarray) and len(returned) == 2):
-            raise ValueError(f"with gradient=True the objective must return (value, gradient), not {returned!r}")
+        if not _is_pair(returned):
+            raise WrongForm(f"with gradient=True the objective must return (value, gradient), not {returned!r}")
         value, gradient = returned
         return one_number(value), gradient
+
+
+def _is_pair(returned: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(returned, Sequence | np.ndarray) and np.iterable(returned) and len(returned) == 2

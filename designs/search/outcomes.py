@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from designs.problems.calls import WrongForm
 from designs.problems.parts import Constraint
 from designs.problems.problem import Problem
 from designs.problems.space import Array
@@ -71,6 +72,11 @@ class Outcome:
     def feasible(self) -> bool:
         """Whether the evaluation worked and met every constraint."""
         return self.violation == 0
+
+    @property
+    def has_wrong_form(self) -> bool:
+        """Whether it failed because a function returned something other than its numbers."""
+        return f"{WrongForm.__name__}: " in (self.error or "")
 
     @property
     def rank(self) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """The loop, driven by the user: ask for designs, evaluate them anywhere, and tell the values."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Self
@@ -11,13 +12,23 @@ from designs.problems.function import FunctionProblem
 from designs.problems.parts import Constraint
 from designs.problems.problem import Groups
 from designs.problems.space import Array, Bounds
-from designs.search.outcomes import failure, judged
+from designs.search.outcomes import Outcome, failure, judged
 from designs.search.study import Strategy, Trial
+from designs.studies.known import (
+    UNASKED,
+    KnownResults,
+    as_given,
+    constraint_levels,
+    designs_and_values,
+    known_outcomes,
+    require_within_bounds,
+)
 from designs.studies.loop import StoreLike, open_loop
 from designs.studies.methods import SearchSettings
 from designs.studies.result import Result
 
 _SAME_DESIGN = 1e-4  # Of a variable's range: a design may come back rounded, from a text file.
+_STAND_IN = 0.1  # Likewise: it may have been changed to what can be built.
 
 
 class Optimizer:
@@ -34,7 +45,7 @@ class Optimizer:
     fingerprint : str
         Names the model in a store, which refuses another. Stored values cannot be checked here, since only
         you can evaluate a design.
-    groups, names, method, budget, seed, batch_size, store
+    groups, names, known, method, budget, seed, batch_size, store
         As in `minimize`, which gives the same result.
 
     Raises
@@ -53,6 +64,7 @@ class Optimizer:
         names: Iterable[str] | None = None,
         constraints: Iterable[str] = (),
         fingerprint: str = "ask and tell",
+        known: KnownResults | None = None,
         method: str | Strategy = "auto",
         budget: int | None = None,
         seed: int = 0,
@@ -64,8 +76,10 @@ class Optimizer:
             _only_the_caller_knows, bounds, groups=groups, names=names, constraints=told, fingerprint=fingerprint
         )
         settings = SearchSettings.checked(self._problem, method, budget, seed, batch_size)
+        earlier = known_outcomes(self._problem, known)
+        self._has_asked = False  # For the designs that now await a value.
         self._resources = ExitStack()
-        self._loop = self._resources.enter_context(open_loop(self._problem, settings, store))
+        self._loop = self._resources.enter_context(open_loop(self._problem, settings, store, earlier))
 
     def __enter__(self) -> Self:
         return self
@@ -85,6 +99,7 @@ class Optimizer:
     def ask(self) -> Array:
         """The designs that await a value, of shape (designs, variables). New ones come when all of these are told."""
         designs = list(self._awaited().values())
+        self._has_asked = True
         return np.array(designs).reshape(-1, len(self._problem.space))
 
     def tell(self, X: ArrayLike, values: ArrayLike, constraints: ArrayLike = (), error: str | None = None) -> None:
@@ -93,7 +108,8 @@ class Optimizer:
         Parameters
         ----------
         X : array of shape (designs, variables) or (variables,)
-            Designs that `ask` gave. They may be rounded to a ten-thousandth of each range.
+            Designs that `ask` gave, or any others within the bounds. One within a tenth of each range of a design
+            that `ask` has just given takes its place. Any other is an extra result, outside the budget.
         values : array of shape (designs,), or float
             Their objectives. NaN is a failure.
         constraints : array of shape (designs, constraints)
@@ -104,26 +120,40 @@ class Optimizer:
         Raises
         ------
         ValueError
-            If the shapes disagree, or a design was not asked for. Nothing is recorded then.
+            If the shapes disagree, or a design is outside the bounds or was told already. Nothing is recorded then.
         """
         problem = self._problem
-        designs = np.atleast_2d(np.asarray(X, dtype=float))
-        objectives = _numbers(values).ravel()
-        if designs.shape != (len(objectives), len(problem.space)):
-            raise ValueError(
-                f"tell needs one value for each design of {len(problem.space)} variables; "
-                f"got {len(objectives)} values and designs of shape {designs.shape}"
-            )
-        levels = self._levels(constraints, objectives)
-
+        designs, objectives = designs_and_values(problem, X, values)
+        levels = constraint_levels(constraints, objectives, len(problem.constraints))
         awaited = self._awaited()
-        outcomes = {}
+        if not awaited:
+            raise ValueError("the study is over: to go on from more results, open it with a larger budget")
+
+        answers = {}
+        unasked = []
         for x, value, row in zip(designs, objectives.tolist(), levels, strict=True):
-            position = self._position_of(x, awaited)
-            asked = awaited.pop(position)
-            outcome = judged(problem, asked, value, row)
-            outcomes[position] = failure(problem, asked, error) if error and outcome.error else outcome
-        self._loop.tell(outcomes)
+            position, distance = self._nearest(x, awaited)
+            if distance <= _SAME_DESIGN:
+                x = awaited[position]
+            require_within_bounds(problem, x)
+            outcome = judged(problem, x, value, row)
+            if error and outcome.error:
+                outcome = failure(problem, x, error)
+            if distance <= (_STAND_IN if self._has_asked else _SAME_DESIGN):
+                answers[position] = outcome
+                del awaited[position]
+            else:
+                unasked.append(as_given(outcome, UNASKED))
+        if unasked:
+            self._refuse_repeats(unasked, [*self._loop.outcomes, *answers.values()])
+
+        is_fresh = not (answers or self._has_asked or any(outcome.cost for outcome in self._loop.outcomes))
+        self._loop.give(unasked)
+        if unasked and is_fresh:
+            self._loop.start_again()
+        else:
+            self._loop.tell(answers)
+        self._has_asked = self._has_asked and bool(awaited)
 
     def result(self) -> Result:
         """The best design so far, marked `interrupted` until the study is done. It raises as `minimize` does."""
@@ -139,26 +169,22 @@ class Optimizer:
             raise ValueError("this method runs local searches, which ask and tell cannot; use minimize")
         return designs
 
-    def _levels(self, constraints: ArrayLike, objectives: Array) -> Array:
-        """The constraints' values, of shape (designs, constraints)."""
-        shape = (len(objectives), len(self._problem.constraints))
-        if np.asarray(constraints).dtype.kind == "b":  # True would count as 1, and so as broken.
-            raise ValueError("the constraint values must be numbers, at most zero if met, not True or False")
-        levels = _numbers(constraints)
-        if not levels.size and not np.isfinite(objectives).any():
-            return np.full(shape, np.nan)
-        is_flat = levels.ndim <= 1 and levels.size == np.prod(shape)
-        if not (is_flat or levels.shape == shape):
-            raise ValueError(f"the constraint values must have shape {shape}, not {levels.shape}")
-        return levels.reshape(shape)
+    def _nearest(self, x: Array, awaited: dict[int, Array]) -> tuple[int, float]:
+        """The position of the nearest awaited design, and its largest offset as a share of a variable's range."""
+        if not awaited:
+            return -1, np.inf
+        offsets = (np.array(list(awaited.values())) - x) / self._problem.space.span
+        distances = np.abs(offsets).max(axis=1)
+        return list(awaited)[distances.argmin()], distances.min()
 
-    def _position_of(self, x: Array, awaited: dict[int, Array]) -> int:
-        if awaited:
-            offsets = (np.array(list(awaited.values())) - x) / self._problem.space.span
-            distances = np.abs(offsets).max(axis=1)
-            if distances.min() <= _SAME_DESIGN:
-                return list(awaited)[distances.argmin()]
-        raise ValueError(f"the design {x.tolist()} was not asked for, or has been told already")
+    def _refuse_repeats(self, new: list[Outcome], old: list[Outcome]) -> None:
+        """The same design with another value is a noisy repeat, but with the same value it is a slip."""
+        by_value: dict[str, dict[int, Array]] = defaultdict(dict)
+        for index, outcome in enumerate([*old, *new]):
+            alike = by_value[repr(outcome.value)]  # As text, so that failures are alike too.
+            if index >= len(old) and self._nearest(outcome.x, alike)[1] <= _SAME_DESIGN:
+                raise ValueError(f"the design {outcome.x.tolist()} has been told already")
+            alike[index] = outcome.x
 
 
 def _constraint_names(constraints: Iterable[str]) -> list[str]:
@@ -166,11 +192,6 @@ def _constraint_names(constraints: Iterable[str]) -> list[str]:
     if not all(isinstance(name, str) for name in names):
         raise ValueError(f"with ask and tell, constraints are given by their names, not {names}")
     return names
-
-
-def _numbers(told: ArrayLike) -> Array:
-    """As floats, with NaN where they are masked."""
-    return np.ma.asarray(told, dtype=float).filled(np.nan)
 
 
 def _only_the_caller_knows(x: Array) -> Array:

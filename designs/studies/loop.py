@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from designs.search.local import Errand, Journal
 from designs.search.outcomes import Outcome, Outcomes
 from designs.search.study import Steps, Study, Task
 from designs.studies.executors import thread_pools
+from designs.studies.known import not_yet_stored
 from designs.studies.methods import SearchSettings
 from designs.studies.result import Progress, Result, result_of, whole
 from designs.studies.resuming import FAILURES_BEFORE_GIVING_UP, admit
@@ -23,6 +25,8 @@ from designs.studies.store import Entry, Store
 from truss.files import FilePath
 
 StoreLike = Store | FilePath
+
+_FIRST_GIVEN = -(2**40)  # The positions of outcomes from outside, which come before those of a phase's tasks.
 
 
 class Loop:
@@ -32,7 +36,15 @@ class Loop:
         self._problem = problem
         self._settings = settings
         self._store = store
-        self._begin_last_phase()
+        entries = store.entries() if store else []
+        phase = len(store.budgets()) - 1 if store else 0
+        earlier = [entry.outcome for entry in entries if entry.phase < phase]
+        self._begin(phase, earlier, [entry for entry in entries if entry.phase == phase])
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """All that the study holds, in order: also those that wait for their turn, or are not yet replayed."""
+        return [*self._earlier, *self._given, *self._recorded, *self._later()]
 
     def ask(self) -> dict[int, Task]:
         """The tasks that await an outcome; none once the study is over."""
@@ -51,6 +63,23 @@ class Loop:
         if self._store:
             self._store.commit(urgent)
         self._record_in_order()
+        if self._given and not self._pending and not self.finished:
+            self.start_again()
+
+    def give(self, outcomes: Sequence[Outcome]) -> None:
+        """Take outcomes that no task asked for. The strategy sees them once its present tasks are told."""
+        for outcome in outcomes:
+            if self._store:
+                self._store.add(Entry(self._phase, _FIRST_GIVEN + len(self._given), "", outcome))
+            self._given.append(outcome)
+        if self._store:
+            self._store.commit()
+
+    def start_again(self) -> None:
+        """Drop the present tasks, and run the strategy afresh from every outcome so far."""
+        if self._store:
+            self._store.add_phase(self._settings.budget)
+        self._begin(self._phase + 1, self.outcomes, [])
 
     def pause(self, journals: Mapping[int, Journal]) -> None:
         """Note how far some local searches have come. The next `tell` commits that."""
@@ -71,21 +100,25 @@ class Loop:
 
     def result(self) -> Result:
         """The best so far, counting outcomes that wait for their turn and stored ones not yet replayed."""
-        unrecorded = {position: entry.outcome for position, entry in self._unreplayed.items()} | self._waiting
-        later = [unrecorded[position] for position in sorted(unrecorded)]
-        evaluated = [*self._earlier, *self._recorded, *later]
-        return result_of(self._problem, evaluated, self._study.with_outcomes(later), interrupted=not self.finished)
+        study = self._study.with_outcomes([*self._given, *self._later()])
+        return result_of(self._problem, self.outcomes, study, interrupted=not self.finished)
 
-    def _begin_last_phase(self) -> None:
-        entries = self._store.entries() if self._store else []
-        self._phase = len(self._store.budgets()) - 1 if self._store else 0
+    def _later(self) -> list[Outcome]:
+        unrecorded = {position: entry.outcome for position, entry in self._unreplayed.items()} | self._waiting
+        return [unrecorded[position] for position in sorted(unrecorded)]
+
+    def _begin(self, phase: int, earlier: list[Outcome], stored: Sequence[Entry]) -> None:
+        """Begin a phase, of which the store may hold some entries."""
+        self._phase = phase
         self.finished = False
 
         # The loop keeps its own record, since a strategy can reach the study's.
-        self._earlier = [entry.outcome for entry in entries if entry.phase < self._phase]
+        self._earlier = earlier
+        self._given = [entry.outcome for entry in stored if entry.position < 0]
+        self._earlier_paid = [outcome for outcome in earlier if outcome.cost]
         self._recorded: list[Outcome] = []
         # By position: what the store holds of this phase, what has no outcome yet, and what waits for its turn.
-        self._unreplayed = {entry.position: entry for entry in entries if entry.phase == self._phase}
+        self._unreplayed = {entry.position: entry for entry in stored if entry.position >= 0}
         self._pending: dict[int, Task] = {}
         self._waiting: dict[int, Outcome] = {}
         self._batch_start: int | None = None
@@ -106,8 +139,7 @@ class Loop:
         self._pending = dict(enumerate(self._next_tasks(), start=len(self._recorded)))
         if self._store and self._has_strayed():
             # Another release or processor proposes other designs. Keep every outcome and go on from them.
-            self._store.add_phase(self._settings.budget)
-            self._begin_last_phase()
+            self.start_again()
             return
         for position in self._pending.keys() & self._unreplayed.keys():
             self._waiting[position] = self._unreplayed.pop(position).outcome
@@ -143,14 +175,19 @@ class Loop:
                 self.finished = True
 
     def _is_hopeless(self) -> bool:
-        if len(self._earlier) + len(self._recorded) != FAILURES_BEFORE_GIVING_UP:
+        is_due = len(self._earlier_paid) + len(self._recorded) == FAILURES_BEFORE_GIVING_UP
+        if not (is_due or self._recorded[-1].has_wrong_form):
             return False
-        return all(outcome.error for outcome in (*self._earlier, *self._recorded))
+        return all(outcome.error for outcome in chain(self._earlier_paid, self._recorded))
 
 
 @contextmanager
 def open_loop(
-    problem: Problem, settings: SearchSettings, store: StoreLike | None, executor: Pool | None = None
+    problem: Problem,
+    settings: SearchSettings,
+    store: StoreLike | None,
+    known: Sequence[Outcome],
+    executor: Pool | None = None,
 ) -> Iterator[Loop]:
     """A loop that goes on from `store`, if that proves to be this study's. A store given by its path closes with it."""
     with ExitStack() as stack:
@@ -160,7 +197,11 @@ def open_loop(
             else:
                 store = stack.enter_context(Store(store))
             admit(store, problem, settings, executor)
-        yield Loop(problem, settings, store)
+        loop = Loop(problem, settings, store)
+        if known and (new := not_yet_stored(known, loop.outcomes)):
+            loop.give(new)
+            loop.start_again()
+        yield loop
 
 
 def _digest(task: Task) -> str:

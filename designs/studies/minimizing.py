@@ -4,14 +4,16 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import cast
 
 from designs.problems.calls import Function
-from designs.problems.function import CheaperModels, FunctionProblem, ObjectiveFunction
+from designs.problems.function import CheaperModels, ConstraintsOrNames, FunctionProblem, ObjectiveFunction
 from designs.problems.parts import Constraints
 from designs.problems.problem import Groups, Pool, Problem
 from designs.problems.space import Bounds
 from designs.search.study import Strategy
 from designs.studies.executors import thread_pools
+from designs.studies.known import KnownResults, known_outcomes
 from designs.studies.loop import Loop, StoreLike, open_loop
 from designs.studies.methods import SearchSettings
 from designs.studies.result import NoAnswer, Progress, RecheckFailed, Result
@@ -33,10 +35,11 @@ def minimize(
     *,
     groups: Groups | None = None,
     names: Iterable[str] | None = None,
-    constraints: Constraints | None = None,
+    constraints: ConstraintsOrNames | None = None,
     gradient: Function | bool | None = None,
     fidelities: CheaperModels | None = None,
     fingerprint: str | None = None,
+    known: KnownResults | None = None,
     method: str | Strategy = "auto",
     budget: int | None = None,
     seed: int = 0,
@@ -55,13 +58,17 @@ def minimize(
         The range of each variable. A function needs them; a `Problem` has its own, which these replace.
     groups : sequence of sequences of int, optional
         The indices of variables that act together. They replace those of a `Problem`.
-    constraints : sequence or mapping of callables or Constraint, optional
-        Functions that are at most zero for a feasible design. They are added to those of a `Problem`.
+    constraints : sequence or mapping of callables or Constraint, or sequence of str, optional
+        Functions that are at most zero for a feasible design. They are added to those of a `Problem`. With bare
+        names, such as ``["stress"]``, one call of the function gives them too: it returns ``(value, [stress])``.
     names, gradient, fidelities : optional
         Describe a function, as in `FunctionProblem`. A `Problem` brings its own.
     fingerprint : str, optional
         Names this version of a model that is noisy or very costly. A store of the same fingerprint is then
         trusted; otherwise a few stored designs are evaluated again on resuming, outside the budget.
+    known : (X, y) or (X, y, g), optional
+        Earlier results to start from, outside the budget: designs (n, variables) within the bounds, their
+        values (n,), with NaN for a failure, and their costly constraints (n, constraints). They are not checked.
     method : str or Strategy
         "auto", "surrogate", "intervening", "gradient", a name in `designs.strategies.STRATEGIES`, or a `Strategy`.
     budget : int, optional
@@ -100,7 +107,7 @@ def minimize(
         _refuse_for_a_problem(fidelities=fidelities, gradient=gradient, names=names)
         # Only a problem that is changed is copied, so that a subclass may keep counts in its own attributes.
         if bounds is not None or groups is not None or constraints:
-            problem = problem.amended(bounds, groups, constraints)
+            problem = problem.amended(bounds, groups, cast(Constraints, constraints))
     elif bounds is None:
         raise ValueError("a function needs bounds: one (low, high) pair for each variable")
     else:
@@ -117,12 +124,13 @@ def minimize(
         problem = problem.with_fingerprint(fingerprint)
     problem = as_begun(problem, store)
     settings = SearchSettings.checked(problem, method, budget, seed, batch_size)
+    earlier = known_outcomes(problem, known)
 
     with ExitStack() as stack:
         workers = Workers(problem, executor)
         if problem.vectorised or problem.has_gradient:  # Local searches' rounding depends on BLAS's threads.
             stack.enter_context(thread_pools().limit(limits=1))
-        loop = stack.enter_context(open_loop(problem, settings, store, executor))
+        loop = stack.enter_context(open_loop(problem, settings, store, earlier, executor))
         try:
             with workers:
                 _drive(loop, workers, settings.batch_size, progress)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from designs.problems.calls import WrongForm
 from designs.problems.checks import Checks
 from designs.problems.problem import VALUE, Problem
 from designs.problems.space import Array
@@ -161,6 +162,9 @@ def result_of(problem: Problem, evaluated: Sequence[Outcome], study: Study, inte
     history = history_table(evaluated, problem.names, problem.constraint_names)
     spent = whole(sum(outcome.cost for outcome in evaluated))
     best = study.best or study.nearest
+    paid = [outcome for outcome in evaluated if outcome.cost]
+    if paid and not interrupted and all(outcome.error for outcome in paid):  # Known results must not hide that.
+        raise _no_answer(problem, paid, spent, history)
     if best is None:
         raise _no_answer(problem, evaluated, spent, history)
     result = Result(
@@ -220,6 +224,9 @@ def _no_answer(problem: Problem, evaluated: Sequence[Outcome], spent: int, histo
     outcomes = Outcomes(full or evaluated)
     if not outcomes:
         return NoAnswer("nothing has been evaluated yet", history)
+    if outcomes.failed.all() and outcomes[-1].has_wrong_form:
+        _, _, cause = str(outcomes[-1].error).partition(f"{WrongForm.__name__}: ")
+        return EvaluationsFailed(cause, history)
     if outcomes.failed.all():
         message = f"all {len(outcomes)} evaluations failed; the first with {outcomes[0].error}"
         return EvaluationsFailed(message, history)

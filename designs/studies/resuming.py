@@ -86,7 +86,8 @@ class _Resumption:
 
     def bring_up_to_date(self) -> None:
         if self._holds_a_broken_solvers_failures():
-            self.store.rewrite(_model_settings(self.problem), [])
+            given = [entry for entry in self.entries if not entry.outcome.cost]
+            self.store.rewrite(_model_settings(self.problem), given)
             return
         self._require_same_fingerprint()
         if self._is_of_another_revision():
@@ -105,12 +106,13 @@ class _Resumption:
 
     def _holds_a_broken_solvers_failures(self) -> bool:
         """Such a study deserves a fresh start. One that was merely interrupted after a few failures keeps them."""
-        outcomes = self.outcomes
+        outcomes = [outcome for outcome in self.outcomes if outcome.cost]
         if not outcomes or not all(outcome.error for outcome in outcomes):
             return False
         spent = sum(outcome.cost for outcome in outcomes)
         is_budget_spent = spent + spent / len(outcomes) > self.store.budgets()[-1]
-        if is_budget_spent or len(outcomes) >= FAILURES_BEFORE_GIVING_UP or not self._has_same_fingerprint():
+        has_given_up = len(outcomes) >= FAILURES_BEFORE_GIVING_UP or any(each.has_wrong_form for each in outcomes)
+        if is_budget_spent or has_given_up or not self._has_same_fingerprint():
             return True
         if VALUE in self.problem.trusted:
             return False

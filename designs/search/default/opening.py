@@ -1,10 +1,10 @@
 """How the searches on models begin."""
 
 from designs.search.evidence import Evidence
-from designs.search.study import Steps
+from designs.search.study import Steps, Study
 
 FEWEST_EVALUATIONS = 5
-_FEWEST_SUCCESSES = 3
+FEWEST_SUCCESSES = 3
 _SPARE_POINTS = 5
 _PARTS_OF_BUDGET = 5  # The sample takes at most one of these.
 
@@ -12,7 +12,12 @@ _PARTS_OF_BUDGET = 5  # The sample takes at most one of these.
 def opening_sample(evidence: Evidence, points_a_variable: float) -> Steps:
     """Evaluate a Latin hypercube of about that size, in whole batches."""
     study = evidence.study
-    wanted = int(points_a_variable * len(evidence.space)) + _SPARE_POINTS
-    count = max(min(wanted, study.remaining // _PARTS_OF_BUDGET), _FEWEST_SUCCESSES)
+    yield from evidence.sample(sample_size(study, study.remaining, points_a_variable), FEWEST_SUCCESSES)
+
+
+def sample_size(study: Study, designs_left: int, points_a_variable: float) -> int:
+    """How many designs that sample has, if the budget pays for `designs_left`."""
+    wanted = int(points_a_variable * len(study.problem.space)) + _SPARE_POINTS
+    count = max(min(wanted, designs_left // _PARTS_OF_BUDGET), FEWEST_SUCCESSES)
     count += -count % study.batch_size
-    yield from evidence.sample(min(count, study.remaining), _FEWEST_SUCCESSES)
+    return min(count, designs_left)

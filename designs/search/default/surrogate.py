@@ -9,6 +9,7 @@ from designs.problems.problem import Problem
 from designs.problems.space import Array
 from designs.search.constraints import admits
 from designs.search.default.evolved import FormulaEvolution
+from designs.search.default.noise import choose_by_evidence, evaluations_kept, proves_noisy
 from designs.search.default.opening import FEWEST_EVALUATIONS, opening_sample
 from designs.search.default.proposals import Proposer, box_about, is_near
 from designs.search.default.quadratic import quadratic_minimum
@@ -86,6 +87,7 @@ class SurrogateSearch(Strategy):
     def run(self, study: Study) -> Steps:
         """Sample, then step on the model until the budget is spent."""
         evidence = Evidence(study)
+        kept = evaluations_kept(study)
         yield from opening_sample(evidence, _SAMPLE_A_VARIABLE)
         evolution = FormulaEvolution(study)
         make_model = maker_of(self.model)
@@ -94,6 +96,12 @@ class SurrogateSearch(Strategy):
             model.follow(evolution.evolve)
         planner = _Planner(evidence, model, Limits(evidence, make_model))
         with study.stage("surrogate"):
+            while study.remaining > kept:
+                yield from evidence.evaluate(planner.batch())
+            if kept and study.remaining:
+                planner.update_model()
+                if (yield from proves_noisy(evidence, model)):
+                    yield from choose_by_evidence(evidence)
             while study.remaining:
                 yield from evidence.evaluate(planner.batch())
         evolution.conclude(evidence)
@@ -120,7 +128,7 @@ class _Planner:
         self._close_in_if_due()
         newton_step_won = evidence.best == self._newton_row >= self._seen
         try_newton_step = newton_step_won or len(evidence) >= self._next_refit
-        self._update_model()
+        self.update_model()
         self._limits.update()
         proposer = Proposer(self._limits.constraints(), self._study.rng)
 
@@ -172,7 +180,8 @@ class _Planner:
             self._model.prefer_broad = False
             self._next_refit = 0
 
-    def _update_model(self) -> None:
+    def update_model(self) -> None:
+        """Learn the evaluations that are new."""
         evidence = self._evidence
         if self._seen:  # Even if a refit is due, the new points first test the old trend.
             rows = evidence.succeeded
