@@ -81,7 +81,8 @@ class StudyFolder:
     def front_history(self) -> pd.DataFrame:
         """The evaluations of all a front's searches, with each one's name in `search`."""
         histories = {path.stem: load_history(path) for path in self._front_stores()}
-        return pd.concat(histories, names=["search"]).reset_index(level=0)
+        history = pd.concat(histories, names=["search"]).reset_index(level=0)
+        return history[history["cost"] > 0]  # The rest are what a search was told of the earlier ones.
 
     def front_fingerprint(self) -> str | None:
         """That of the problem in a front's first search, if one has begun."""

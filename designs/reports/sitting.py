@@ -125,7 +125,7 @@ class Sitting:
             if self.progress:
                 self.progress(step)
 
-        return pareto_front(
+        front = pareto_front(
             aim.problem,
             aim.as_drawn.second_objective(),
             designs,
@@ -134,6 +134,7 @@ class Sitting:
             progress=progress,
             **self.settings.options(),
         )
+        return front.thinned(designs)
 
     def _as_run(self) -> Invocation:
         """The settings, with the budget that a default came to."""

@@ -152,7 +152,9 @@ class PointSearches:
         last = self._search_second_alone(first_alone.x)
         low = last.fun
         span = high - low
-        steps = np.linspace(self._elbow_room(), 1, self._request.points)[:-1] if span > 0 else []  # Or they agree.
+        if span <= 0:  # The objectives agree.
+            return Traced(self._sightings, self._spent, last.interrupted)
+        steps = np.linspace(self._elbow_room(), 1, self._request.points)[:-1]
         for number, step in enumerate(steps, start=2):
             if last.interrupted:
                 break

@@ -21,7 +21,7 @@ from designs.studies.front_searches import (
     Sighting,
     trace_in_one_search,
 )
-from designs.studies.minimizing import ProgressCallback
+from designs.studies.minimizing import ProgressCallback, with_checks
 from designs.studies.result import Result
 from designs.studies.resuming import as_begun
 from truss.errors import whole_number
@@ -47,8 +47,8 @@ class Front:
     nfev : int
         The budget spent: the calls of both objectives, but not those of a cheap one.
     results : tuple of Result
-        For each design, the search that found it, with that design as its `x`. Only a search's own answer has
-        `checks`.
+        For each design, the search that found it, with that design as its `x`. Only the last design and each
+        search's own answer have `checks`.
     interrupted : bool
         True after Ctrl-C.
     """
@@ -137,14 +137,16 @@ def pareto_front(
         raise KeyboardInterrupt
     values = np.array([sighting.values for sighting in traced.sightings])
     kept = unbeaten(values)
-    results = tuple(_result_at(traced.sightings[index]) for index in kept)
+    results = [_result_at(traced.sightings[index]) for index in kept]
+    if not (results[-1].checks or traced.interrupted):
+        results[-1] = with_checks(problem, results[-1], settings.get("executor"))
     return Front(
         x=np.array([result.x for result in results]),
         values=values[kept],
         names=(VALUE, second.name),
         variables=problem.names,
         nfev=traced.spent,
-        results=results,
+        results=tuple(results),
         interrupted=traced.interrupted,
     )
 

@@ -134,7 +134,7 @@ def minimize(
         try:
             with workers:
                 _drive(loop, workers, settings.batch_size, progress)
-            return _checked(problem, loop.result(), executor)
+            return with_checks(problem, loop.result(), executor)
         except KeyboardInterrupt as interrupt:
             try:
                 return replace(loop.result(), interrupted=True)
@@ -166,7 +166,8 @@ def _drive(loop: Loop, workers: Workers, batch_size: int, progress: ProgressCall
                 return
 
 
-def _checked(problem: Problem, result: Result, executor: Pool | None) -> Result:
+def with_checks(problem: Problem, result: Result, executor: Pool | None) -> Result:
+    """The result with the problem's checks of its design. Raises `RecheckFailed` if the problem objects to them."""
     checked = replace(result, checks=problem.check(result.x.copy(), executor))
     objection = problem.objection(checked.checks)
     if objection:

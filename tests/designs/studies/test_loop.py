@@ -231,11 +231,11 @@ def test_ask_and_tell_in_any_order_and_across_sittings_match_minimize(tmp_path):
     assert_same(optimizer.result(), minimize(bowl, BOX, constraints=[lambda x: x[0]], **options))
 
 
-def test_tell_refuses_what_was_not_asked_and_records_failures():
+def test_tell_refuses_a_result_told_twice_and_records_failures():
     optimizer = designs.Optimizer(BOX, method=Climb())
     X = optimizer.ask()
-    with pytest.raises(ValueError, match="not asked for"):
-        optimizer.tell([X[0], X[0]], [1, 2])
+    with pytest.raises(ValueError, match="told already"):
+        optimizer.tell([X[0], X[0]], [1, 1])
     with pytest.raises(ValueError, match="one value for each design"):
         optimizer.tell(X, [1])
     optimizer.tell(X[:2], [np.nan, 1], error="mesh failed")
