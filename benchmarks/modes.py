@@ -1,6 +1,6 @@
 """Natural frequencies beside SciPy's `eigsh`, in one run: `python benchmarks/modes.py [PART ...]`.
 
-The parts are first, boom, space and many. Every call gets a new geometry, and all times are CPU time on one thread.
+The parts are first, boom, space, deck and many. Every call gets a new geometry, and all times are CPU time on one thread.
 """
 
 import sys
@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 
 import truss
 
-SEED = 20
+SEED = 21
+EDGES = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
 TUBE = {"shape": "tube", "diameter": 0.1, "thickness": 0.005, "E": 210e9, "poisson": 0.3, "density": 7850}
 
 
@@ -111,19 +112,23 @@ def lattice(bays, steps):
 
 
 def space():
-    """The lowest 20 modes of frames of about 1,000 members. `eigsh` gets a mesh that is good to about 1e-4."""
-    edges = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
-    building = lattice((5, 5, 11), edges)
-    tower = lattice((1, 1, 84), [*edges, (1, 0, 1), (0, 1, 1)])
-    slab = lattice((11, 11, 1), [*edges, (1, 1, 0), (1, 0, 1), (0, 1, 1), (1, 1, 1)])
+    """The lowest 20 modes of frames of about 1,000 members."""
+    building = lattice((5, 5, 11), EDGES)
+    tower = lattice((1, 1, 84), [*EDGES, (1, 0, 1), (0, 1, 1)])
     symmetric = building.xy * np.linspace(1, 1.1, 4)[:, None, None]  # Its roots stay repeated.
     for name, frame, xy, elements in (
         ("building", building, moved(building, 4, 0.1), 2),
+        ("building", building, moved(building, 4, 0.1), 6),
         ("symmetric building", building, symmetric, 2),
         ("braced tower", tower, moved(tower, 4, 0.1), 4),
-        ("braced deck", slab, moved(slab, 4, 0.1), 8),
     ):
         compare(f"{name} of {len(frame.members):,} members", frame, 20, xy, elements)
+
+
+def deck():
+    """A deck whose lowest modes are those of single members, crowded together. `eigsh` takes seconds on it."""
+    frame = lattice((11, 11, 1), [*EDGES, (1, 1, 0), (1, 0, 1), (0, 1, 1), (1, 1, 1)])
+    compare(f"braced deck of {len(frame.members):,} members", frame, 20, moved(frame, 2, 0.1), elements=8)
 
 
 def many():
@@ -139,7 +144,7 @@ def many():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (first, boom, space, many)}
+    parts = {part.__name__: part for part in (first, boom, space, deck, many)}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -23,9 +23,10 @@ from truss.backends.exact.pencil import Pencil
 
 CLOSE = 20 * CLOSED  # Modes whose squares differ by less than this share may be polished together.
 RUNGS = np.arange(1, WIDTH) / WIDTH
-# Estimates pay for their work in NumPy on a mesh with so many unknowns, if it is asked for so many modes.
-LARGE = 800
+# Estimates pay for their work in NumPy if so many modes are wanted, and if a factor costs so much for each unknown
+# and each of those modes.
 WORTH_ESTIMATING = range(6, 101)
+COSTLY = 2.0
 
 
 class RangeEnd(NamedTuple):
@@ -82,7 +83,8 @@ def locate(pencil: Pencil, modes: range, low: RangeEnd, high: RangeEnd, *, with_
 
 def _plan(pencil: Pencil, modes: range, low: RangeEnd, high: RangeEnd) -> NDArray:
     """A shift just above an estimate of each mode, so that one count isolates it; or none, if that would not pay."""
-    if len(pencil.matrices.system.unknowns) < LARGE or len(modes) not in WORTH_ESTIMATING:
+    system = pencil.matrices.system
+    if len(modes) not in WORTH_ESTIMATING or system.block_cost < COSTLY * len(system.unknowns) * len(modes):
         return np.empty(0)
     squares, counts = pencil.counted()
     numbers = modes.start + len(modes) * (np.arange(WIDTH) + 0.5) / WIDTH

@@ -46,9 +46,9 @@ class Census(NamedTuple):
 class ModeFinder:
     """Finds the undamped modes of a frame, or of the same frame `moved`. No answer depends on an earlier call."""
 
-    def __init__(self, frame: Frame, *, with_reactions: bool = False) -> None:
+    def __init__(self, frame: Frame) -> None:
         self.frame = frame
-        gauges = reaction_gauges(frame) if with_reactions else []
+        gauges = reaction_gauges(frame)  # Always, so that frequencies and shapes share their prepared equations.
         self._solver = Solver(frame.at_rest(), gauges=gauges, joint_rows=True, viscous=False)
         self.properties = self._solver.properties
 
@@ -156,7 +156,7 @@ class ModeFinder:
 
 def modal_parts(frame: Frame, count: float, below_hz: float) -> tuple[NDArray, list[SolvedPart]]:
     """The frequencies of `ModeFinder.lowest`, and the parts that hold those modes' shapes and reactions."""
-    found = ModeFinder(frame, with_reactions=True).lowest(frame, count, below_hz, with_shapes=True)
+    found = ModeFinder(frame).lowest(frame, count, below_hz, with_shapes=True)
     parts = []
     first = 0
     for frequencies_hz, matrices, shapes, reactions in found:

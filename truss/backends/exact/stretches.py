@@ -10,7 +10,7 @@ HIGHEST_FIRST_TOP_HZ = 1e9
 JUST_WITHIN = 1 - 1e-9  # So that rounding never asks for one more piece.
 WIDE_STEP = 4.0  # The ratio of successive tops, while a new mesh costs more than the modes on it.
 MANY_MODES = 100
-NARROW_STEP = 1.5  # The ratio beyond so many modes, where a mesh finer than need be costs more.
+NARROW_STEP = 2.0  # The ratio beyond so many modes, where a mesh finer than need be costs more.
 
 
 def first_top(snapshot: Snapshot) -> float:

@@ -67,7 +67,7 @@ def test_estimates_cannot_change_the_answer(monkeypatch, kind):
         made.extend(counting.in_hertz(good))
         return {"good": good, "missing": good[::3], "repeated": np.repeat(good, 2), "wrong": 0.7 * good}[kind]
 
-    monkeypatch.setattr(counting, "LARGE", 0)
+    monkeypatch.setattr(counting, "COSTLY", 0)
     monkeypatch.setattr(counting, "estimate_squares", spoiled)
     assert_allclose(truss.natural_frequencies(frame, 30), expected, rtol=1e-13)
     assert np.median(np.abs(np.divide.outer(made, expected) - 1).min(axis=1)) < 1e-4
