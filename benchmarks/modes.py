@@ -1,6 +1,6 @@
 """Natural frequencies beside SciPy's `eigsh`, in one run: `python benchmarks/modes.py [PART ...]`.
 
-The parts are first, boom, space, deck and many. Every call gets a new geometry, and all times are CPU time on one thread.
+The parts are first, boom, space, deck and many. Every call gets a new geometry. Times are CPU time on one thread.
 """
 
 import sys

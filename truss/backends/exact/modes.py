@@ -91,7 +91,7 @@ class ModeFinder:
         snapshot = self._snapshot(moved)
         _check_band(snapshot, low_hz, high_hz, np.inf)
         bottom = as_square(max(low_hz, ABOVE_ZERO * high_hz))
-        with self._pencil(snapshot(snapshot, high_hz)) as pencil:
+        with self._pencil(snapshot, common_pieces(snapshot, high_hz, poles=False)) as pencil:
             low = count_up_to(pencil, bottom, bottom)
             high = count_up_to(pencil, bottom, as_square(high_hz))
             modes = range(low.below, high.below)
