@@ -19,13 +19,13 @@ from truss.errors import ModelError
 from truss.model.frame import Frame
 
 #: A peak errs by up to half a decibel at any damping, since the frequencies are spaced by the peaks' width.
-ROUGH_RTOL = 0.5
+ROUGH_RTOL = 0.3
 #: But that error ripples as a peak moves past them, and the slopes of a narrow peak's ripple would mislead a descent.
 #: Below this width, as a fraction of the frequency, the rough rtol therefore falls steeply to its least.
 NARROW_PEAK = 0.015
-LEAST_ROUGH_RTOL = 0.01
+LEAST_ROUGH_RTOL = 0.006
 #: The `rtol` of each fidelity. Both solve the exact elements; the coarse mesh is one of frequencies.
-CHEAPER_BANDS = {"coarse mesh": ROUGH_RTOL, "fewer frequencies": 0.05}
+CHEAPER_BANDS = {"coarse mesh": 0.5, "fewer frequencies": 0.05}
 FIXED_COST = 0.14  # The share of an evaluation that no rtol saves, as measured on the two booms.
 
 

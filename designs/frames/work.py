@@ -6,7 +6,7 @@ from designs.frames.tables import ModelTables
 from truss.model.frame import Frame
 
 # Work is counted in frequencies of one plane member.
-BOOM_WORK = 40 * 128
+BOOM_WORK = 40 * 120
 REFINING_WORK = 150_000  # for a band that finds its own frequencies or modes for each design
 PREPARING_WORK = 2000  # for a build that needs a frame of its own
 TRUE_SHARE = 0.03  # of the evaluations of a search on a stand-in, which take the modal sum itself
