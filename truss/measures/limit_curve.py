@@ -1,13 +1,12 @@
 """A limit that depends on the frequency."""
 
-from itertools import pairwise
 from typing import Annotated, Self
 
-import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from truss.errors import ModelError
+from truss.model.curves import check_curve, on_curve
 from truss.model.table import Positive, Table
 
 
@@ -19,7 +18,7 @@ class LimitCurve(Table):
 
     def __call__(self, frequencies_hz: NDArray) -> NDArray:
         """The curve at frequencies that it covers, in their shape."""
-        return np.exp(np.interp(np.log(frequencies_hz), np.log(self.frequencies_hz), np.log(self.values)))
+        return on_curve(frequencies_hz, self.frequencies_hz, self.values)
 
     def check_covers(self, low_hz: float, high_hz: float) -> None:
         """Raise `ModelError` if a band reaches beyond the curve."""
@@ -31,8 +30,5 @@ class LimitCurve(Table):
 
     @model_validator(mode="after")
     def _a_curve(self) -> Self:
-        if len(self.values) != len(self.frequencies_hz):
-            raise ModelError("frequencies_hz and values differ in length")
-        if any(low >= high for low, high in pairwise(self.frequencies_hz)):
-            raise ModelError("frequencies_hz must rise")
+        check_curve(self.frequencies_hz, self.values, "values")
         return self

@@ -1,7 +1,6 @@
 """Loads, as peak amplitudes in global axes. Those of one `case` act together."""
 
 from cmath import rect
-from itertools import pairwise
 from math import radians
 from typing import Annotated, Literal, Self
 
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
 from truss.errors import ModelError
+from truss.model.curves import check_curve, on_curve
 from truss.model.parts import Layout, Part, Place, check_directions, check_joints, check_member, check_vector
 from truss.model.table import FORCES, Number, Positive, Table
 
@@ -159,13 +159,9 @@ class SpectralDensity(Table):
         """The density at any frequencies, in their shape."""
         asked = np.asarray(frequencies_hz, float)
         inside = np.clip(asked, self.frequencies_hz[0], self.frequencies_hz[-1])
-        logarithm = np.interp(np.log(inside), np.log(self.frequencies_hz), np.log(self.density))
-        return np.where(asked == inside, np.exp(logarithm), 0.0)
+        return np.where(asked == inside, on_curve(inside, self.frequencies_hz, self.density), 0.0)
 
     @model_validator(mode="after")
     def _a_curve(self) -> Self:
-        if len(self.density) != len(self.frequencies_hz):
-            raise ModelError("frequencies_hz and density differ in length")
-        if any(low >= high for low, high in pairwise(self.frequencies_hz)):
-            raise ModelError("frequencies_hz must rise")
+        check_curve(self.frequencies_hz, self.density, "density")
         return self
