@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from designs.cli import check, convert, evaluate, fit, modes, new, optimize, predict, report, sample
+from designs.cli import check, convert, evaluate, fit, modes, new, optimize, predict, report, sample, surrogate
 
 app = typer.Typer(
     help="Design beam frames that transmit little vibration.",
@@ -22,6 +22,7 @@ COMMANDS = (
     optimize.optimize,
     report.report,
     sample.sample,
+    surrogate.surrogate,
     fit.fit,
     predict.predict,
     convert.convert,

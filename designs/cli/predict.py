@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from designs.cli._tables import Decimal, Force, Sheet, TableFile, check_output
 
 
 def predict(
-    model: Annotated[Path, typer.Argument(help="A model that `fit` saved.", show_default=False)],
+    model: Annotated[Path, typer.Argument(help="A saved model, or a folder from `surrogate`.", show_default=False)],
     table: TableFile,
     out: Annotated[Path | None, typer.Option(help="The CSV file to write.", show_default="standard output")] = None,
     sheet: Sheet = None,
@@ -24,7 +25,6 @@ def predict(
     from designs.tables import read_table, write_csv
     from designs.tables.encoding import names_for
     from designs.tables.predicting import (
-        Predictions,
         model_inputs,
         outside_rows,
         training_box,
@@ -32,10 +32,13 @@ def predict(
         with_predictions,
     )
     from designs.tables.reading import OTHER_SPREADSHEETS, WORKBOOKS
+    from designs.tables.spectrum_columns import FOLDER_MODELS, predictions_of
     from designs.tables.table import listed_rows
     from surrogates.saving.reading import read
     from truss.files import atomic_path
 
+    if model.is_dir():
+        model = model / FOLDER_MODELS
     saved = read(model)
     inputs = saved.columns.inputs
     targets = saved.columns.targets
@@ -49,11 +52,11 @@ def predict(
         note(f"note: {text}")
 
     X = model_inputs(data, inputs, saved.models)
-    predicted = {}
+    predicted: dict[str, Sequence[object]] = {}
     reports = []
     for target, fitted in zip(targets, saved.models, strict=True):
         with plain_warnings():
-            predictions = Predictions.of(fitted, X)
+            predictions = predictions_of(fitted, X)
         predicted |= predictions.columns(target)
         reports.append(predictions.facts(target))
     outside = outside_rows(X, [training_box(fitted) for fitted in saved.models])
