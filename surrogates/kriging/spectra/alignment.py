@@ -43,7 +43,10 @@ class ResonanceAlignment:
 
         `variances` (channels, n) are those of the lined-up curves, for a design whose `remoteness` is 1.
         """
+        own = self.restored(remoteness[:, None, None] * variances, places)
+        if self.warp is None:
+            return own
         place_stds = np.outer(np.sqrt(remoteness), [resonance.error() for resonance in self.resonances])
         centre = self.restored(curves, places)
         shifts = [self.restored(curves, places + side * place_stds) - centre for side in (-1, 1)]
-        return self.restored(remoteness[:, None, None] * variances, places) + np.mean(np.square(shifts), axis=0)
+        return own + np.mean(np.square(shifts), axis=0) + self.warp.unknown_changes(curves, places) ** 2

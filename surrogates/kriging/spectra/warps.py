@@ -51,8 +51,17 @@ class FrequencyWarp:
         return (sources < self.axis[0] - steps[0] / 2) | (sources > self.axis[-1] + steps[-1] / 2)
 
     def restored(self, curves: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """The reverse of `lined_up`."""
-        positions = np.interp(self._to_common(self.axis, places), self.common_axis, np.arange(len(self.common_axis)))
+        """The reverse of `lined_up`. Beyond the common axis, the curves stay level."""
+        return self._read(curves, self._to_common(self.axis, places))
+
+    def unknown_changes(self, curves: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """What `restored` may miss beyond the common axis: as much as the curves change that far within it."""
+        wanted = self._to_common(self.axis, places)
+        mirrored = 2 * wanted.clip(*self.common_axis[[0, -1]]) - wanted
+        return self._read(curves, mirrored) - self._read(curves, wanted)
+
+    def _read(self, curves: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        positions = np.interp(wanted, self.common_axis, np.arange(len(self.common_axis)))
         below = np.minimum(positions.astype(int), len(self.common_axis) - 2)[:, None]
         share = positions[:, None] - below
         lower, upper = (np.take_along_axis(curves, index, axis=-1) for index in (below, below + 1))
