@@ -157,9 +157,9 @@ def _assemble(pattern: Pattern, column: int, first: int, last: int, weights: NDA
         a[i] = weights[2 * i] * d[terms[i, 0]] + weights[2 * i + 1] * d[terms[i, 1]]
     entries = uint32(len(terms) - len(pattern.extra_entries))
     for extra in range(pattern.extra_start[column], pattern.extra_start[column + 1]):
-        i = uint32(entries + extra)
+        pair = uint32(entries + extra)
         entry = pattern.extra_entries[extra]
-        a[entry] = a[entry] + weights[2 * i] * d[terms[i, 0]] + weights[2 * i + 1] * d[terms[i, 1]]
+        a[entry] = a[entry] + weights[2 * pair] * d[terms[pair, 0]] + weights[2 * pair + 1] * d[terms[pair, 1]]
 
 
 @kernel
