@@ -9,7 +9,7 @@ from truss.backends.exact.snapshot import Snapshot
 from truss.backends.exact.system import System
 from truss.model.cache import BoundedCache
 
-SHARED_BYTES = 200e6
+SHARED_BYTES = 500e6
 MOST_SHARED = 64
 
 SHARED: BoundedCache[System] = BoundedCache(SHARED_BYTES)

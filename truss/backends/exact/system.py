@@ -1,6 +1,7 @@
 """One mesh's equations, and the calls that run the kernels on them."""
 
 from collections.abc import Callable
+from itertools import chain
 from math import sqrt
 from typing import NamedTuple, Self
 
@@ -40,8 +41,7 @@ Gradient = tuple[NDArray, NDArray]  # by the coordinates, and by the properties;
 
 NO_SPECTRUM = new_slots(0, 0, 0)
 NO_STATES = new_slots(0, 0, 0, 0)
-BYTES_A_TERM = 200  # of assembly, with its share of the scratch memory of two threads
-BYTES_AN_ELEMENT = 20_000
+BYTES_AN_ELEMENT = 2000  # Python's objects, in the mesh and the frame
 LONG_SWEEP = 1e6  # So many products of blocks and waves take from a few hundredths of a second to half a second.
 
 _sweeps: dict[bool, Callable[..., None]] = {}  # The compiled sweep with a gradient, and that without.
@@ -91,8 +91,10 @@ class System:
         heights = np.diff(self.equations.pattern.column_start).astype(float)
         solves = max(len(request.cases), 1)
         self.block_cost = float(heights @ heights / 2 + (len(assembly.waves) + heights.sum()) * solves)
-        self.size = BYTES_A_TERM * len(self.equations.pattern.term_factors) + BYTES_AN_ELEMENT * len(self.mesh.elements)
-        self._spare_work: list[Work] = []
+        work = self._new_work()
+        self._spare_work = [work]
+        arrays = chain(work, *self.equations)
+        self.size = sum(array.nbytes for array in arrays) + BYTES_AN_ELEMENT * len(self.mesh.elements)  # in bytes
         self._couplings: list[Couplings] = []  # Empty until they are needed. A list, so that all designs share it.
 
     def __getstate__(self) -> dict[str, object]:
