@@ -89,7 +89,7 @@ def _of_frame(summary: FrameSummary) -> Account:
 
 def _headlines(summary: FrameSummary) -> list[str]:
     if not summary.feasible:
-        return [_none_feasible(summary), f"The nearest breaks {', '.join(summary.broken)}. It is what follows."]
+        return [_none_feasible(summary), f"What follows is the nearest design. It breaks: {', '.join(summary.broken)}"]
     if not summary.is_accurate:
         return [f"No reliable result after {_spent(summary)}: the design failed its check of accuracy"]
     as_drawn = f"Change as drawn: {summary.change_db:+.2f} dB, after {_spent(summary)}"

@@ -118,7 +118,7 @@ def _side_effects(summary: FrameSummary) -> Verdict | None:
     for effect in summary.side_effects:
         growth = growth_of(effect)
         if growth is not None and (growth if effect.better == "lower" else -growth) > MUCH_WORSE:
-            worse.append(f"{effect.label} {100 * growth:+.0f} %")
+            worse.append(f"{effect.label} {'up' if growth > 0 else 'down'} {100 * abs(growth):.0f} %")
     if worse:
         return Verdict("weigh", topic, f"Much worse than before: {'; '.join(worse)}.")
     return Verdict("pass", topic, f"None of those below is worse by over {per_cent(MUCH_WORSE)}.")
