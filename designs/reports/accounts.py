@@ -75,7 +75,7 @@ def _of_command(summary: CommandSummary) -> Account:
 def _of_frame(summary: FrameSummary) -> Account:
     shares = summary.tolerance.shares if summary.tolerance else {}
     tables = _with_rows(
-        listings.front_listing(summary.front) if summary.front else None,
+        listings.front_listing(summary.front, summary.robust is not None) if summary.front else None,
         listings.constraint_listing(summary.constraints, shares),
         listings.dependence_listing(summary.dependences or [], summary.change_db),
         listings.side_effect_listing(summary.side_effects or []),

@@ -175,8 +175,8 @@ def _write_nearest(drafts: Path, model: Model, summary: FrameSummary) -> None:
 
 
 def _write_front(drafts: Path, model: Model, front: TradeOff, variables: list[str]) -> None:
-    rows: list[list[Cell]] = [[design.file, design.value, design.second, *design.x] for design in front.designs]
-    _write_table(drafts / FRONT, ["file", "change_db", front.name, *variables], rows)
+    rows: list[list[Cell]] = [[each.file, each.change_db, each.second, *each.x, each.value] for each in front.designs]
+    _write_table(drafts / FRONT, ["file", "change_db", front.name, *variables, "value"], rows)
     for design in front.designs:
         save(model.at(np.array(design.x)), drafts / design.file)
 

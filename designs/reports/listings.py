@@ -29,10 +29,14 @@ def stage_listing(stages: Sequence[Stage], in_decibels: bool) -> Listing:
     return Listing("Stages", ["stage", "evaluations", f"gain{unit}", f"best{unit}", "seconds"], rows)
 
 
-def front_listing(front: TradeOff) -> Listing:
+def front_listing(front: TradeOff, is_as_built: bool) -> Listing:
     """Each design's model file, change and second quantity."""
-    rows: list[list[Cell]] = [[design.file, f"{design.value:.2f}", design.second] for design in front.designs]
-    return Listing("Trade-off", ["design", "change (dB)", f"{front.name} ({front.unit})"], rows)
+    rows: list[list[Cell]] = []
+    for design in front.designs:
+        levels = (design.value, design.change_db) if is_as_built else (None, design.value)
+        rows.append([design.file, *(None if level is None else f"{level:.2f}" for level in levels), design.second])
+    header = ["design", "change as built (dB)", "change as drawn (dB)", f"{front.name} ({front.unit})"]
+    return Listing("Trade-off", header, rows)
 
 
 def value_listing(changes: Sequence[ValueChange], units: str) -> Listing:
@@ -63,6 +67,8 @@ def dependence_listing(dependences: Sequence[Dependence], drawn_db: float) -> Li
         else:
             lost = round(each.change_db - drawn_db, 1) + 0.0  # Never −0.0.
             rows.append([each.label, f"{each.change_db:+.1f}", f"{lost:.1f}", None])
+    if sum(each.change_db is not None for each in dependences) < 2:  # Such as for a mass, which depends on none.
+        rows = []
     return Listing("What the gain depends on", ["in both frames", "change (dB)", "gain lost (dB)", "not tried"], rows)
 
 

@@ -89,10 +89,11 @@ def _of_frame(study: StudyFolder, summary: FrameSummary) -> _Contents:
     if not summary.feasible:  # The picture is also a file of its own.
         designs.suptitle("The nearest design, which is NOT FEASIBLE", color=WARNING_COLOUR, fontweight="bold")
     contents.draw("designs", designs)
+    searched = CHANGE_LABEL if summary.robust is None else "Change as built (dB)"
     if summary.front:
-        contents.draw("search", _front_figure(summary.front))
+        contents.draw("search", _front_figure(summary.front, searched))
     elif summary.feasible:
-        contents.draw("search", _convergence_figure(study, CHANGE_LABEL))
+        contents.draw("search", _convergence_figure(study, searched))
     if summary.builds and summary.tolerance:
         builds = np.array(summary.builds)
         spread = Spread(summary.change_db, builds, tolerance=np.zeros(0), failures=summary.tolerance.failures)
@@ -111,11 +112,11 @@ def _convergence_figure(study: StudyFolder, label: str) -> Figure:
     return figures.chart(lambda ax: plot_convergence(history, ax, label))
 
 
-def _front_figure(trade_off: TradeOff) -> Figure:
+def _front_figure(trade_off: TradeOff, label: str) -> Figure:
     front = Front(
         x=np.array([design.x for design in trade_off.designs]),
         values=np.array([[design.value, design.second] for design in trade_off.designs]),
-        names=(CHANGE_LABEL, f"{trade_off.name} ({trade_off.unit})"),
+        names=(label, f"{trade_off.name} ({trade_off.unit})"),
         variables=(),
         nfev=0,
         results=(),

@@ -69,7 +69,11 @@ def summarise_front(aim: Aim, front: Front, settings: Invocation) -> FrameSummar
     designs = []
     for number, ((level, second), x) in enumerate(zip(front.values, front.x, strict=True), start=1):
         # A natural frequency was minimised with a minus sign.
-        designs.append(FrontDesign(value=level, second=abs(second), x=x.tolist(), file=f"front-{number}.toml"))
+        size = abs(second)
+        drawn = aim.as_drawn(x) if aim.problem is not aim.as_drawn else level
+        designs.append(
+            FrontDesign(value=level, change_db=drawn, second=size, x=x.tolist(), file=f"front-{number}.toml")
+        )
     quantity = model.pareto.quantity
     trade_off = TradeOff(
         name=quantity.label,

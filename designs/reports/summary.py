@@ -170,9 +170,13 @@ class Review(SummaryPart):
 
 
 class FrontDesign(SummaryPart):
-    """One design of a front: its change in dB, its `second` quantity, its variables and its model file."""
+    """One design of a front: the `value` that was minimised, its `second` quantity, its variables and its model file.
+
+    `change_db` is for the design as drawn. Release 0.1.0 did not store it.
+    """
 
     value: float
+    change_db: float | None = None
     second: float
     x: list[float]
     file: str

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import designs
@@ -91,6 +92,16 @@ def test_a_front_goes_on_as_it_began_even_before_it_has_claimed_its_folder(tmp_p
     shutil.copytree(DATA / "0.1.0-front" / "searches", tmp_path / "searches")
     model = designs.load(DATA / "0.1.0-front" / "start.toml")
     assert choose_aim(model, StudySettings(), StudyFolder(tmp_path).front_fingerprint()).as_drawn_because
+
+
+def test_a_front_as_built_states_each_design_as_drawn_too(tmp_path, unreported):
+    model = MODEL.replace(pareto={"mass": True, "designs": 2}, tolerance={"robust": 95, "samples": 4})
+    result = designs.optimize_model(model, tmp_path, 120, method="gradient")
+    front = result.details["front"]
+    table = pd.read_csv(tmp_path / "front.csv")
+    assert table["value"].tolist() == pytest.approx(front.values[:, 0])
+    assert table["change_db"].tolist() == pytest.approx(MODEL.problem()(front.x))
+    assert (result.x.tolist(), result.nfev) == (front.x[-1].tolist(), front.nfev)
 
 
 def test_python_raises_with_the_nearest_design_once_it_is_written(tmp_path, unreported):

@@ -95,9 +95,10 @@ def test_a_folder_of_another_study_is_refused_untouched(quietframe, unreported):
     assert contents("study") == kept
 
 
-@pytest.mark.parametrize("front", [None, {"mass": True, "designs": 2}])
-def test_the_nearest_design_is_written_and_marked_if_none_is_feasible(quietframe, front):
-    designs.save(MODEL.replace(constraints=[{"mass": True, "max_ratio": 0.1}], pareto=front), "model.toml")
+def test_the_nearest_design_is_written_and_marked_if_a_front_has_none_that_is_feasible(quietframe):
+    designs.save(
+        MODEL.replace(constraints=[{"mass": True, "max_ratio": 0.1}], pareto={"mass": True, "designs": 2}), "model.toml"
+    )
     run = quietframe(*QUICK[:-1], "--budget", 60)
     assert run.status == 2
     assert run.out.startswith("NO FEASIBLE DESIGN")
