@@ -130,7 +130,7 @@ def _as_built(built: AsBuilt, length_unit: str) -> str:
     levels = {"mean": built.mean, "95th percentile": built.percentile_95, "worst": built.worst}
     known = ", ".join(f"{name} {level:+.1f} dB" for name, level in levels.items() if level is not None)
     failed = f", of which {built.failures:,} could not be solved" if built.failures else ""
-    return f"Built to {' and '.join(errors + built.uncertainties)}: {known} ({built.samples:,} fresh builds{failed})."
+    return f"Built to {'; '.join(errors + built.uncertainties)}: {known} ({built.samples:,} fresh builds{failed})."
 
 
 def _formula_error(accuracy: FormulaAccuracy | None, unit: str) -> str | None:

@@ -1,6 +1,7 @@
 """A study's folder loses nothing, and those that release 0.1.0 wrote, which are in `data`, open whole."""
 
 import json
+import math
 import shutil
 from pathlib import Path
 
@@ -121,7 +122,10 @@ def test_a_released_front_is_resumed(quietframe, unreported):
     earlier = json.loads((released / "result.json").read_text())
     settings = "--method", "gradient", "--budget", 40, "--json"
     found = quietframe("optimize", released / "start.toml", "--out", "study", *settings).json
-    assert found["change_db"] <= earlier["change_db"] + 1e-6
+    # A release may take other frequencies in a band, so the earlier design is solved again.
+    level = designs.load(released / "start.toml").problem()(list(earlier["variables"].values()))
+    assert level == pytest.approx(earlier["change_db"], abs=10 * math.log10(1 + 1e-4))
+    assert found["change_db"] <= level + 1e-6
 
 
 def test_a_stored_change_that_failed_its_recheck_is_not_shown_as_a_gain(quietframe):
