@@ -9,6 +9,7 @@ from scipy.special import softmax
 from surrogates.kriging.data import ProcessData
 from surrogates.kriging.hyperparameters import Hyperparameters, condition_to_predict
 from surrogates.kriging.likelihood import for_each_kernel
+from surrogates.kriging.noise import reconsidered
 from surrogates.kriging.slopes import MOST_EQUATIONS
 
 # A tuned likelihood overstates the evidence, above all for the smoothest kernel, so it is tempered.
@@ -27,7 +28,8 @@ class BlendMember:
 
 def members_for(tuned: Hyperparameters, data: ProcessData, kernels: Sequence[str]) -> tuple[BlendMember, ...]:
     """The kernels that the data support, each tuned from `tuned`, by falling share."""
-    choices = sorted(for_each_kernel(tuned, data.thinned(), kernels), key=lambda choice: choice.cost)
+    part = data.thinned()
+    choices = sorted(reconsidered(for_each_kernel(tuned, part, kernels), part), key=lambda choice: choice.cost)
     if data.slopes is not None:  # Together, their matrices take no more memory than the largest allowed.
         room = (MOST_EQUATIONS / (len(data.U) + data.slopes.values.size)) ** 2
         choices = choices[: int(room)]

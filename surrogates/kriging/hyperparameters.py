@@ -46,6 +46,7 @@ class Hyperparameters:
     interpolates: bool = False  # Whether the length scales must be short enough to pass through every point.
     cost: float = np.inf  # Minus the log of likelihood times prior, when they were last scored.
     slope_nugget: float = 1e-4  # A derivative's noise over its variance, if the data have any.
+    prefers_quiet: bool = True  # Whether the prior favours a small nugget.
 
     def stretched(self, U: np.ndarray) -> np.ndarray:
         """The points scaled to a correlation length of 1."""
@@ -77,9 +78,10 @@ class Hyperparameters:
         long = _SHORT * np.log1p(_BOX_THETA / total)
         long_by_log_theta = -_SHORT * _BOX_THETA / (_BOX_THETA + total) * theta / total
 
-        noisy = _QUIET * np.log(max(self.nugget, SMALLEST_NUGGET))
+        quiet = _QUIET if self.prefers_quiet else 0.0
+        noisy = quiet * np.log(max(self.nugget, SMALLEST_NUGGET))
         by_log_theta = unlike_by_offset - unlike_by_offset.mean() + long_by_log_theta
-        return PriorCost(float(unlike + long + noisy), by_log_theta, _QUIET)
+        return PriorCost(float(unlike + long + noisy), by_log_theta, quiet)
 
     def scored(self, data: ProcessData) -> Hyperparameters:
         """These with their `cost` on the data, and with the nugget raised if rounding demands it."""

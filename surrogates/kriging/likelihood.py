@@ -49,7 +49,13 @@ def best_hyperparameters(
     data: ProcessData, kernels: Sequence[str], nugget: float | None = None, log_theta: np.ndarray | None = None
 ) -> Hyperparameters:
     """The likeliest hyperparameters. A given `nugget` is kept; a given `log_theta` is where the search starts."""
-    data = data.thinned()
+    return likeliest(best_for_each_kernel(data.thinned(), kernels, nugget, log_theta))
+
+
+def best_for_each_kernel(
+    data: ProcessData, kernels: Sequence[str], nugget: float | None, log_theta: np.ndarray | None
+) -> list[Hyperparameters]:
+    """What `best_hyperparameters` chooses from, on data that are thinned already."""
     inputs = data.U.shape[1]
     if log_theta is None:
         scales = [np.full(inputs, np.log(total / inputs)) for total in _FIRST_THETA_SUMS]
@@ -63,7 +69,7 @@ def best_hyperparameters(
             for scale in scales
         ]
         peaks.append(tune(likeliest(start.scored(data) for start in starts), data))
-    return likeliest(for_each_kernel(likeliest(peaks), data, kernels))
+    return for_each_kernel(likeliest(peaks), data, kernels)
 
 
 def _first_nuggets(data: ProcessData) -> Sequence[float]:

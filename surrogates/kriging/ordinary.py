@@ -12,7 +12,8 @@ from surrogates.capabilities import Refittable, Saveable
 from surrogates.kriging.correlations import kernel_choices
 from surrogates.kriging.data import ProcessData
 from surrogates.kriging.hyperparameters import Hyperparameters, NoiseSetting, condition_to_predict
-from surrogates.kriging.likelihood import best_hyperparameters, best_with_theta
+from surrogates.kriging.likelihood import best_for_each_kernel, best_hyperparameters, best_with_theta, likeliest
+from surrogates.kriging.noise import reconsidered
 from surrogates.kriging.regressor import KrigingRegressor
 from surrogates.kriging.slopes import Slopes
 from surrogates.kriging.trend import PolynomialTrend
@@ -165,7 +166,11 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
         self._trend = PolynomialTrend(self.trend, data.U)
         data = self._trend.added_to(data)
 
-        if self.tune or log_theta is None:
+        if log_theta is None:
+            part = data.thinned()
+            choices = best_for_each_kernel(part, kernels, noise.nugget, log_theta)
+            self._adopt(likeliest(reconsidered(choices, part)), data)
+        elif self.tune:
             self._adopt(best_hyperparameters(data, kernels, noise.nugget, log_theta), data)
         else:
             self._adopt(best_with_theta(data, kernels, noise.nugget, log_theta), data)
