@@ -270,7 +270,7 @@ ModelMaker = Callable[[Study], SearchModel]
 DEFAULT_MODEL = "grouped-kriging"
 MODELS: dict[str, ModelMaker] = {
     DEFAULT_MODEL: GroupedModel,
-    "kriging": lambda study: RegressorModel(surrogates.Kriging(), study),
+    "kriging": lambda study: RegressorModel(surrogates.Kriging(calibrate=False), study),
 }
 
 

@@ -47,7 +47,7 @@ class Preselection(Assisted):
 
     def default_surrogate(self) -> Regressor:
         """Kriging, which has error bars."""
-        return surrogates.Kriging()
+        return surrogates.Kriging(calibrate=False)
 
     def evolve(self, run: Run, population: EvolvingPopulation) -> Steps:
         """Feasibility comes before promise, and the prediction breaks ties."""

@@ -15,6 +15,7 @@ from surrogates.capabilities import Saveable
 from surrogates.evolution.grammar import OPERATORS, check_breeding
 from surrogates.evolution.inputs import positive_input
 from surrogates.formulas.expression import Expression
+from surrogates.kriging.calibration import widening_of_warping
 from surrogates.kriging.correlations import kernel_choices
 from surrogates.kriging.hyperparameters import NoiseSetting
 from surrogates.kriging.likelihood import best_hyperparameters
@@ -46,6 +47,7 @@ class InterveningKrigingState:
 
     box: np.ndarray
     predictors: tuple[PredictorState, ...]
+    widening: float
 
 
 class InterveningKriging(KrigingRegressor, Saveable[InterveningKrigingState]):
@@ -88,6 +90,8 @@ class InterveningKriging(KrigingRegressor, Saveable[InterveningKrigingState]):
     noise_std_ : float
         The noise's standard deviation, in the response's units. Under a transform the noise varies with the
         response, and this is its RMS over the training rows. It is found from the data unless it was given.
+    widening_ : float
+        The factor by which the error bars exceed the process's own, to allow for what was chosen from the data.
     gradient_rows_ : int
         How many rows' gradients were used.
     """
@@ -163,6 +167,7 @@ class InterveningKriging(KrigingRegressor, Saveable[InterveningKrigingState]):
         else:
             warpings = [best]
         self._adopt([WarpedPredictor.tuned(warping, search.kernels) for warping in warpings])
+        self.widening_ = widening_of_warping(warpings[0])
 
     def _known_gradients(self, sample: Sample, rows: np.ndarray, X: np.ndarray) -> KnownGradients:
         """The gradients at those rows of the sample, for a task whose rows, perhaps fewer, are X."""
@@ -179,7 +184,9 @@ class InterveningKriging(KrigingRegressor, Saveable[InterveningKrigingState]):
 
     def saved_state(self) -> InterveningKrigingState:
         """The data, the variables and the hyperparameters."""
-        return InterveningKrigingState(self.box_, tuple(predictor.state for predictor in self._predictors))
+        return InterveningKrigingState(
+            self.box_, tuple(predictor.state for predictor in self._predictors), self.widening_
+        )
 
     def restore(self, state: InterveningKrigingState) -> None:
         """Condition the processes again."""
@@ -188,6 +195,7 @@ class InterveningKriging(KrigingRegressor, Saveable[InterveningKrigingState]):
         for predictor in state.predictors:
             predictor.check_size()
         self.box_ = state.box
+        self.widening_ = state.widening
         gradients = state.predictors[0].warping.task.gradients
         self.gradient_rows_ = 0 if gradients is None else len(gradients.rows)
         self._adopt([WarpedPredictor(predictor) for predictor in state.predictors])

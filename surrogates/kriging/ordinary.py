@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
 from surrogates.capabilities import Refittable, Saveable
+from surrogates.kriging.calibration import widening_of_process
 from surrogates.kriging.correlations import kernel_choices
 from surrogates.kriging.data import ProcessData
 from surrogates.kriging.hyperparameters import Hyperparameters, NoiseSetting, condition_to_predict
@@ -18,6 +19,7 @@ from surrogates.kriging.regressor import KrigingRegressor
 from surrogates.kriging.slopes import Slopes
 from surrogates.kriging.trend import PolynomialTrend
 from surrogates.numerics import one_thread
+from surrogates.options import check_flag
 from surrogates.sample import Sample
 
 _SAME_POINT = 1e-6  # In the unit box: a little more than the distance within which repeats are merged.
@@ -33,6 +35,7 @@ class KrigingState:
     hyperparameters: Hyperparameters
     X: np.ndarray  # The rows as they were given.
     y: np.ndarray
+    widening: float
 
 
 class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
@@ -57,6 +60,9 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
     noise_std : float, optional
         The noise's standard deviation in a row of average weight, in the response's units, if you know it.
         It takes the place of `nugget`.
+    calibrate : bool
+        Whether tuning takes a second look for noise, and the error bars are widened to allow for the tuning.
+        False gives the textbook's error bars, which are too narrow as intervals but suit an optimiser.
 
     Attributes
     ----------
@@ -68,6 +74,8 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
         The nugget used. It is larger than a given one only where rounding demands it.
     noise_std_ : float
         The noise's standard deviation, in the response's units: found from the data unless it was given.
+    widening_ : float
+        The factor by which the error bars exceed the process's own, to allow for what was chosen from the data.
     gradient_rows_ : int
         How many rows' gradients were used.
     """
@@ -82,6 +90,7 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
         theta: ArrayLike | None = None,
         tune: bool = True,
         noise_std: float | None = None,
+        calibrate: bool = True,
     ) -> None:
         self.kernel = kernel
         self.trend = trend
@@ -89,6 +98,7 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
         self.theta = theta
         self.tune = tune
         self.noise_std = noise_std
+        self.calibrate = calibrate
 
     def refit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, tune: bool = False) -> Self:
         """Fit to other data with the present length scales, and return the model.
@@ -109,10 +119,12 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
         self.theta = self.theta_
         self.tune = tune and given_tune
         try:
-            return self.fit(X, y, sample_weight)
+            self.fit(X, y, sample_weight)
         finally:
             self.theta = given_theta
             self.tune = given_tune
+        self.widening_ = self._widening()  # The length scales were tuned, if only earlier.
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return "theta_" in vars(self)
@@ -134,13 +146,14 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
 
     def saved_state(self) -> KrigingState:
         """The data and the hyperparameters."""
-        return KrigingState(self.box_, self._offset, self._data, self._hyperparameters, *self._given)
+        return KrigingState(self.box_, self._offset, self._data, self._hyperparameters, *self._given, self.widening_)
 
     def restore(self, state: KrigingState) -> None:
         """Condition the process again."""
         state.data.check_size()
         self.box_ = state.box
         self._offset = state.offset
+        self.widening_ = state.widening
         self._given = (state.X, state.y)
         self._trend = PolynomialTrend(self.trend, state.data.U)
         self.gradient_rows_ = 0 if state.data.slopes is None else len(state.data.slopes.U)
@@ -148,6 +161,7 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
         self._check_restored()
 
     def _fit_sample(self, sample: Sample, gradient_rows: np.ndarray) -> None:
+        check_flag("calibrate", self.calibrate)
         kernels = kernel_choices(self.kernel)
         noise = NoiseSetting.of(self.nugget, self.noise_std, sample.y)
         log_theta = self._given_log_theta()
@@ -166,14 +180,18 @@ class Kriging(KrigingRegressor, Refittable, Saveable[KrigingState]):
         self._trend = PolynomialTrend(self.trend, data.U)
         data = self._trend.added_to(data)
 
-        if log_theta is None:
+        if log_theta is None and self.calibrate:
             part = data.thinned()
             choices = best_for_each_kernel(part, kernels, noise.nugget, log_theta)
             self._adopt(likeliest(reconsidered(choices, part)), data)
-        elif self.tune:
+        elif self.tune or log_theta is None:
             self._adopt(best_hyperparameters(data, kernels, noise.nugget, log_theta), data)
         else:
             self._adopt(best_with_theta(data, kernels, noise.nugget, log_theta), data)
+        self.widening_ = self._widening()
+
+    def _widening(self) -> float:
+        return widening_of_process(self._data) if self.calibrate and self.tune else 1.0
 
     def _adopt(self, hyperparameters: Hyperparameters, data: ProcessData) -> None:
         chosen, self._process = condition_to_predict(hyperparameters, data)

@@ -17,6 +17,8 @@ from surrogates.validation import check_dense_rows, gradient_data, prediction_da
 class KrigingRegressor(Surrogate, PredictsStd, EstimatesNoise):
     """A regressor that knows its own error. Subclasses fill in `_fit_sample` and the three ways to predict."""
 
+    widening_: float  # The factor on the standard deviations that those give.
+
     @default_float_errors
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, gradients: ArrayLike | None = None
@@ -68,15 +70,18 @@ class KrigingRegressor(Surrogate, PredictsStd, EstimatesNoise):
         -------
         mean : ndarray (rows,)
         std : ndarray (rows,), with `return_std`
-            In the response's units. It leaves out the noise of a new observation, which is `noise_std_`.
+            In the response's units: mean ± 1.96 std is a 95 % interval for the function.
+            It leaves out the noise of a new observation, which is `noise_std_`.
         covariance : ndarray (rows, rows), with `return_cov`
             Its diagonal is the square of `std`.
         """
         inputs = prediction_data(self, X)
         if return_cov:
-            return self._predict_with_covariance(inputs)
+            mean, covariance = self._predict_with_covariance(inputs)
+            return mean, self.widening_**2 * covariance
         if return_std:
-            return self._predict_with_std(inputs)
+            mean, std = self._predict_with_std(inputs)
+            return mean, self.widening_ * std
         return self._predict(inputs)
 
     def _gradient_rows(self, sample: Sample) -> np.ndarray:
@@ -95,6 +100,8 @@ class KrigingRegressor(Surrogate, PredictsStd, EstimatesNoise):
         """Raise a ValueError unless a model that was read from a file can predict."""
         if self.box_.shape != (self.n_features_in_, 2):
             raise ValueError(f"it has no range for each of its {self.n_features_in_} inputs")
+        if not 1 <= self.widening_ < np.inf:
+            raise ValueError(f"its error bars are widened by {self.widening_}")
         if not np.isfinite(self._predict_with_std(self.box_.mean(axis=1)[None])).all():
             raise ValueError("it predicts no finite number")
 

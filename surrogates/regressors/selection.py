@@ -6,10 +6,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from surrogates.base import Surrogate
+from surrogates.kriging.intervening import InterveningKriging
 from surrogates.kriging.ordinary import Kriging
 from surrogates.numerics import TINY
 from surrogates.options import check_whole
 from surrogates.regressors.folds import cross_validation_error, fitted_copy
+from surrogates.regressors.intervening import InterveningVariables
 from surrogates.regressors.learners import SupportVectors
 from surrogates.regressors.polynomial import Polynomial
 from surrogates.regressors.radial import RadialBasis
@@ -23,7 +25,8 @@ class BestOf(Surrogate):
     Parameters
     ----------
     candidates : dict, optional
-        Regressors by name. By default: linear, quadratic, radial basis, support vectors and kriging.
+        Regressors by name. By default: linear, quadratic, radial basis, support vectors, kriging, and the two
+        evolved models: intervening variables and intervening kriging. Those take most of the time.
     folds : int
         Of the cross-validation.
 
@@ -64,6 +67,8 @@ def _usual_candidates() -> dict[str, BaseEstimator]:
         "radial basis": RadialBasis(),
         "support vectors": SupportVectors(),
         "kriging": Kriging(),
+        "intervening variables": InterveningVariables(random_state=0),
+        "intervening kriging": InterveningKriging(random_state=0),
     }
 
 
