@@ -2,9 +2,13 @@
 
 from typing import NamedTuple
 
+from surrogates.evolution.gradient_fit import JudgedFormula
 from surrogates.evolution.model import TermModel
 from surrogates.evolution.shrinkage import ShrunkPolynomial
 from surrogates.formulas.formula import Formula
+
+FittedTerms = TermModel | ShrunkPolynomial | JudgedFormula
+"""Whatever has `expressions`, a `formula` and a `held_out_mse`."""
 
 
 class Tradeoff(NamedTuple):
@@ -31,7 +35,7 @@ class TradeoffFront:
         self._names = names
         self._by_size: dict[int, Tradeoff] = {}
 
-    def offer(self, model: TermModel | ShrunkPolynomial) -> None:
+    def offer(self, model: FittedTerms) -> None:
         """Keep a model's formula if none of its size is as accurate."""
         size = sum(expression.size for expression in model.expressions)
         error = model.held_out_mse()

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from surrogates.evolution.model import TermModel
-from surrogates.evolution.shrinkage import ShrunkPolynomial
+from surrogates.evolution.front import FittedTerms
 from surrogates.formulas.formula import Formula
 from surrogates.validation import input_names, prediction_data
 
@@ -58,7 +57,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "formula_" in vars(self)
 
-    def _adopt(self, model: TermModel | ShrunkPolynomial) -> None:
+    def _adopt(self, model: FittedTerms) -> None:
         """Take a model's formula and errors as the result of the fit."""
         sample = model.criterion.sample
         self.formula_ = model.formula(input_names(self))

@@ -11,17 +11,18 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from surrogates.evolution.criterion import Criterion
-from surrogates.evolution.front import TradeoffFront
+from surrogates.evolution.front import FittedTerms, TradeoffFront
 from surrogates.evolution.grammar import OPERATORS, PAPER_OPERATORS, Grammar, check_breeding
 from surrogates.evolution.model import TermModel, best
 from surrogates.evolution.paper import coevolve
 from surrogates.evolution.regressor import FormulaRegressor
 from surrogates.evolution.search import TermSearch
 from surrogates.evolution.shrinkage import ShrunkPolynomial
-from surrogates.numerics import Seed, default_float_errors
+from surrogates.numerics import Seed, default_float_errors, one_thread
 from surrogates.options import check_choice, check_flag, check_number, check_whole, response_power
+from surrogates.regressors.gradient_formulas import best_with_gradients
 from surrogates.sample import Sample
-from surrogates.validation import input_names, prediction_data, training_data
+from surrogates.validation import gradient_data, input_names, prediction_data, training_data
 
 MOST_INPUTS = 500
 # The powers of the response that "auto" tries, each with the operators that can undo it. Zero is the logarithm.
@@ -165,7 +166,9 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         return model.set_params(**settings)
 
     @default_float_errors
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, gradients: ArrayLike | None = None
+    ) -> Self:
         """Evolve a formula, and return the model.
 
         Parameters
@@ -175,6 +178,9 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         y : array (rows,)
         sample_weight : array (rows,), optional
             A weight of 2 counts as the row given twice, and a weight of 0 as the row left out.
+        gradients : array (rows, inputs), optional
+            The derivatives of y by the inputs, in their own units. They help to find the terms, and to fit them.
+            The fit then takes several times as long.
 
         Raises
         ------
@@ -183,24 +189,24 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         """
         self._check_settings()
         warm = self.warm_start and self.__sklearn_is_fitted__()
-        sample = Sample.of(*training_data(self, X, y, sample_weight, reset=not warm), self.bounds)
+        inputs, response, weights = training_data(self, X, y, sample_weight, reset=not warm)
+        sample = Sample.of(inputs, response, weights, self.bounds, gradient_data(self, gradients, len(response)))
         if len(sample.varying) > MOST_INPUTS:
             raise ValueError(f"X has {len(sample.varying):,} inputs that vary; the limit is {MOST_INPUTS}.")
         # A warm fit draws on from where the last one stopped, or it would try the same candidates again.
         if not warm:
             self._rng = np.random.default_rng(self.random_state)
 
-        criteria = [self._criterion(sample, power) for power in self._powers(sample, warm)]
+        powers = self._powers(sample, warm)
         front = TradeoffFront(input_names(self))
-        evolved = self._coevolve(criteria) if self.algorithm == "paper" else self._grow(criteria, warm, front)
-        self._evolved = evolved.expressions
-        front.offer_with_parts(evolved)
-
-        polynomial = self._better_polynomial(evolved, criteria)
-        chosen = polynomial or evolved
+        self.candidates_ = 0
+        if sample.gradients is None or not sample.varying:
+            chosen = self._search(sample, powers, warm, front)
+        else:
+            chosen = self._search_with_gradients(sample, powers, warm, front)
         front.offer(chosen)
         self.front_ = front.tradeoffs()
-        self.shrunk_ = polynomial is not None
+        self.shrunk_ = isinstance(chosen, ShrunkPolynomial)
         self._adopt(chosen)
         return self
 
@@ -239,6 +245,26 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
         """
         inputs = prediction_data(self, X)
         return self.formula_.transform(inputs)
+
+    def _search(self, sample: Sample, powers: list[float], warm: bool, front: TradeoffFront) -> FittedTerms:
+        """The best formula for the sample's values: an evolved one, or the fallback."""
+        criteria = [self._criterion(sample, power) for power in powers]
+        evolved = self._coevolve(criteria) if self.algorithm == "paper" else self._grow(criteria, warm, front)
+        self._evolved = evolved.expressions
+        front.offer_with_parts(evolved)
+        return self._better_polynomial(evolved, criteria) or evolved
+
+    def _search_with_gradients(
+        self, sample: Sample, powers: list[float], warm: bool, front: TradeoffFront
+    ) -> FittedTerms:
+        def search(rows: Sample) -> FittedTerms:
+            # Errors on other rows, or without the gradients, do not compare with those of `front`.
+            return self._search(rows, powers, warm, TradeoffFront(input_names(self)))
+
+        with one_thread():
+            chosen = best_with_gradients(sample, search, front, self._rng)
+        self._evolved = chosen.expressions
+        return chosen
 
     def _check_settings(self) -> None:
         check_breeding(self.operators, self.population_size, self.generations)
@@ -297,13 +323,13 @@ class InterveningVariables(TransformerMixin, FormulaRegressor):
             model = search.resume(criteria[0], self._evolved, self.sweeps)
         else:
             model = search.run(criteria, self.sweeps, self.starts)
-        self.candidates_ = search.candidates
+        self.candidates_ += search.candidates
         return model
 
     def _coevolve(self, criteria: list[Criterion]) -> TermModel:
         sample = criteria[0].sample
         grammars = [Grammar.plain(sample.box, [column], self.operators, self.repair) for column in sample.varying]
-        self.candidates_ = self.population_size * self.generations * len(grammars) * len(criteria)
+        self.candidates_ += self.population_size * self.generations * len(grammars) * len(criteria)
         return best(
             coevolve(criterion, grammars, self.population_size, self.generations, self._rng).made_finite()
             for criterion in criteria

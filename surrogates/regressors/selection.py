@@ -17,6 +17,7 @@ from surrogates.regressors.polynomial import Polynomial
 from surrogates.regressors.radial import RadialBasis
 
 _ROUNDS = 5  # Of choosing a subset's rows; the first takes half of them.
+_MOST_EVOLVED_INPUTS = 50  # With more, a search in every fold would take hours.
 
 
 class BestOf(Surrogate):
@@ -26,7 +27,8 @@ class BestOf(Surrogate):
     ----------
     candidates : dict, optional
         Regressors by name. By default: linear, quadratic, radial basis, support vectors, kriging, and the two
-        evolved models: intervening variables and intervening kriging. Those take most of the time.
+        evolved models: intervening variables and intervening kriging. Those take most of the time, and are
+        tried only with up to 50 inputs.
     folds : int
         Of the cross-validation.
 
@@ -47,7 +49,7 @@ class BestOf(Surrogate):
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         check_whole("folds", self.folds, least=2)
-        candidates = _usual_candidates() if self.candidates is None else self.candidates
+        candidates = _usual_candidates(X.shape[1]) if self.candidates is None else self.candidates
         if not isinstance(candidates, Mapping) or not candidates:
             raise ValueError("candidates must be a dict of one or more regressors by name")
         errors = {name: cross_validation_error(model, X, y, weights, self.folds) for name, model in candidates.items()}
@@ -60,16 +62,18 @@ class BestOf(Surrogate):
         return self.estimator_.predict(X)
 
 
-def _usual_candidates() -> dict[str, BaseEstimator]:
-    return {
+def _usual_candidates(inputs: int) -> dict[str, BaseEstimator]:
+    candidates = {
         "linear": Polynomial(1),
         "quadratic": Polynomial(2),
         "radial basis": RadialBasis(),
         "support vectors": SupportVectors(),
         "kriging": Kriging(),
-        "intervening variables": InterveningVariables(random_state=0),
-        "intervening kriging": InterveningKriging(random_state=0),
     }
+    if inputs <= _MOST_EVOLVED_INPUTS:
+        candidates["intervening variables"] = InterveningVariables(random_state=0)
+        candidates["intervening kriging"] = InterveningKriging(random_state=0)
+    return candidates
 
 
 class Subset(Surrogate):

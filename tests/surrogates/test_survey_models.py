@@ -84,8 +84,11 @@ def test_the_comparison_reports_scikit_learns_errors_and_picks_the_least():
     assert model.predict([[2, 3]]) == pytest.approx(6)
 
 
-def test_the_default_comparison_prefers_kriging_on_a_smooth_wave():
-    assert surrogates.BestOf(folds=2).fit(X[:40], wave(X[:40])).name_ == "kriging"
+def test_best_of_tries_the_evolved_models():
+    points = np.random.default_rng(0).uniform(1, 4, (20, 2))
+    model = surrogates.BestOf(folds=2).fit(points, points[:, 0] ** 3 / points[:, 1])
+    assert set(list(model.errors_)[:2]) == {"intervening variables", "intervening kriging"}
+    assert len(model.errors_) == 7
 
 
 def test_a_chosen_subset_teaches_more_than_a_random_one():

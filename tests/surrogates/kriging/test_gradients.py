@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from surrogates import InterveningKriging, Kriging
+from surrogates import InterveningKriging, InterveningVariables, Kriging
 from surrogates.kriging import slopes
 from surrogates.kriging.correlations import KERNELS
 from surrogates.kriging.data import ProcessData
@@ -124,3 +124,11 @@ def test_bad_gradients_are_refused_by_name():
     gradient[4, 1] = np.nan
     with pytest.raises(ValueError, match="gradients holds NaN in row 4, column 1"):
         Kriging().fit(X, y, gradients=gradient)
+
+
+def test_a_formula_learns_from_gradients():
+    X, y, gradient = wavy(10)
+    model = InterveningVariables(population_size=60, starts=1, sweeps=3, random_state=0)
+    without = error(model.fit(X, y), wavy)
+    assert error(model.fit(X, y, gradients=gradient), wavy) < without / 5
+    assert model.formula_.is_finite()
