@@ -71,7 +71,7 @@ def test_gradients_cut_the_error_and_wrong_ones_do_little_harm(model):
 
 def test_gradients_prove_a_power_law_that_the_values_cannot():
     X, y, gradient = power_law(7)
-    model = InterveningKriging(random_state=0).fit(X, y, gradients=gradient)
+    model = InterveningKriging(bounds=[(1, 4)] * 5, random_state=0).fit(X, y, gradients=gradient)
     assert model.response_ == "log(y)"
     fresh, truth, _ = power_law(100, seed=1)
     within_reach = (truth > y.min()) & (truth < y.max())  # Far past the data, the transform goes on straight.

@@ -81,7 +81,9 @@ def test_with_nothing_to_evolve_the_covariance_is_that_of_plain_kriging():
     model = InterveningKriging(kernel="matern32", nugget=0.1).fit(X[:6], y)
     theta = np.exp(model._predictors[0].warping.hyperparameters.log_theta) * np.ptp(X[:6], axis=0) ** 2
     plain = Kriging("matern32", nugget=0.1, theta=theta / (12 * X[:6].var(axis=0)), tune=False).fit(X[:6], y)
-    np.testing.assert_allclose(*(m.predict(NEW[:9], return_cov=True)[1] for m in (model, plain)), atol=1e-9)
+    np.testing.assert_allclose(
+        *(m.predict(NEW[:9], return_cov=True)[1] / m.widening_**2 for m in (model, plain)), atol=1e-9
+    )
     assert model.noise_std_ == pytest.approx(plain.noise_std_)
 
 

@@ -47,7 +47,9 @@ def test_the_scatter_of_repeats_shows_the_noise():
     X = np.repeat(np.linspace(0, 1, 5), 20)[:, None]
     model = Kriging().fit(X, np.sin(6 * X[:, 0]) + 0.1 * rng.normal(size=100))
     assert model.noise_std_ == pytest.approx(0.1, rel=0.2)
-    np.testing.assert_allclose(model.predict(X, return_std=True)[1], model.noise_std_ / 20**0.5, rtol=0.05)
+    np.testing.assert_allclose(
+        model.predict(X, return_std=True)[1] / model.widening_, model.noise_std_ / 20**0.5, rtol=0.05
+    )
 
 
 @given(st.integers(0, 1000))
