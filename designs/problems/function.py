@@ -136,8 +136,9 @@ class FunctionProblem(Problem):
         """The value, and the constraints that come with it: in order, or by name."""
         names = self._returned_names
         returned = self._function(np.array(x, dtype=float))
-        if isinstance(returned, float) and math.isnan(returned):
-            return returned, [np.array(returned)] * len(names)
+        first = returned[0] if _is_pair(returned) else returned
+        if isinstance(first, float) and math.isnan(first):  # A failed run may have no constraints to give.
+            return first, [np.array(first)] * len(names)
         wrong = WrongForm(f"the objective must return (value, [{', '.join(names)}]), not {returned!r:.200}")
         if not _is_pair(returned):
             raise wrong

@@ -26,6 +26,7 @@ from designs.studies.known import (
 from designs.studies.loop import StoreLike, open_loop
 from designs.studies.methods import SearchSettings
 from designs.studies.result import Result
+from designs.studies.resuming import settings_in
 
 _SAME_DESIGN = 1e-4  # Of a variable's range: a design may come back rounded, from a text file.
 _STAND_IN = 0.1  # Likewise: it may have been changed to what can be built.
@@ -77,7 +78,8 @@ class Optimizer:
         )
         settings = SearchSettings.checked(self._problem, method, budget, seed, batch_size)
         earlier = known_outcomes(self._problem, known)
-        self._has_asked = False  # For the designs that now await a value.
+        # For the designs that now await a value. A program that ran before may have asked for them.
+        self._has_asked = settings_in(store) is not None
         self._resources = ExitStack()
         self._loop = self._resources.enter_context(open_loop(self._problem, settings, store, earlier))
 

@@ -201,7 +201,10 @@ class PointSearches:
         values = history[VALUE].to_numpy()
         is_new = (history["cost"] > 0) & (history["fidelity"] == "full") & (designs != result.x).any(axis=1)
         for row in np.flatnonzero(is_new & np.isfinite(values) & (levels <= 0).all(axis=1)):
-            second = second_at(self._second, designs[row]) if seconds is None else seconds[row]
+            try:
+                second = second_at(self._second, designs[row]) if seconds is None else seconds[row]
+            except Exception:  # As in a search, a design at which an objective fails is no answer.
+                continue
             constraints = dict(zip(problem.constraint_names, levels[row].tolist(), strict=True))
             self._sightings.append(Sighting(designs[row], (values[row], second), constraints, result))
 
@@ -228,12 +231,18 @@ class PointSearches:
         return budget
 
     def _stored_share(self) -> int:
-        """That of the stored searches, or 0 if none has been limited yet."""
-        path = self._store_of("point 2")
+        """That of the stored searches, or 0 if they may still take another."""
+        first = self._stored_budget("point 1")
+        # Release 0.1.0 gave each search more of the same budget, and a search cannot be cut.
+        is_of_first_release = self._request.budget is not None and first == self._request.budget // self._searches
+        return self._stored_budget("point 2") or (first if is_of_first_release else 0)
+
+    def _stored_budget(self, name: str) -> int:
+        path = self._store_of(name)
         if path is None or not path.exists():
             return 0
         with Store(path) as store:
-            return max(store.budgets(), default=0)
+            return 0 if store.is_new else max(store.budgets(), default=0)
 
     def _take_stored_share(self) -> None:
         """Longer first searches would move the limits, and the later stores could never be resumed."""

@@ -123,6 +123,8 @@ def pareto_front(
         If the budget is too small for so many points, and whatever `minimize` raises.
     """
     require_problem(problem)
+    if "known" in settings:
+        raise ValueError("a front cannot start from known results, since they lack the second objective")
     points = whole_number("points", points, 2, MAX_POINTS)
     if bounds is not None or groups is not None or constraints:
         problem = problem.amended(bounds, groups, constraints)

@@ -44,10 +44,15 @@ def admit(store: Store, problem: Problem, settings: SearchSettings, executor: Po
 
 def as_begun(problem: Problem, store: Store | FilePath | None) -> Problem:
     """The problem with which `store` goes on, if it holds a study. Nothing is written."""
-    if store is None:
-        return problem
-    stored = store.settings() if isinstance(store, Store) else load_settings(store)
+    stored = settings_in(store)
     return problem.as_begun(stored.get("revision", "")) if stored else problem
+
+
+def settings_in(store: Store | FilePath | None) -> StoredSettings | None:
+    """Those of the study that `store` holds, if it holds one."""
+    if store is None:
+        return None
+    return (store.settings() if isinstance(store, Store) else load_settings(store)) or None
 
 
 def _model_settings(problem: Problem) -> dict[str, object]:

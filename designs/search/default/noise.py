@@ -6,6 +6,7 @@ evaluation is the proof, since a rough function is smoothed too.
 
 from collections import defaultdict
 from collections.abc import Generator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _LEADERS = 10  # The best designs, at which the model's misfit is taken.
 _SMOOTHING = 0.01  # A misfit above this share of the values' spread may be noise.
 _NEGLIGIBLE = 0.01  # Repeats that differ by less than this share of the misfit do not explain it.
 _MOST_POINTS = 300
+_POINTS_FOR_MISFIT = 60
 _FIRST_DARING = 1.0  # Standard deviations. It falls to nothing as the kept evaluations are spent.
 
 
@@ -36,20 +38,44 @@ def evaluations_kept(study: Study) -> int:
 
 
 def proves_noisy(evidence: Evidence, model: SearchModel) -> Generator[Sequence[Task], Outcomes, bool]:
-    """Whether the objective is noisy. If `model` suggests so, the best design is evaluated again to make sure."""
+    """Whether the objective or a constraint is noisy. If a model suggests so, the best design is evaluated again."""
     if not evidence.any_feasible:
         return False
+    misfit = _misfit_of_objective(evidence, model)
+    of_constraints = {index: _misfit_of_constraint(evidence, index) for index in _costly_constraints(evidence)}
+    if not (misfit or any(of_constraints.values())):
+        return False
+    best = evidence.best
+    if len(_repeats_of(evidence, best)) == 1:
+        yield from evidence.study.evaluate(evidence.outcomes[best].x)
+        evidence.update()
+
+    rows = _repeats_of(evidence, best)
+    if misfit and np.ptp([model.scaled(value) for value in evidence.values[rows]]) > _NEGLIGIBLE * misfit:
+        return True
+    scatters = np.ptp(evidence.levels[rows], axis=0)
+    return any(0 < _NEGLIGIBLE * each < scatters[index] for index, each in of_constraints.items())
+
+
+def _misfit_of_objective(evidence: Evidence, model: SearchModel) -> float:
+    """How far `model` misses the lowest values, in its own scale. It is zero if too small to be noise."""
     rows = evidence.succeeded
     scaled = np.array([model.scaled(value) for value in evidence.values[rows]])
     leaders = np.argsort(scaled)[:_LEADERS]
     misfit = np.sqrt(np.mean((model.bounds(evidence.points[rows[leaders]], 0.0) - scaled[leaders]) ** 2))
-    if misfit <= _SMOOTHING * scaled.std():
-        return False
-    if all(len(repeats) == 1 for repeats in _rows_by_design(evidence)):
-        yield from evidence.study.evaluate(evidence.outcomes[evidence.best].x)
-        evidence.update()
-    scatters = [np.ptp([model.scaled(value) for value in evidence.values[rows]]) for rows in _rows_by_design(evidence)]
-    return bool(max(scatters) > _NEGLIGIBLE * misfit)
+    return float(misfit) if misfit > _SMOOTHING * scaled.std() else 0.0
+
+
+def _misfit_of_constraint(evidence: Evidence, index: int) -> float:
+    """How far kriging misses a constraint near the best design. It is zero if too small to have made that feasible."""
+    rows = evidence.nearest(_POINTS_FOR_MISFIT)
+    points = evidence.points[rows]
+    levels = evidence.levels[rows, index]
+    if levels.max() <= 0:
+        return 0.0
+    errors = surrogates.Kriging().fit(points, levels).predict(points[:_LEADERS]) - levels[:_LEADERS]
+    misfit = np.sqrt(np.mean(errors**2))
+    return float(misfit) if misfit > _SMOOTHING * levels.std() else 0.0
 
 
 def choose_by_evidence(evidence: Evidence) -> Steps:
@@ -59,21 +85,36 @@ def choose_by_evidence(evidence: Evidence) -> Steps:
     near = evidence.nearest(_MOST_POINTS)
     first_new = len(evidence)
     kept = study.remaining
+    of_constraints = {index: surrogates.Kriging() for index in _noisy_constraints(evidence)}
+
+    def learnt() -> Indices:
+        return np.r_[near, evidence.succeeded[evidence.succeeded >= first_new]]
+
+    def likely_feasible() -> list[Indices]:
+        """Of many designs just past a limit, some pass by luck. Their neighbours tell which."""
+        candidates = _feasible_designs(evidence)
+        rows = learnt()
+        for index, model in of_constraints.items():
+            if candidates:
+                model.refit(evidence.points[rows], evidence.levels[rows, index])
+                levels = model.predict(_points_of(evidence, candidates))
+                candidates = list(compress(candidates, levels <= max(levels.min(), 0)))
+        return candidates
 
     def lowest(candidates: list[Indices], daring: float) -> list[Indices]:
-        rows = np.r_[near, evidence.succeeded[evidence.succeeded >= first_new]]
+        rows = learnt()
         kriging.refit(evidence.points[rows], evidence.values[rows])
         mean, deviation = kriging.predict(_points_of(evidence, candidates), return_std=True)
         return [candidates[index] for index in np.argsort(mean - daring * deviation)]
 
     with study.stage("repeats"):
-        while study.remaining and (feasible := _feasible_designs(evidence)):
+        while study.remaining and (feasible := likely_feasible()):
             daring = _FIRST_DARING * (study.remaining - 1) / kept
             chosen = lowest(feasible, daring)[: min(study.batch_size, study.remaining)]
             yield from study.evaluate([evidence.outcomes[rows[0]].x for rows in chosen])
             evidence.update()
 
-    feasible = _feasible_designs(evidence)
+    feasible = likely_feasible()
     if not feasible:
         return
     # A design's first value may be why it was chosen, so only a repeat can speak for it.
@@ -98,6 +139,23 @@ def _rows_by_design(evidence: Evidence) -> list[Indices]:
     for row in evidence.succeeded:
         by_design[evidence.points[row].tobytes()].append(row)
     return [np.array(rows) for rows in by_design.values()]
+
+
+def _repeats_of(evidence: Evidence, row: int) -> Indices:
+    """The rows that worked at the design of `row`."""
+    rows = evidence.succeeded
+    return rows[(evidence.points[rows] == evidence.points[row]).all(axis=1)]
+
+
+def _costly_constraints(evidence: Evidence) -> list[int]:
+    return [index for index, constraint in enumerate(evidence.study.problem.constraints) if not constraint.cheap]
+
+
+def _noisy_constraints(evidence: Evidence) -> list[int]:
+    """Those that have been broken, and whose repeats differ."""
+    scatters = np.max([np.ptp(evidence.levels[rows], axis=0) for rows in _rows_by_design(evidence)], axis=0)
+    is_broken = (evidence.levels[evidence.succeeded] > 0).any(axis=0)
+    return np.flatnonzero(is_broken & (scatters > 0)).tolist()
 
 
 def _feasible_designs(evidence: Evidence) -> list[Indices]:

@@ -96,7 +96,7 @@ class SurrogateSearch(Strategy):
             model.follow(evolution.evolve)
         planner = _Planner(evidence, model, Limits(evidence, make_model))
         with study.stage("surrogate"):
-            while study.remaining > kept:
+            while kept and study.remaining >= kept + study.batch_size:
                 yield from evidence.evaluate(planner.batch())
             if kept and study.remaining:
                 planner.update_model()

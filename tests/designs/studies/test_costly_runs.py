@@ -182,3 +182,40 @@ def test_a_rough_function_costs_at_most_one_repeat_and_keeps_its_lowest_value():
     result = designs.minimize(function, BOX, budget=40)
     assert len({tuple(x) for x in function.designs}) >= 39
     assert result.fun == result.history["value"].min()
+
+
+def test_batches_leave_room_for_the_repeats():
+    noise = np.random.default_rng(0)
+    result = designs.minimize(lambda x: bowl(x) + 0.1 * noise.normal(), BOX, budget=48, batch_size=8)
+    assert result.nfev == 48
+    assert 0.03 < result.details["noise_std"] < 0.3
+
+
+def test_a_noisy_constraint_is_not_met_by_luck():
+    noise = np.random.default_rng(0)
+
+    def run(x):
+        return x.sum(), [(x[0] - x[1]) ** 2 - x.sum() + 0.1 * noise.normal()]
+
+    result = designs.minimize(run, BOX, constraints=["stress"], budget=60)
+    assert "repeats" in result.history["stage"].tolist()
+    assert result.constraints["stress"] <= 0
+    assert result.fun > -0.05  # The true optimum is 0, and one draw errs by 0.1.
+
+
+def test_a_first_run_that_fails_need_give_no_constraints():
+    failed = iter([(np.nan, None)])
+    result = designs.minimize(lambda x: next(failed, (bowl(x), [-1])), BOX, constraints=["stress"], budget=6)
+    assert (result.nfev, len(result.failures)) == (6, 1)
+
+
+def test_rounded_designs_count_though_each_is_told_by_a_new_program(tmp_path):
+    settings = {"budget": 6, "store": tmp_path / "a.db"}
+    for _ in range(6):
+        with designs.Optimizer(BOX, **settings) as asking:
+            X = asking.ask()[:1].round(2)
+        with designs.Optimizer(BOX, **settings) as telling:
+            telling.tell(X, bowl(X))
+    with designs.Optimizer(BOX, **settings) as optimizer:
+        assert optimizer.done
+        assert len(optimizer.result().history) == 6

@@ -166,3 +166,22 @@ def test_a_front_opens_though_a_release_has_moved_its_limits_past_every_stored_d
     assert resumed.x[:, 0].min() >= 0.2345
     assert resumed.values[-1] == pytest.approx([0, 1], abs=0.05)
     assert resumed.nfev <= 30
+
+
+def test_a_front_that_release_0_1_0_left_in_its_first_search_goes_on(tmp_path):
+    designs.minimize(concave([]), budget=24 // 3, store=tmp_path / "point-1.db")
+    calls = []
+    front = designs.pareto_front(concave(calls), lambda x: x[0], points=2, budget=24, store=tmp_path)
+    assert front.nfev == 24
+    assert len(front.x) >= 2
+
+
+def test_a_design_at_which_a_cheap_second_objective_fails_is_left_out():
+    second = designs.Objective("width", lambda x: np.nan if x[1] > 0.7 else x[0], cheap=True)
+    front = designs.pareto_front(concave([]), second, points=2, budget=24, method=designs.SurrogateSearch())
+    assert np.isfinite(front.values).all()
+
+
+def test_a_front_refuses_known_results():
+    with pytest.raises(ValueError, match="lack the second objective"):
+        designs.pareto_front(concave([]), lambda x: x[0], known=([[0, 0]], [1]))
