@@ -34,7 +34,7 @@ class Predictions:
     def of(cls, model: TableModel, X: NDArray) -> Self:
         """At the rows of X, whose columns are in the model's order."""
         if isinstance(model, surrogates.Formula):
-            return cls(model.predict(X))
+            return cls(np.asarray(model.predict(X)))
         with warnings.catch_warnings():  # The columns were matched by name already.
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             values, std = model.predict(X, return_std=True)

@@ -9,7 +9,6 @@ from surrogates.columns import Column
 def fit_facts(found: TableFit, inputs: tuple[Column, ...]) -> dict[str, object]:
     """The fit as plain data. What does not apply to its kind of model is None."""
     model = found.model
-    is_formula = isinstance(model, surrogates.Formula)
     return {
         "formula": _formula_text(found, inputs),
         "target": found.target.name,
@@ -22,7 +21,7 @@ def fit_facts(found: TableFit, inputs: tuple[Column, ...]) -> dict[str, object]:
         "training_rmse": found.training_rmse,
         "target_std": found.target_std,
         "better_than_mean": found.beats_the_mean,
-        "noise_std": None if is_formula else model.noise_std_,
+        "noise_std": None if isinstance(model, surrogates.Formula) else model.noise_std_,
         "coverage_95": found.coverage,
     }
 

@@ -51,7 +51,7 @@ def best_with_gradients(
             front.offer(judged)
         if smaller[0].unnamed.is_finite():
             choices.append(replace(smaller[0], criterion=_on(sample, model.criterion)))
-    return min(choices, key=lambda choice: choice.mse / _FLATTERY if choice is honest else choice.mse)
+    return min(choices, key=lambda choice: choice.mse / (_FLATTERY if choice is honest else 1))
 
 
 def _on(sample: Sample, criterion: Criterion) -> Criterion:

@@ -33,7 +33,7 @@ def lesson_from(sample: Sample, rng: np.random.Generator) -> Lesson:
     gradients = np.asarray(sample.gradients)
     model = Kriging().fit(sample.X, sample.y, sample.weights, gradients)
     mse = sample.weights @ model.left_out_errors_**2
-    y = model.predict(X)
+    y = np.asarray(model.predict(X))
     usable = np.ones(len(X), bool)
     if sample.y.min() > 0:
         model.fit(sample.X, np.log(sample.y), sample.weights, gradients / sample.y[:, None])

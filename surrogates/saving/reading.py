@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, Field, ValidationError
 from sklearn.base import BaseEstimator
@@ -14,7 +14,7 @@ from surrogates.formulas.formula import Formula
 from surrogates.saving.models import FORMAT, MOST_BYTES, VERSION
 from surrogates.saving.values import decoded
 
-Model = BaseEstimator | Formula
+Model: TypeAlias = BaseEstimator | Formula
 _PICKLE_START = b"\x80"
 
 

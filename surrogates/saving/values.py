@@ -9,7 +9,6 @@ import dataclasses
 import math
 import zlib
 from collections.abc import Collection
-from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -114,7 +113,7 @@ def _encoded_array(array: np.ndarray) -> JsonValue:
 
 def _encoded_model(model: BaseEstimator) -> JsonValue:
     name = type(model).__name__
-    if not (name in SAVEABLE and isinstance(model, Saveable) and type(model) is class_named(name)):
+    if name not in SAVEABLE or type(model) is not class_named(name):
         raise TypeError(f"A {name} cannot be saved. Formulas can, and so can: {', '.join(SAVEABLE)}.")
     check_is_fitted(model)
     labels = column_labels(model)
@@ -133,7 +132,6 @@ def _encoded_setting(value: object) -> JsonValue:
     return None if is_generator else encoded(value)
 
 
-@cache
 def _validator(state_class: type) -> TypeAdapter[Collection[object]]:
     """It takes a state within a tuple, since pydantic lets no settings be given for a bare dataclass."""
     config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")

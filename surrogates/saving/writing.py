@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from typing import TypeAlias
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -15,7 +16,7 @@ from surrogates.saving.models import FORMAT, MOST_BYTES, VERSION
 from surrogates.saving.values import encoded
 from surrogates.validation import input_names
 
-Model = BaseEstimator | Formula
+Model: TypeAlias = BaseEstimator | Formula
 
 
 def save(model: Model | Mapping[str, Model], path: FilePath, columns: Columns | None = None) -> None:

@@ -81,7 +81,7 @@ def _misfit_of_constraint(evidence: Evidence, index: int) -> float:
 def choose_by_evidence(evidence: Evidence) -> Steps:
     """Spend what is left on the most promising designs, and end with the one that kriging then rates best."""
     study = evidence.study
-    kriging = surrogates.Kriging()
+    kriging = surrogates.Kriging(calibrate=False)
     near = evidence.nearest(_MOST_POINTS)
     first_new = len(evidence)
     kept = study.remaining
