@@ -15,6 +15,8 @@ from designs.problems.problem import Problem
 from designs.problems.space import Array
 from designs.search.constraints import parts_of
 
+#: The fidelity of an outcome that is judged on a few random builds. It shows progress, but is never the answer.
+ESTIMATE = "estimate"
 MOST_PARTS_KEPT = 256  # Of a longer constraint, only the largest part is kept.
 _LONGEST_REASON = 2000
 

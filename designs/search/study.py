@@ -17,7 +17,7 @@ import surrogates
 from designs.problems.problem import Problem
 from designs.problems.space import Array
 from designs.search.local import Errand, LocalSearch
-from designs.search.outcomes import Outcome, Outcomes
+from designs.search.outcomes import ESTIMATE, Outcome, Outcomes
 
 DEFAULT_EVALUATIONS = 500
 _ROUNDING = 1e-9  # Fractional costs do not add up exactly.
@@ -84,7 +84,9 @@ class Study:
     best
         The lowest feasible outcome at full fidelity, or None.
     nearest
-        The outcome at full fidelity that breaks the constraints least, or None.
+        The outcome at full fidelity that ranks first even if it is not feasible, or None.
+    leader
+        The same, counting estimates too.
     formula, details
         What the strategy leaves here goes into the result's fields of the same names.
     """
@@ -107,6 +109,7 @@ class Study:
         self.spent = 0.0
         self.best: Outcome | None = None
         self.nearest: Outcome | None = None
+        self.leader: Outcome | None = None
         self.formula: surrogates.Formula | None = None
         self.details: dict[str, Any] = {}
         self.stage_name = ""
@@ -195,7 +198,7 @@ class Study:
 
     def decide(self, outcome: Outcome) -> None:
         """End with this outcome, even if another was lower. If it is not feasible, the study has no answer."""
-        self.nearest = outcome
+        self.nearest = self.leader = outcome
         self.best = outcome if outcome.feasible else None
 
     def nominate(self, x: ArrayLike, binding: bool = False) -> None:
@@ -225,8 +228,10 @@ class Study:
             may_be_answer = outcome.feasible and not outcome.fidelity
             if may_be_answer and (self.best is None or outcome.value < self.best.value):
                 self.best = outcome
-            if not (outcome.error or outcome.fidelity) and (self.nearest is None or outcome.rank < self.nearest.rank):
-                self.nearest = outcome
+            if outcome.fidelity is None:
+                self.nearest = _first_in_rank(self.nearest, outcome)
+            if outcome.fidelity in (None, ESTIMATE):
+                self.leader = _first_in_rank(self.leader, outcome)
             if outcome.stage == "answer":
                 answer = outcome if outcome.feasible else self.best
                 if answer is not None:
@@ -274,3 +279,7 @@ class Study:
         self.stage_name = name
         self._stage_limit = limit
         self._stage_began = now
+
+
+def _first_in_rank(known: Outcome | None, new: Outcome) -> Outcome | None:
+    return known if new.error or (known and known.rank <= new.rank) else new

@@ -7,7 +7,7 @@ from designs.problems.robust import RobustProblem
 from designs.search.default.built.margins import BUILDS_FOR_SLOPES
 from designs.search.default.built.samples import has_free_limits
 
-FINALISTS = 4
+_FINALISTS = 4
 
 _SURVEY_SHARE = 0.08
 _REFINING_SHARE = 0.12
@@ -81,4 +81,4 @@ class BuildBudget:
     @property
     def ending(self) -> int:
         """What the choice and the proof may take."""
-        return FINALISTS * self.audition + self.proof
+        return _FINALISTS * self.audition + self.proof

@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 
 from designs.problems.calls import Function
+from designs.problems.imperfections import Imperfections
 from designs.problems.parts import Constraint
 from designs.problems.problem import Problem
 from designs.problems.robust import RobustProblem
 from designs.problems.space import Array
 from designs.search.default.built.margins import usual_margin
-from designs.search.default.built.samples import Jury
+from designs.search.default.built.samples import BuildSample, Jury
 from designs.search.descent import Descent
 from designs.search.local import LocalObjective
 
@@ -22,18 +23,16 @@ SHARES_OF_LEGS = (0.7, 1.0)
 
 
 class ExactBuild(Problem):
-    """The build that has no errors. It is rough only if the problem as drawn has no gradient."""
+    """The `objective` of a design as drawn, under the constraints of its build that has no errors."""
 
     has_gradient = True
 
-    def __init__(self, problem: RobustProblem) -> None:
-        nominal = problem.nominal
-        self._objective = nominal if nominal.has_gradient else nominal.rough()
-        self.vectorised = self._objective.vectorised
-        imperfections = problem.imperfections if nominal.has_gradient else problem.rough_imperfections
+    def __init__(self, objective: Problem, imperfections: Imperfections) -> None:
+        self._objective = objective
+        self.vectorised = objective.vectorised
         errors = len(imperfections.tolerance)
         constraints = [_at_no_errors(constraint, errors) for constraint in imperfections.evaluator.constraints]
-        super().__init__(problem.space, constraints=constraints, names=problem.names)
+        super().__init__(objective.space, constraints=constraints, names=objective.names)
 
     def evaluate(self, X: Array, fidelity: str | None = None) -> Array:
         """The objective of each design as drawn."""
@@ -66,12 +65,12 @@ def needs_margins(problem: RobustProblem) -> bool:
     return bool(problem.constraints) and not problem.imperfections.is_exact
 
 
-def descend_as_drawn(problem: RobustProblem, jury: Jury, objective: LocalObjective, start: Array) -> Array:
+def descend_as_drawn(problem: RobustProblem, imperfections: Imperfections, jury: Jury, objective: LocalObjective, start: Array) -> Array:
     """Quasi-Newton steps within the margins that the jury's builds ask for, at the start and again near the end."""
     for share in SHARES_OF_LEGS if needs_margins(problem) else [1]:
         constraints = objective.constraints
         if needs_margins(problem):
-            constraints = _tightened(problem, jury, constraints, start)
+            constraints = _tightened(constraints, start, jury.sample(imperfections, start, with_objective=False), usual_margin(problem))
         descent = Descent(objective.value_and_gradient, start, objective.bounds, constraints)
         try:
             start = descent.run(int(share * objective.remaining))
@@ -80,11 +79,10 @@ def descend_as_drawn(problem: RobustProblem, jury: Jury, objective: LocalObjecti
     return start
 
 
-def _tightened(problem: RobustProblem, jury: Jury, drawn: tuple[Constraint, ...], x: Array) -> tuple[Constraint, ...]:
-    sample = jury.sample(problem.rough_imperfections, x, with_objective=False)
+def _tightened(drawn: tuple[Constraint, ...], x: Array, sample: BuildSample, margin: float) -> tuple[Constraint, ...]:
     if not len(sample.values):
         return drawn
-    levels = sample.centres + usual_margin(problem) * sample.deviations
+    levels = sample.centres + margin * sample.deviations
     tightened = []
     for constraint, as_built in zip(drawn, np.split(levels, np.cumsum(sample.sizes)[:-1]), strict=True):
         margins = as_built - constraint.function(x)

@@ -12,7 +12,7 @@ from designs.problems.robust import RobustProblem
 from designs.problems.space import Array
 from designs.search.default.built.drawn import SHARES_OF_LEGS, ExactBuild, descend_as_drawn, needs_margins
 from designs.search.default.built.margins import BUILDS_FOR_SLOPES, estimated_excesses, settled, usual_margin
-from designs.search.default.built.samples import BuildSample, Jury, has_free_limits
+from designs.search.default.built.samples import BuildSample, Jury, has_free_limits, objectives_or_errors
 from designs.search.default.built.stochastic import Schedule, StochasticDescent, Walker
 from designs.search.local import Errand, Journal, LocalSearch
 from designs.search.outcomes import Outcome
@@ -71,20 +71,32 @@ class DescentOnBuilds(BuildErrand):
 
 @dataclass(frozen=True, eq=False)
 class DescentAsDrawn(BuildErrand):
-    """A quasi-Newton descent on the design as drawn, whose end goes before the `jury`."""
+    """A quasi-Newton descent on the design as drawn, whose end goes before the `jury`.
+
+    Its objective is at full accuracy. If it `is_rough`, its constraints and the jury's builds are not.
+    """
 
     jury: Jury
+    is_rough: bool
 
     def _run(self, problem: RobustProblem, journal: Journal) -> Outcome | Journal:
+        nominal = problem.nominal
+        is_rough = self.is_rough or not nominal.has_gradient
+        imperfections = problem.rough_imperfections if is_rough else problem.imperfections
         is_free = not needs_margins(problem) or has_free_limits(problem)
-        for_margins = 0 if is_free else len(SHARES_OF_LEGS) * self.jury.builds
-        descend = partial(descend_as_drawn, problem, self.jury)
-        search = LocalSearch(self.start, self.allowance - for_margins - self.jury.builds, descend)
-        end = search.run(ExactBuild(problem), journal)
+        overhead = 1 + (0 if is_free else len(SHARES_OF_LEGS) * self.jury.builds)
+
+        descend = partial(descend_as_drawn, problem, imperfections, self.jury)
+        search = LocalSearch(self.start, self.allowance - overhead - self.jury.builds, descend)
+        end = search.run(ExactBuild(nominal if nominal.has_gradient else nominal.rough(), imperfections), journal)
         if not isinstance(end, Outcome):
             return end
-        outcome = _estimate(problem, problem.rough_imperfections, self.jury, end.x)
-        return replace(outcome, cost=outcome.cost + end.cost + for_margins)
+
+        outcome = _estimate(problem, imperfections, self.jury, end.x)
+        # A sharp optimum shows the rough builds' error most, and here that error is known.
+        [rough_value], _ = objectives_or_errors(imperfections.evaluator, imperfections.exact_row(end.x)[None])
+        value = outcome.value + float(np.nan_to_num(end.value - rough_value))
+        return replace(outcome, value=value, cost=outcome.cost + end.cost + overhead)
 
 
 class _Settler:

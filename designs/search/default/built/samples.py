@@ -16,10 +16,8 @@ from designs.problems.problem import Problem
 from designs.problems.robust import RobustProblem, order_weights
 from designs.problems.space import Array
 from designs.search.constraints import Unevaluable, finite_parts
-from designs.search.outcomes import Outcome, assess, failure, reason
+from designs.search.outcomes import ESTIMATE, Outcome, assess, failure, reason
 
-#: The fidelity, in a history, of an outcome that only guides the search.
-ESTIMATE = "estimate"
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,7 @@ class SurveyBlock(BuildErrand):
         return space.nearest(space.from_unit(random_hypercube(self.allowance, len(space), rng)))
 
     def _run(self, problem: RobustProblem, journal: Journal) -> Outcome:
-        drawn = ExactBuild(problem)
+        drawn = ExactBuild(problem.nominal.rough(), problem.rough_imperfections)
         designs = self.designs(problem.space)
         values, errors = objectives_or_errors(drawn, designs)
         if len(errors) == len(designs):
