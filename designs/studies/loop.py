@@ -14,7 +14,7 @@ import numpy as np
 
 from designs.problems.problem import Pool, Problem
 from designs.search.local import Errand, Journal
-from designs.search.outcomes import Outcome, Outcomes
+from designs.search.outcomes import ESTIMATE, Outcome, Outcomes
 from designs.search.study import Steps, Study, Task
 from designs.studies.executors import thread_pools
 from designs.studies.known import not_yet_stored
@@ -94,8 +94,10 @@ class Loop:
     def progress(self) -> Progress:
         """Where the study stands."""
         study = self._study
-        best = study.best.value if study.best else None
-        violation = study.nearest.violation if study.nearest and not study.best else None
+        leader = study.leader
+        shown = leader if leader and leader.feasible and leader.fidelity == ESTIMATE else study.best
+        best = shown.value if shown else None
+        violation = leader.violation if leader and not shown else None
         return Progress(study.stage_name, whole(study.spent), self._settings.budget, best, violation)
 
     def result(self) -> Result:

@@ -12,7 +12,7 @@ from designs.problems.calls import WrongForm
 from designs.problems.checks import Checks
 from designs.problems.problem import VALUE, Problem
 from designs.problems.space import Array
-from designs.search.outcomes import Outcome, Outcomes, itemised
+from designs.search.outcomes import ESTIMATE, Outcome, Outcomes, itemised
 from designs.search.study import Study
 
 if TYPE_CHECKING:
@@ -172,7 +172,7 @@ def result_of(problem: Problem, evaluated: Sequence[Outcome], study: Study, inte
         fun=best.value,
         nfev=spent,
         constraints=dict(zip(problem.constraint_names, best.constraints.tolist(), strict=True)),
-        stages=_stages(history, study.seconds),
+        stages=_stages(history, study.seconds, best),
         history=history,
         formula=study.formula,
         details=dict(study.details),
@@ -199,10 +199,12 @@ def _require_true_answer(problem: Problem, best: Outcome, evaluated: Sequence[Ou
     raise RuntimeError(f"the method gave an answer that {fault}: {best.x.tolist()}")
 
 
-def _stages(history: pd.DataFrame, seconds: Mapping[str, float]) -> tuple[Stage, ...]:
+def _stages(history: pd.DataFrame, seconds: Mapping[str, float], answer: Outcome) -> tuple[Stage, ...]:
     """One entry for each name. A stage that recurs is credited with the gains of all its turns."""
-    eligible = history["feasible"] & (history["fidelity"] == "full")
+    eligible = history["feasible"] & history["fidelity"].isin(["full", ESTIMATE])
     best_so_far = history[VALUE].where(eligible).cummin().ffill()
+    if answer.feasible and not answer.is_repeatable:  # Fresh builds correct the estimates.
+        best_so_far.iloc[-1] = answer.value
     table = history[["stage", "cost"]].assign(best=best_so_far, gain=best_so_far.shift() - best_so_far)
     stages = []
     for name, rows in table.groupby("stage", sort=False):

@@ -65,12 +65,16 @@ def needs_margins(problem: RobustProblem) -> bool:
     return bool(problem.constraints) and not problem.imperfections.is_exact
 
 
-def descend_as_drawn(problem: RobustProblem, imperfections: Imperfections, jury: Jury, objective: LocalObjective, start: Array) -> Array:
+def descend_as_drawn(
+    problem: RobustProblem, imperfections: Imperfections, jury: Jury, objective: LocalObjective, start: Array
+) -> Array:
     """Quasi-Newton steps within the margins that the jury's builds ask for, at the start and again near the end."""
     for share in SHARES_OF_LEGS if needs_margins(problem) else [1]:
         constraints = objective.constraints
         if needs_margins(problem):
-            constraints = _tightened(constraints, start, jury.sample(imperfections, start, with_objective=False), usual_margin(problem))
+            constraints = _tightened(
+                constraints, start, jury.sample(imperfections, start, with_objective=False), usual_margin(problem)
+            )
         descent = Descent(objective.value_and_gradient, start, objective.bounds, constraints)
         try:
             start = descent.run(int(share * objective.remaining))

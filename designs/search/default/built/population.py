@@ -21,7 +21,9 @@ _FAVOUR_AS_DRAWN = 1.5  # Those descents are the shorter kind.
 class DescentEnds:
     """A population of designs, each found by a descent on builds or by one as drawn."""
 
-    def __init__(self, problem: Problem, earlier: Sequence[Outcome], starts: FormulaStarts, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: Problem, earlier: Sequence[Outcome], starts: FormulaStarts, rng: np.random.Generator
+    ) -> None:
         self._space = problem.space
         self._ends = list(earlier)
         self._found_as_drawn: set[Outcome] = set()

@@ -19,7 +19,6 @@ from designs.search.constraints import Unevaluable, finite_parts
 from designs.search.outcomes import ESTIMATE, Outcome, assess, failure, reason
 
 
-
 @dataclass(frozen=True, eq=False)
 class BuildSample:
     """The builds of one design that could be evaluated, and how many could not.

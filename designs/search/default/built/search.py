@@ -1,6 +1,6 @@
 """The stages of the search on fresh builds."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +8,16 @@ import numpy as np
 from designs.problems.problem import Problem
 from designs.problems.robust import RobustProblem
 from designs.problems.space import Array
-from designs.search.default.built.population import DescentEnds
 from designs.search.default.built.budget import BuildBudget, survey_size
 from designs.search.default.built.errands import Audition, BuildErrand, DescentAsDrawn, DescentOnBuilds, Proof
+from designs.search.default.built.population import DescentEnds
 from designs.search.default.built.samples import Jury
 from designs.search.default.built.stochastic import Schedule
 from designs.search.default.built.survey import FormulaStarts, survey
 from designs.search.default.gradient import GradientSearch
 from designs.search.evidence import given_design
 from designs.search.outcomes import ESTIMATE, Outcome, Outcomes
-from designs.search.study import Request, Steps, Strategy, Study, Task
+from designs.search.study import Request, Steps, Strategy, Study
 
 FEWEST_BUILDS = 1000
 _FEWEST_TO_GO_ON = 600
