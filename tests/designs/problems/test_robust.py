@@ -87,3 +87,27 @@ def test_failed_builds_are_counted():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         designs.RobustProblem(**{"problem": SQUARE, "tolerance": 0.1} | settings)
+
+
+def test_a_spread_counts_the_builds_that_meet_each_limit_and_all():
+    limits = {"first": lambda x: x[0] - 0.05, "second": lambda x: x[1]}
+    spread = designs.tolerance_spread(SQUARE.amended(constraints=limits), [0, 0], 0.1, samples=4000)
+    assert spread.shares == pytest.approx({"first": 0.75, "second": 0.5}, abs=0.03)
+    assert spread.share_of_all == pytest.approx(0.375, abs=0.03)
+
+
+def test_a_failed_build_passes_nothing_and_is_the_worst():
+    problem = designs.FunctionProblem(lambda x: np.nan if x[0] < 0.42 else x[0], [(0, 1)], constraints=[lambda x: -1])
+    spread = designs.tolerance_spread(problem, [0.5], 0.1)
+    assert spread.shares["g0"] == spread.share_of_all == pytest.approx(0.9, abs=0.03)
+    assert spread.percentile(50) == pytest.approx(0.52, abs=0.01)
+    assert spread.percentile(95) == np.inf
+
+
+@pytest.mark.parametrize(("statistic", "margin"), [(95, 0.09), ("mean", 0.09), (75, 0.05)])
+def test_any_method_keeps_a_limit_in_the_stated_share_of_builds(statistic, margin):
+    line = designs.FunctionProblem(lambda x: x[0], [(0, 1)], gradient=np.ones_like)
+    floor = designs.Constraint("floor", lambda x: 0.5 - x[0], lambda x: -1)
+    robust = designs.RobustProblem(line, 0.1, statistic, samples=40)
+    result = designs.minimize(robust, constraints=[floor], method="gradient", budget=40 * 40)
+    assert result.x[0] == pytest.approx(0.5 + margin, abs=0.005)
