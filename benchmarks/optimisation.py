@@ -2,7 +2,6 @@
 
 python benchmarks/optimisation.py boom --budget 500 surrogate no-trend no-groups lq-cma-es dycors
 python benchmarks/optimisation.py functions surrogate lq-cma-es dycors
-python benchmarks/optimisation.py robust
 """
 
 import argparse
@@ -16,7 +15,6 @@ from standard_functions import FUNCTIONS, moved
 import designs
 
 FIRST_SEED = 100  # Lower seeds were used for tuning.
-TOLERANCE = 0.01  # Metres.
 WARM_UP_BUDGET = 80
 
 
@@ -63,21 +61,10 @@ def unchecked_boom():
     return problem
 
 
-def robust(budget):
-    """Print how the optimum as drawn and the robust optimum fare when built."""
-    problem = unchecked_boom()
-    nominal = designs.minimize(problem, method="gradient", budget=20_000, seed=FIRST_SEED).x
-    sturdy = designs.RobustProblem(problem, TOLERANCE, 95, start=nominal)
-    found = designs.minimize(sturdy, method="gradient", budget=budget, seed=FIRST_SEED).x
-    for name, x in ("nominal", nominal), ("robust", found):
-        summary = designs.tolerance_spread(problem, x, TOLERANCE, samples=4000).summary()
-        print(f"{name:8}", *(f"{key} {value:.1f}" for key, value in summary.items()), sep="  ")
-
-
 def main():
     """Run the benchmark that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("study", choices=["boom", "functions", "robust"])
+    parser.add_argument("study", choices=["boom", "functions"])
     parser.add_argument("searches", nargs="*", help=", ".join(SEARCHES))
     parser.add_argument("--budget", type=int)
     parser.add_argument("--seeds", type=int)
@@ -85,8 +72,6 @@ def main():
     options = parser.parse_intermixed_args()
     count = options.seeds or (15 if options.study == "boom" else 7)
     seeds = range(options.first_seed, options.first_seed + count)
-    if options.study == "robust":
-        robust(options.budget or 64_000)
     for name in options.searches:
         if options.study == "boom":
             boom = unchecked_boom()
