@@ -16,7 +16,7 @@ from designs.search.default.built.slopes import BuildSlopes
 from designs.search.default.built.tracking import Step, TrackedLimits
 from designs.search.local import Journal
 
-_MOMENTUM = 0.9
+_MOMENTUM = 0.75
 _MEMORY = 0.99  # Of the gradient's size.
 _SHARED_SIZE = 0.01  # Each variable's mean square gets this share of the average, so that none runs wild.
 _AVERAGED = 0.1  # The end is the mean of this last share of the path.

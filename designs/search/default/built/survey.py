@@ -25,7 +25,7 @@ _MOST_HELD_OUT = 500
 _FEWEST_DESIGNS = 20
 _OWN_STREAM = 2  # Beside the study's seed, so that a study that is extended goes on with the same hypercube.
 _GRID = 41
-_TEMPERATURE = 0.3  # Of a typical term's standard deviation.
+_TEMPERATURE = 0.15  # Of a typical term's standard deviation.
 _HUGE = 1e100
 
 
