@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from designs.problems.problem import Problem
 from designs.problems.robust import RobustProblem
-from designs.search.default.built.search import FEWEST_BUILDS, BuiltSearch
+from designs.search.default.built.search import BuiltSearch, fewest_builds
 from designs.search.default.gradient import GradientSearch
 from designs.search.default.opening import FEWEST_EVALUATIONS
 from designs.search.default.surrogate import SurrogateSearch
@@ -20,7 +20,7 @@ def searches_as_built(problem: Problem, budget: int | None = None) -> bool:
     """Whether "auto" searches on fresh builds: a robust problem, with a gradient and enough evaluations."""
     if not (isinstance(problem, RobustProblem) and problem.is_limited_as_built and problem.nominal.cost == 1):
         return False
-    if budget is not None and budget < max(FEWEST_BUILDS, 4 * problem.cost):
+    if budget is not None and budget < fewest_builds(problem):
         return False
     return problem.rough_imperfections.evaluator.has_gradient
 

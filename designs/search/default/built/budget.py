@@ -1,28 +1,57 @@
 """How the search on fresh builds shares out its evaluations."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from designs.problems.robust import RobustProblem
+from designs.search.default.built.drawn import SHARES_OF_LEGS
 from designs.search.default.built.margins import BUILDS_FOR_SLOPES
 from designs.search.default.built.samples import has_free_limits
 
-_FINALISTS = 4
 
-_SURVEY_SHARE = 0.08
+class _Portion(NamedTuple):
+    """A `share` of a budget, within limits."""
+
+    share: float
+    least: int
+    most: int
+
+    def of(self, total: int) -> int:
+        return min(max(int(self.share * total), self.least), self.most)
+
+
+_SURVEY = _Portion(share=0.08, least=100, most=6000)
+_JURY = _Portion(share=0.002, least=8, most=32)
+_FINAL_JURY = _Portion(share=0.005, least=16, most=400)
+_SETTLING = _Portion(share=0.05, least=100, most=1500)
+_ANSWER = _Portion(share=0.015, least=40, most=1000)
 _REFINING_SHARE = 0.12
-_STEPS_A_VARIABLE = 10
-_SPARE_STEPS = 150
-_FEWEST_DESCENTS = 10
+_FINALISTS = 4
+_MOVES_IN_AN_AUDITION = 3
+_MOVES_IN_SETTLING = 4
 
 
-def _share(total: int, share: float, least: int, most: int) -> int:
-    return min(max(int(share * total), least), most)
+class _Length(NamedTuple):
+    """A number of evaluations that grows with the variables."""
+
+    spare: int
+    a_variable: int
+
+    def of(self, variables: int) -> int:
+        return self.spare + self.a_variable * variables
+
+
+_LARGEST_SURVEY = _Length(spare=200, a_variable=150)
+_DESCENT_ON_BUILDS = _Length(spare=150, a_variable=10)
+_DESCENT_AS_DRAWN = _Length(spare=42, a_variable=3)
+# Descents are shorter than that if the budget would not pay for so many.
+_FEWEST_ON_BUILDS = 10
+_FEWEST_AS_DRAWN = 20
 
 
 def survey_size(budget: int, variables: int) -> int:
     """How many designs the Latin hypercube of a study with this whole `budget` has."""
-    return _share(budget, _SURVEY_SHARE, 100, min(200 + 150 * variables, 6000))
+    return min(_SURVEY.of(budget), _LARGEST_SURVEY.of(variables))
 
 
 @dataclass(frozen=True)
@@ -60,21 +89,24 @@ class BuildBudget:
         """For a search of `total` evaluations."""
         variables = len(problem.space)
         is_exact = problem.imperfections.is_exact
-        jury = 1 if is_exact else _share(total, 0.002, 8, 32)
-        final_jury = 1 if is_exact else _share(total, 0.005, 16, 400)
-        answer = 1 if is_exact else _share(total, 0.015, 40, 1000)
+        jury = 1 if is_exact else _JURY.of(total)
+        final_jury = 1 if is_exact else _FINAL_JURY.of(total)
+        answer = 1 if is_exact else _ANSWER.of(total)
+        on_builds = min(_DESCENT_ON_BUILDS.of(variables), total // _FEWEST_ON_BUILDS) + jury
+        as_drawn = min(_DESCENT_AS_DRAWN.of(variables), total // _FEWEST_AS_DRAWN) + jury
 
         audition = final_jury
         settling = 0
         proof = answer
-        is_free = is_exact or has_free_limits(problem)
         if problem.constraints:
-            audition += 3 * BUILDS_FOR_SLOPES + (0 if is_free else final_jury)
-            settling = 4 * BUILDS_FOR_SLOPES + (0 if is_free else _share(total, 0.05, 100, 1500))
+            audition += _MOVES_IN_AN_AUDITION * BUILDS_FOR_SLOPES
+            settling += _MOVES_IN_SETTLING * BUILDS_FOR_SLOPES
+            if not (is_exact or has_free_limits(problem)):  # The builds that set the margins are paid for.
+                as_drawn += len(SHARES_OF_LEGS) * jury
+                audition += final_jury
+                settling += _SETTLING.of(total)
             proof += settling + BUILDS_FOR_SLOPES + answer
 
-        on_builds = min(_SPARE_STEPS + _STEPS_A_VARIABLE * variables, total // _FEWEST_DESCENTS) + jury
-        as_drawn = min(3 * variables + 42, total // 20) + (jury if is_free else 3 * jury)
         refining = int(_REFINING_SHARE * total)
         return cls(on_builds, as_drawn, jury, final_jury, refining, audition, settling, answer, proof)
 

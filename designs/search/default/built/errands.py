@@ -17,7 +17,10 @@ from designs.search.default.built.stochastic import Schedule, StochasticDescent,
 from designs.search.local import Errand, Journal, LocalSearch
 from designs.search.outcomes import Outcome
 
-_FREE_BUILDS = 1500  # For setting margins, if every constraint is cheap.
+# The builds that set the margins, if every constraint is cheap.
+_FREE_BUILDS_IN_AN_AUDITION = 300
+_FREE_BUILDS_FOR_A_LONG_MOVE = 500
+_FREE_BUILDS = 1500
 _MOST_APPROACHES = 4
 
 
@@ -153,7 +156,7 @@ class Audition(BuildErrand):
         settler = _Settler(problem, self.start, self.allowance - self.jury.builds, self.seed)
         if problem.constraints:
             settler.approach()
-            settler.settle(_FREE_BUILDS // 5)
+            settler.settle(_FREE_BUILDS_IN_AN_AUDITION)
         outcome = _estimate(problem, problem.imperfections, self.jury, settler.x)
         return replace(outcome, cost=outcome.cost + settler.spent)
 
@@ -174,7 +177,7 @@ class Proof(BuildErrand):
         if problem.constraints:
             settler.approach()
             if has_free_limits(problem):  # A linear model misses a long move, so a short one follows it.
-                settler.settle(_FREE_BUILDS // 3)
+                settler.settle(_FREE_BUILDS_FOR_A_LONG_MOVE)
             settler.settle(_FREE_BUILDS)
         imperfections = problem.imperfections
         while True:

@@ -19,8 +19,10 @@ from designs.search.evidence import given_design
 from designs.search.outcomes import ESTIMATE, Outcome, Outcomes
 from designs.search.study import Request, Steps, Strategy, Study
 
-FEWEST_BUILDS = 1000
-_FEWEST_TO_GO_ON = 600
+_FEWEST_BUILDS = 1000
+_FEWEST_FULL_EVALUATIONS = 4
+_FEWEST_TO_GO_ON = 600  # In a study that is extended.
+_FEWEST_AFTER_THE_SURVEY = 300
 
 _BOOM_BUDGET = 120_000
 _BOOM_VARIABLES = 36
@@ -42,6 +44,16 @@ _NICHE = 0.1  # Designs nearer than this count as one. It shrinks to nothing ove
 _FINAL_NICHE = 0.02
 _WATCHING_SHARE = 0.005
 
+_LONGER_TO_POLISH = 2
+_PARTS_OF_THE_REFINEMENT = 3  # The descent as drawn takes at most one of these.
+_DESCENTS_TO_REFINE_TWO = 4
+_JURIES_IN_THE_SHORTEST_DESCENT = 4
+
+
+def fewest_builds(problem: Problem) -> int:
+    """The least budget for the search on fresh builds."""
+    return max(_FEWEST_BUILDS, _FEWEST_FULL_EVALUATIONS * problem.cost)
+
 
 @dataclass(frozen=True)
 class BuiltSearch(Strategy):
@@ -49,7 +61,7 @@ class BuiltSearch(Strategy):
 
     def default_budget(self, problem: Problem) -> int:
         """The gradient search's, or more for a frame that is quick to evaluate and has many variables."""
-        budget = max(GradientSearch().default_budget(problem.nominal), _FEWEST_BY_DEFAULT, 4 * problem.cost)
+        budget = max(GradientSearch().default_budget(problem.nominal), _FEWEST_BY_DEFAULT, fewest_builds(problem))
         if not problem.vectorised:
             return max(budget, super().default_budget(problem))
         size = len(problem.space) / _BOOM_VARIABLES
@@ -69,7 +81,7 @@ class BuiltSearch(Strategy):
                 yield from study.evaluate(study.problem.bounds.mean(axis=1) if given is None else given)
 
         starts = yield from survey(study, survey_size(study.budget, len(study.problem.space)))
-        if study.budget - study.spent >= _FEWEST_TO_GO_ON // 2:
+        if study.budget - study.spent >= _FEWEST_AFTER_THE_SURVEY:
             yield from _Campaign(study, starts).run()
         if answers := _answers(study):  # That of an earlier budget stands until it is beaten.
             study.decide(min(answers, key=lambda answer: answer.rank))
@@ -157,11 +169,14 @@ class _Campaign:
         if not leaders:
             return Outcomes()
         left = self._left() - self._budget.ending
-        polishing = min(2 * self._budget.as_drawn, left // 3)
-        refined = leaders[: 2 if left > 4 * self._budget.on_builds else 1]
+        polishing = min(_LONGER_TO_POLISH * self._budget.as_drawn, left // _PARTS_OF_THE_REFINEMENT)
+        can_refine_two = left > _DESCENTS_TO_REFINE_TWO * self._budget.on_builds
+        refined = leaders[:2] if can_refine_two else leaders[:1]
         errands = [self._on_builds(leader.x, (left - polishing) // len(refined), _REFINING) for leader in refined]
         errands.append(DescentAsDrawn(leaders[0].x, polishing, self._jury, is_rough=False))
-        worth_running = [errand for errand in errands if errand.allowance > 4 * self._jury.builds]
+        worth_running = [
+            errand for errand in errands if errand.allowance > _JURIES_IN_THE_SHORTEST_DESCENT * self._jury.builds
+        ]
         ends = yield from self._descend(worth_running, self._budget.ending)
         return Outcomes(outcome for outcome in (*ends, leaders[0]) if not outcome.error)
 

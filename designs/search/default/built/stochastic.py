@@ -26,7 +26,7 @@ _RETREAT = 30  # After a failed build, a descent goes back by so many steps, so 
 _RETREAT_IF_BLURRED = 1  # Then the blur may be to blame.
 _VALUES_REMEMBERED = 60
 _MOST_FAILURES_IN_A_ROW = 30
-_HEAVIEST = 4.0
+_HEAVIEST = 4.0  # The most weight that the tilt gives one build.
 
 
 class Schedule(NamedTuple):

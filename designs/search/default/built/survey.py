@@ -24,6 +24,7 @@ _HELD_OUT = 0.15
 _MOST_HELD_OUT = 500
 _FEWEST_DESIGNS = 20
 _OWN_STREAM = 2  # Beside the study's seed, so that a study that is extended goes on with the same hypercube.
+_FORMULAS_STREAM = (2, 2, 2)  # Longer than any block's.
 _GRID = 41
 _TEMPERATURE = 0.15  # Of a typical term's standard deviation.
 _HUGE = 1e100
@@ -77,7 +78,7 @@ class FormulaStarts:
 def survey(study: Study, count: int) -> Generator[Sequence[Task], Outcomes, FormulaStarts]:
     """Bring the hypercube up to about `count` designs, and leave its formula and that formula's error in the study."""
     space = study.problem.space
-    blocks = [SurveyBlock(space.low, BLOCK, study.seed, number) for number in range(max(count // BLOCK, 0))]
+    blocks = [SurveyBlock(space.low, BLOCK, study.seed, number) for number in range(count // BLOCK)]
     designs = [block.designs(space) for block in blocks]
     known = _readings(study, designs)
     with study.stage("latin hypercube"):
@@ -87,8 +88,9 @@ def survey(study: Study, count: int) -> Generator[Sequence[Task], Outcomes, Form
     worked = np.abs(values) < _HUGE
     if worked.sum() < _FEWEST_DESIGNS:
         return FormulaStarts(len(space))
-    with study.stage("latin hypercube"):
-        return FormulaStarts(len(space), _terms(_evolve(study, np.vstack(designs)[worked], values[worked]), space))
+    with study.stage("latin hypercube"):  # Its time counts there.
+        formula = _evolve(study, np.vstack(designs)[worked], values[worked])
+    return FormulaStarts(len(space), _terms(formula, space))
 
 
 def _readings(study: Study, blocks: Sequence[Array]) -> list[tuple[float, ...]]:
@@ -99,7 +101,7 @@ def _readings(study: Study, blocks: Sequence[Array]) -> list[tuple[float, ...]]:
 
 def _evolve(study: Study, designs: Array, values: Array) -> "surrogates.Formula":
     held_out = min(int(_HELD_OUT * len(values)), _MOST_HELD_OUT)
-    rng = np.random.default_rng([study.seed, _OWN_STREAM, _OWN_STREAM, _OWN_STREAM])
+    rng = np.random.default_rng([study.seed, *_FORMULAS_STREAM])
     regressor = surrogates.InterveningVariables.quick(bounds=study.problem.bounds, random_state=rng)
     formula = regressor.fit(designs[held_out:], values[held_out:]).formula_.renamed(study.problem.names)
 

@@ -16,6 +16,9 @@ _SLIGHT_BLUR = 0.04  # A wider one would be mistaken for scatter.
 _LONGEST_REST = 25  # Steps for which a distant constraint is not called.
 _REST_IF_FORESEEN = 4  # The same, for one that its model predicted well.
 _FORESEEN = 0.3  # Such a prediction errs by less than this share of what a step changes.
+_WIDE_MARGIN = 3  # In standard deviations.
+_CALLS_A_STEP = 8  # On average, of a constraint whose gradient is found by differences.
+_TINY = 1e-300
 _LONGEST_CORRECTION = 3  # In steps.
 
 
@@ -97,10 +100,10 @@ class TrackedLimits:
             explained = _squared_lengths(self.gradients[own, slopes.variables :]) / 3  # The errors are uniform.
             self.deviations[own] = np.sqrt(explained + self.scatter[own])
 
-            strides = step.rate * np.sqrt(_squared_lengths(normals)) + 1e-300
-            rest = _rest(-levels - 3 * self.deviations[own], np.abs(surprises), strides)
+            strides = step.rate * np.sqrt(_squared_lengths(normals)) + _TINY
+            rest = _rest(-levels - _WIDE_MARGIN * self.deviations[own], np.abs(surprises), strides)
             # Differences call a constraint once for each variable and error.
-            self.due_at[index] = step.number + max(rest, 1 if constraint.gradient else len(place) // 8)
+            self.due_at[index] = step.number + max(rest, 1 if constraint.gradient else len(place) // _CALLS_A_STEP)
             self.called_at[index] = step.number
 
     def kept_within(self, point: Array, metric: Array, margin: float, rate: float) -> Array:
@@ -116,7 +119,7 @@ class TrackedLimits:
         root = np.sqrt(metric)
         move = root * shortest_move(normals * root, levels + normals @ point, -point / root, (1 - point) / root)
         move += point - inside
-        return inside + move * min(1, _LONGEST_CORRECTION * rate / (np.abs(move).max() + 1e-300))
+        return inside + move * min(1, _LONGEST_CORRECTION * rate / (np.abs(move).max() + _TINY))
 
 
 def _squared_lengths(rows: Array) -> Array:
@@ -125,6 +128,7 @@ def _squared_lengths(rows: Array) -> Array:
 
 def _rest(rooms: Array, surprises: Array, strides: Array) -> int:
     """How many steps may pass before a constraint is called again. `strides` is what a step changes each part by."""
+    # It is called again halfway to its limit, or if the model errs by a quarter of the room that there is.
     steps_away = int(np.clip((rooms - 2 * surprises) / strides, 0, 2 * _LONGEST_REST).min()) // 2
     is_foreseen = (surprises < _FORESEEN * strides + np.maximum(rooms, 0) / 4).all()
     return max(steps_away, _REST_IF_FORESEEN if is_foreseen else 1)
