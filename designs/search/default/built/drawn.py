@@ -89,7 +89,7 @@ def _tightened(drawn: tuple[Constraint, ...], x: Array, sample: BuildSample, mar
     levels = sample.centres + margin * sample.deviations
     tightened = []
     for constraint, as_built in zip(drawn, np.split(levels, np.cumsum(sample.sizes)[:-1]), strict=True):
-        margins = as_built - constraint.function(x)
+        margins = as_built - np.asarray(constraint.function(x), dtype=float)
         tightened.append(replace(constraint, function=partial(_plus, constraint.function, margins)))
     return tuple(tightened)
 

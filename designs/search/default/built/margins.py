@@ -114,7 +114,7 @@ def _binding_parts(problem: RobustProblem, sample: BuildSample, gradient: Array,
     return is_binding
 
 
-def _margin_needed(problem: RobustProblem, sample: BuildSample, is_binding: Array) -> float:
+def _margin_needed(problem: RobustProblem, sample: BuildSample, is_binding: NDArray[np.bool_]) -> float:
     """The least number of standard deviations, common to all parts, at which few enough builds break any.
 
     A part that is not binding stays where it is if it has more, so only its present failures count.

@@ -56,8 +56,9 @@ class DescentEnds:
         fresh = self._starts.draw(self._rng)
         if len(parents) < 2 or len(fresh) < 2:
             return self._space.from_unit(fresh)
-        mother, father = self._rng.choice(self._points(parents), 2, replace=False)
-        child = np.where(self._breeder.patch(), father, mother)
+        couple: Array = self._rng.choice(self._points(parents), 2, replace=False)
+        mother, father = couple
+        child: Array = np.where(self._breeder.patch(), father, mother)
         if self._rng.random() < _SHARE_REDRAWN:
             child = np.where(self._breeder.patch(_VARIABLES_REDRAWN), fresh, child)
         return self._space.from_unit(child)

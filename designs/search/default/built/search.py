@@ -27,6 +27,7 @@ _FEWEST_AFTER_THE_SURVEY = 300
 _BOOM_BUDGET = 120_000
 _BOOM_VARIABLES = 36
 _FEWEST_BY_DEFAULT = 4000
+_ROUGH_SPEED = 1.5  # A rough build is at least so much quicker than a full evaluation.
 
 _FROM_A_NEW_START = Schedule(first_blur=0.16, last_blur=0.03, first_rate=0.08, last_rate=0.012)
 _FROM_A_SPLICE = Schedule(first_blur=0.08, last_blur=0.03, first_rate=0.05, last_rate=0.012)
@@ -60,8 +61,9 @@ class BuiltSearch(Strategy):
     """Descents on fresh builds of a `RobustProblem`, from starts that an evolved formula suggests."""
 
     def default_budget(self, problem: Problem) -> int:
-        """The gradient search's, or more for a frame that is quick to evaluate and has many variables."""
-        budget = max(GradientSearch().default_budget(problem.nominal), _FEWEST_BY_DEFAULT, fewest_builds(problem))
+        """More than the gradient search's, and far more for a frame that is quick and has many variables."""
+        in_like_time = int(_ROUGH_SPEED * GradientSearch().default_budget(problem.nominal))
+        budget = max(in_like_time, _FEWEST_BY_DEFAULT, fewest_builds(problem))
         if not problem.vectorised:
             return max(budget, super().default_budget(problem))
         size = len(problem.space) / _BOOM_VARIABLES
@@ -203,7 +205,7 @@ class _Campaign:
     def _descend(self, errands: Sequence[BuildErrand], kept: int) -> Request:
         """Run as many of the descents as leave `kept` evaluations, and add their ends to the population."""
         costs = np.cumsum([errand.allowance for errand in errands])
-        errands = errands[: np.searchsorted(costs, self._left() - kept, side="right")]
+        errands = errands[: int(np.sum(costs <= self._left() - kept))]
         ends = yield from self._study.dispatch(errands)
         for end, errand in zip(ends, errands, strict=True):
             self._ends.add(end, isinstance(errand, DescentAsDrawn))
