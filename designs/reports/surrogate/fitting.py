@@ -94,7 +94,7 @@ def build_surrogate(solver: SpectrumSolver, count: int, seed: int, progress: Pro
 
     progress("seeking a formula")
     search = surrogates.InterveningVariables(bounds=problem.bounds, random_state=seed)
-    formula = search.fit(training.X, training.changes).formula_
+    formula = search.fit(training.X, training.changes, gradients=training.gradients).formula_
     named = formula.renamed(problem.names, CHANGE)
     return FrameSurrogate(solver, training, test, spectrum, change, named, tuple(learning))
 
