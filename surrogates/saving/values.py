@@ -113,7 +113,8 @@ def _encoded_array(array: np.ndarray) -> JsonValue:
 
 def _encoded_model(model: BaseEstimator) -> JsonValue:
     name = type(model).__name__
-    if name not in SAVEABLE or type(model) is not class_named(name):
+    is_saveable = name in SAVEABLE and type(model) is class_named(name)
+    if not is_saveable:
         raise TypeError(f"A {name} cannot be saved. Formulas can, and so can: {', '.join(SAVEABLE)}.")
     check_is_fitted(model)
     labels = column_labels(model)
