@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from designs.problems.checks import Spread
 from designs.problems.problem import Problem
-from designs.search.default.built.samples import ESTIMATE
+from designs.search.outcomes import ESTIMATE
 from designs.studies.fronts import Front
 from designs.studies.result import Result
 from designs.studies.workers import evaluate_designs
