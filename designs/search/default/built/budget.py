@@ -1,6 +1,6 @@
 """How the search on fresh builds shares out its evaluations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from designs.problems.robust import RobustProblem
@@ -26,6 +26,7 @@ _FINAL_JURY = _Portion(share=0.005, least=16, most=400)
 _SETTLING = _Portion(share=0.05, least=100, most=1500)
 _ANSWER = _Portion(share=0.015, least=40, most=1000)
 _REFINING_SHARE = 0.12
+_GLANCE = 0.35  # Of a whole descent.
 _FINALISTS = 4
 _MOVES_IN_AN_AUDITION = 3
 _MOVES_IN_SETTLING = 4
@@ -109,6 +110,15 @@ class BuildBudget:
 
         refining = int(_REFINING_SHARE * total)
         return cls(on_builds, as_drawn, jury, final_jury, refining, audition, settling, answer, proof)
+
+    def for_descents_as_drawn(self) -> Self:
+        """With a shorter refinement, since those descents converge by themselves."""
+        return replace(self, refining=max(self.refining // 2, min(self.refining, 3 * self.as_drawn)))
+
+    @property
+    def glance(self) -> int:
+        """For a descent as drawn that only explores, and has no margins."""
+        return int(_GLANCE * (self.as_drawn - self.jury)) + self.jury
 
     @property
     def ending(self) -> int:

@@ -66,12 +66,12 @@ def needs_margins(problem: RobustProblem) -> bool:
 
 
 def descend_as_drawn(
-    problem: RobustProblem, imperfections: Imperfections, jury: Jury, objective: LocalObjective, start: Array
+    problem: RobustProblem, imperfections: Imperfections, jury: Jury | None, objective: LocalObjective, start: Array
 ) -> Array:
-    """Quasi-Newton steps within the margins that the jury's builds ask for, at the start and again near the end."""
-    for share in SHARES_OF_LEGS if needs_margins(problem) else [1]:
+    """Quasi-Newton steps within the margins that any jury's builds ask for, at the start and again near the end."""
+    for share in SHARES_OF_LEGS if jury else [1]:
         constraints = objective.constraints
-        if needs_margins(problem):
+        if jury:
             constraints = _tightened(
                 constraints, start, jury.sample(imperfections, start, with_objective=False), usual_margin(problem)
             )

@@ -11,7 +11,13 @@ from designs.problems.problem import Problem
 from designs.problems.robust import RobustProblem
 from designs.problems.space import Array
 from designs.search.default.built.drawn import SHARES_OF_LEGS, ExactBuild, descend_as_drawn, needs_margins
-from designs.search.default.built.margins import BUILDS_FOR_SLOPES, estimated_excesses, settled, usual_margin
+from designs.search.default.built.margins import (
+    BUILDS_FOR_SLOPES,
+    estimated_excesses,
+    near_parts,
+    settled,
+    usual_margin,
+)
 from designs.search.default.built.samples import BuildSample, Jury, has_free_limits, objectives_or_errors
 from designs.search.default.built.stochastic import Schedule, StochasticDescent, Walker
 from designs.search.local import Errand, Journal, LocalSearch
@@ -26,7 +32,13 @@ _MOST_APPROACHES = 4
 
 def _estimate(problem: RobustProblem, imperfections: Imperfections, jury: Jury, x: Array) -> Outcome:
     sample = jury.sample(imperfections, x)
-    return sample.estimate(problem, x, estimated_excesses(problem, x, sample))
+    outcome = sample.estimate(problem, x, estimated_excesses(problem, x, sample))
+    return replace(outcome, readings=(float(len(near_parts(problem, sample))),))
+
+
+def is_near_a_limit(estimate: Outcome) -> bool:
+    """Whether margins matter at the end of a descent. Its one reading counts the parts that are near theirs."""
+    return any(estimate.readings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,19 +89,22 @@ class DescentAsDrawn(BuildErrand):
     """A quasi-Newton descent on the design as drawn, whose end goes before the `jury`.
 
     Its objective is at full accuracy. If it `is_rough`, its constraints and the jury's builds are not.
+    Unless it `has_margins`, it keeps its limits only as drawn, which saves builds.
     """
 
     jury: Jury
     is_rough: bool
+    has_margins: bool = True
 
     def _run(self, problem: RobustProblem, journal: Journal) -> Outcome | Journal:
         nominal = problem.nominal
         is_rough = self.is_rough or not nominal.has_gradient
         imperfections = problem.rough_imperfections if is_rough else problem.imperfections
-        is_free = not needs_margins(problem) or has_free_limits(problem)
+        has_margins = self.has_margins and needs_margins(problem)
+        is_free = not has_margins or has_free_limits(problem)
         overhead = 1 + (0 if is_free else len(SHARES_OF_LEGS) * self.jury.builds)
 
-        descend = partial(descend_as_drawn, problem, imperfections, self.jury)
+        descend = partial(descend_as_drawn, problem, imperfections, self.jury if has_margins else None)
         search = LocalSearch(self.start, self.allowance - overhead - self.jury.builds, descend)
         end = search.run(ExactBuild(nominal if nominal.has_gradient else nominal.rough(), imperfections), journal)
         if not isinstance(end, Outcome):

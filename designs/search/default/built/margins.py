@@ -52,6 +52,13 @@ def estimated_excesses(problem: RobustProblem, x: Array, sample: BuildSample) ->
     return excesses
 
 
+def near_parts(problem: RobustProblem, sample: BuildSample) -> NDArray[np.intp]:
+    """The parts that are past their margins, or not far inside."""
+    if not len(sample.values):
+        return np.zeros(0, np.intp)
+    return np.flatnonzero(sample.centres + (usual_margin(problem) + _NEAR) * sample.deviations > 0)
+
+
 def settled(problem: RobustProblem, x: Array, sample: BuildSample, rng: np.random.Generator, outwards: bool) -> Array:
     """The design near `x` at which just enough of builds like those of `sample` would meet every constraint.
 
@@ -106,7 +113,7 @@ def _mean_slopes(problem: RobustProblem, x: Array, rng: np.random.Generator) -> 
 def _binding_parts(problem: RobustProblem, sample: BuildSample, gradient: Array, normals: Array) -> NDArray[np.bool_]:
     """Which parts hold the design back: those near their margins that have a Lagrange multiplier."""
     is_binding = np.zeros(len(normals), bool)
-    near = np.flatnonzero(sample.centres + (usual_margin(problem) + _NEAR) * sample.deviations > 0)
+    near = near_parts(problem, sample)
     if len(near):
         multipliers, _ = nnls(normals[near].T, -gradient, maxiter=30 * max(normals.shape))
         pulls = multipliers * np.linalg.norm(normals[near], axis=1)

@@ -1,15 +1,23 @@
 """The stages of the search on fresh builds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from designs.plans.latin import random_hypercube
 from designs.problems.problem import Problem
 from designs.problems.robust import RobustProblem
 from designs.problems.space import Array
 from designs.search.default.built.budget import BuildBudget, survey_size
-from designs.search.default.built.errands import Audition, BuildErrand, DescentAsDrawn, DescentOnBuilds, Proof
+from designs.search.default.built.errands import (
+    Audition,
+    BuildErrand,
+    DescentAsDrawn,
+    DescentOnBuilds,
+    Proof,
+    is_near_a_limit,
+)
 from designs.search.default.built.population import DescentEnds
 from designs.search.default.built.samples import Jury
 from designs.search.default.built.stochastic import Schedule
@@ -24,7 +32,7 @@ _FEWEST_FULL_EVALUATIONS = 4
 _FEWEST_TO_GO_ON = 600  # In a study that is extended.
 _FEWEST_AFTER_THE_SURVEY = 300
 
-_BOOM_BUDGET = 120_000
+_BOOM_BUDGET = 180_000
 _BOOM_VARIABLES = 36
 _FEWEST_BY_DEFAULT = 4000
 _ROUGH_SPEED = 1.5  # A rough build is at least so much quicker than a full evaluation.
@@ -34,6 +42,7 @@ _FROM_A_SPLICE = Schedule(first_blur=0.08, last_blur=0.03, first_rate=0.05, last
 _REFINING = Schedule(first_blur=0.03, last_blur=0.005, first_rate=0.02, last_rate=0.0014, tilt=1.0)
 
 _EXPLORING_SHARE = 0.25
+_EXPLORING_SHARE_AS_DRAWN = 0.15
 _LONGER_FROM_A_NEW_START = 1.3
 _RANDOM_EVERY = 5  # One start in so many is random, since the formula knows nothing of the constraints.
 _POLISHED_EVERY = 8  # One end in so many is tried as drawn too.
@@ -44,6 +53,7 @@ _LARGEST_GENERATION = 8
 _NICHE = 0.1  # Designs nearer than this count as one. It shrinks to nothing over the second half of the budget.
 _FINAL_NICHE = 0.02
 _WATCHING_SHARE = 0.005
+_WATCHING_SHARE_UNTIL_FEASIBLE = 0.04
 
 _LONGER_TO_POLISH = 2
 _PARTS_OF_THE_REFINEMENT = 3  # The descent as drawn takes at most one of these.
@@ -105,12 +115,17 @@ class _Campaign:
         self._budget = BuildBudget.of(study.problem, self._total)
         self._jury = Jury(self._budget.jury, self._seed())
         self._ends = DescentEnds(study.problem, study.outcomes(ESTIMATE), starts, study.rng)
+        self._has_margins = True  # Whether the descents as drawn pay for them.
         self._watched: list[Outcome] = []
 
     def run(self) -> Steps:
         study = self._study
         with study.stage("descents"):
             yield from self._explore()
+            if self._ends.favours_as_drawn():
+                yield from self._explore_as_drawn()
+            if study.best is None:
+                yield from self._watch_leader(self._budget.ending)
         with study.stage("splices"):
             yield from self._splice()
         with study.stage("refinement"):
@@ -134,6 +149,16 @@ class _Campaign:
         leaders = self._ends.leaders(_NICHE)[: 1 + count // _POLISHED_EVERY]
         yield from self._descend([self._as_drawn(leader.x) for leader in leaders], self._budget.ending)
 
+    def _explore_as_drawn(self) -> Steps:
+        """Where a design as drawn is robust already, the blur may have hidden the best valley."""
+        self._budget = self._budget.for_descents_as_drawn()
+        self._has_margins = any(is_near_a_limit(leader) for leader in self._ends.leaders(0)[:1])
+        allowance = self._budget.as_drawn if self._has_margins else self._budget.glance
+        count = int(_EXPLORING_SHARE_AS_DRAWN * self._total) // allowance
+        starts = self._space.from_unit(random_hypercube(count, len(self._space), self._study.rng))
+        errands = [replace(self._as_drawn(start), allowance=allowance) for start in starts]
+        yield from self._descend(errands, self._budget.ending + self._budget.refining)
+
     def _new_start(self, number: int) -> Array:
         rng = self._study.rng
         is_random = (number + 1) % _RANDOM_EVERY == 0
@@ -144,6 +169,8 @@ class _Campaign:
         budget = self._budget
         kept = budget.ending + budget.refining
         while self._left() - kept >= max(budget.on_builds, budget.as_drawn):
+            if not self._has_margins:
+                self._has_margins = any(is_near_a_limit(leader) for leader in self._ends.leaders(0)[:1])
             yield from self._descend(self._generation(self._left() - kept), kept)
             yield from self._watch_leader(kept)
 
@@ -159,7 +186,9 @@ class _Campaign:
         errands = []
         for _ in range(max(2 * pairs, self._study.batch_size)):
             if self._study.rng.random() < share_as_drawn:
-                errands.append(self._as_drawn(self._ends.child_as_drawn(parents)))
+                errands.append(
+                    self._as_drawn(self._ends.child_as_drawn(leaders if self._ends.favours_as_drawn() else parents))
+                )
             else:
                 start = self._ends.child_on_builds(parents)
                 errands.append(self._on_builds(start, self._budget.on_builds, _FROM_A_SPLICE))
@@ -196,7 +225,8 @@ class _Campaign:
     def _watch_leader(self, kept: int) -> Steps:
         """Evaluate a new leader in full now and then, so that a study that is interrupted has a good answer."""
         cost = self._study.problem.cost
-        is_due = len(self._watched) * cost <= _WATCHING_SHARE * (self._total - self._left())
+        share = _WATCHING_SHARE if self._study.best else _WATCHING_SHARE_UNTIL_FEASIBLE
+        is_due = len(self._watched) * cost <= share * (self._total - self._left())
         for leader in self._ends.leaders(0)[:1]:
             if is_due and leader not in self._watched and self._left() - cost >= kept:
                 self._watched.append(leader)
@@ -215,7 +245,9 @@ class _Campaign:
         return DescentOnBuilds(start, allowance, self._jury, schedule, self._seed())
 
     def _as_drawn(self, start: Array) -> BuildErrand:
-        return DescentAsDrawn(self._space.nearest(start), self._budget.as_drawn, self._jury, is_rough=True)
+        return DescentAsDrawn(
+            self._space.nearest(start), self._budget.as_drawn, self._jury, is_rough=True, has_margins=self._has_margins
+        )
 
     def _left(self) -> int:
         return int(self._study.budget - self._study.spent)

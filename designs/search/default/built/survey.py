@@ -26,7 +26,9 @@ _FEWEST_DESIGNS = 20
 _OWN_STREAM = 2  # Beside the study's seed, so that a study that is extended goes on with the same hypercube.
 _FORMULAS_STREAM = (2, 2, 2)  # Longer than any block's.
 _GRID = 41
-_TEMPERATURE = 0.15  # Of a typical term's standard deviation.
+# A long search needs more varied starts. Temperatures are in a typical term's standard deviations.
+_SURVEY_SIZES = (1500, 6000)
+_TEMPERATURES = (0.15, 0.3)
 _HUGE = 1e100
 
 
@@ -61,11 +63,11 @@ class SurveyBlock(BuildErrand):
 class FormulaStarts:
     """Draws points of the unit cube, each variable most often where its own term of the formula is low."""
 
-    def __init__(self, variables: int, terms: Array | None = None) -> None:
+    def __init__(self, variables: int, terms: Array | None = None, temperature: float = 1.0) -> None:
         odds = np.ones((variables, _GRID))
         if terms is not None and terms.std(axis=1).any():
-            temperature = _TEMPERATURE * np.sqrt(terms.var(axis=1).mean())
-            odds = np.exp((terms.min(axis=1, keepdims=True) - terms) / temperature)
+            scale = temperature * np.sqrt(terms.var(axis=1).mean())
+            odds = np.exp((terms.min(axis=1, keepdims=True) - terms) / scale)
         self._cumulative = np.cumsum(odds / odds.sum(axis=1, keepdims=True), axis=1)
 
     def draw(self, rng: np.random.Generator) -> Array:
@@ -90,7 +92,8 @@ def survey(study: Study, count: int) -> Generator[Sequence[Task], Outcomes, Form
         return FormulaStarts(len(space))
     with study.stage("latin hypercube"):  # Its time counts there.
         formula = _evolve(study, np.vstack(designs)[worked], values[worked])
-    return FormulaStarts(len(space), _terms(formula, space))
+    temperature = float(np.interp(count, _SURVEY_SIZES, _TEMPERATURES))
+    return FormulaStarts(len(space), _terms(formula, space), temperature)
 
 
 def _readings(study: Study, blocks: Sequence[Array]) -> list[tuple[float, ...]]:
