@@ -27,6 +27,8 @@ _SETTLING = _Portion(share=0.05, least=100, most=1500)
 _ANSWER = _Portion(share=0.015, least=40, most=1000)
 _REFINING_SHARE = 0.12
 _GLANCE = 0.35  # Of a whole descent.
+_SMALL_JURY = 2
+_DESCENTS_TO_POLISH = 3
 _FINALISTS = 4
 _MOVES_IN_AN_AUDITION = 3
 _MOVES_IN_SETTLING = 4
@@ -111,9 +113,12 @@ class BuildBudget:
         refining = int(_REFINING_SHARE * total)
         return cls(on_builds, as_drawn, jury, final_jury, refining, audition, settling, answer, proof)
 
-    def for_descents_as_drawn(self) -> Self:
-        """With a shorter refinement, since those descents converge by themselves."""
-        return replace(self, refining=max(self.refining // 2, min(self.refining, 3 * self.as_drawn)))
+    def for_descents_as_drawn(self, variables: int) -> Self:
+        """With a small jury, no builds for margins, and a shorter refinement."""
+        jury = min(self.jury, _SMALL_JURY)
+        as_drawn = min(self.as_drawn - self.jury, _DESCENT_AS_DRAWN.of(variables)) + jury
+        refining = min(self.refining, _DESCENTS_TO_POLISH * self.as_drawn)
+        return replace(self, jury=jury, as_drawn=as_drawn, refining=refining)
 
     @property
     def glance(self) -> int:

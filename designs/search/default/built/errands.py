@@ -37,8 +37,13 @@ def _estimate(problem: RobustProblem, imperfections: Imperfections, jury: Jury, 
 
 
 def is_near_a_limit(estimate: Outcome) -> bool:
-    """Whether margins matter at the end of a descent. Its one reading counts the parts that are near theirs."""
-    return any(estimate.readings)
+    """Whether margins matter at the end of a descent. Its first reading counts the parts that are near theirs."""
+    return any(estimate.readings[:1])
+
+
+def loss_when_built(estimate: Outcome) -> float:
+    """How much worse the end of a descent as drawn is when it is built, which is its second reading."""
+    return estimate.readings[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +119,8 @@ class DescentAsDrawn(BuildErrand):
         # A sharp optimum shows the rough builds' error most, and here that error is known.
         [rough_value], _ = objectives_or_errors(imperfections.evaluator, imperfections.exact_row(end.x)[None])
         value = outcome.value + float(np.nan_to_num(end.value - rough_value))
-        return replace(outcome, value=value, cost=outcome.cost + end.cost + overhead)
+        readings = (*outcome.readings, value - end.value)
+        return replace(outcome, value=value, cost=outcome.cost + end.cost + overhead, readings=readings)
 
 
 class _Settler:

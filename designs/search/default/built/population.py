@@ -41,10 +41,6 @@ class DescentEnds:
         """The best few, leaving out any within `niche` of a better one."""
         return distinct(self._ends, self._space, niche)
 
-    def favours_as_drawn(self) -> bool:
-        """Whether a descent as drawn found the best design."""
-        return any(leader in self._found_as_drawn for leader in self.leaders(0)[:1])
-
     def share_as_drawn(self, leaders: Sequence[Outcome]) -> float:
         """How many of the next descents should be as drawn. The kind that found the leaders gets the most."""
         found = sum(leader in self._found_as_drawn for leader in leaders[:_LEADERS_COUNTED])

@@ -1,11 +1,10 @@
 """The stages of the search on fresh builds."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from designs.plans.latin import random_hypercube
 from designs.problems.problem import Problem
 from designs.problems.robust import RobustProblem
 from designs.problems.space import Array
@@ -17,6 +16,7 @@ from designs.search.default.built.errands import (
     DescentOnBuilds,
     Proof,
     is_near_a_limit,
+    loss_when_built,
 )
 from designs.search.default.built.population import DescentEnds
 from designs.search.default.built.samples import Jury
@@ -25,7 +25,7 @@ from designs.search.default.built.survey import FormulaStarts, survey
 from designs.search.default.gradient import GradientSearch
 from designs.search.evidence import given_design
 from designs.search.outcomes import ESTIMATE, Outcome, Outcomes
-from designs.search.study import Request, Steps, Strategy, Study
+from designs.search.study import Request, Steps, Strategy, Study, Task
 
 _FEWEST_BUILDS = 1000
 _FEWEST_FULL_EVALUATIONS = 4
@@ -43,6 +43,7 @@ _REFINING = Schedule(first_blur=0.03, last_blur=0.005, first_rate=0.02, last_rat
 
 _EXPLORING_SHARE = 0.25
 _EXPLORING_SHARE_AS_DRAWN = 0.15
+_SLIGHT_LOSS = 0.02  # As a share of the gain.
 _LONGER_FROM_A_NEW_START = 1.3
 _RANDOM_EVERY = 5  # One start in so many is random, since the formula knows nothing of the constraints.
 _POLISHED_EVERY = 8  # One end in so many is tried as drawn too.
@@ -112,18 +113,20 @@ class _Campaign:
         self._space = study.problem.space
         self._starts = starts
         self._total = self._left()
-        self._budget = BuildBudget.of(study.problem, self._total)
+        self._whole_budget = BuildBudget.of(study.problem, self._total)
+        self._budget = self._whole_budget
         self._jury = Jury(self._budget.jury, self._seed())
         self._ends = DescentEnds(study.problem, study.outcomes(ESTIMATE), starts, study.rng)
-        self._has_margins = True  # Whether the descents as drawn pay for them.
+        self._is_as_drawn = False  # Whether the search has left the builds out of its descents.
         self._watched: list[Outcome] = []
 
     def run(self) -> Steps:
         study = self._study
         with study.stage("descents"):
-            yield from self._explore()
-            if self._ends.favours_as_drawn():
+            if (yield from self._is_robust_as_drawn()):
                 yield from self._explore_as_drawn()
+            else:
+                yield from self._explore()
             if study.best is None:
                 yield from self._watch_leader(self._budget.ending)
         with study.stage("splices"):
@@ -135,50 +138,68 @@ class _Campaign:
             with study.stage("answer"):
                 yield from self._prove(min(finalists or study.history, key=lambda outcome: outcome.rank))
 
+    def _is_robust_as_drawn(self) -> Generator[Sequence[Task], Outcomes, bool]:
+        """Descend as drawn from the best design known, and see whether building the end loses next to nothing."""
+        known = self._study.nearest
+        if known is None:
+            return False
+        ends = yield from self._descend([self._as_drawn(known.x)], self._budget.ending)
+        return any(
+            end.feasible
+            and not is_near_a_limit(end)
+            and loss_when_built(end) < _SLIGHT_LOSS * (known.value - end.value)
+            for end in ends
+        )
+
     def _explore(self) -> Steps:
         """Descend from new starts, and from the best design known. Then try the best ends as drawn too."""
         allowance = int(_LONGER_FROM_A_NEW_START * self._budget.on_builds)
         count = max(int(_EXPLORING_SHARE * self._total) // allowance, 2)
-        errands = [self._on_builds(self._new_start(number), allowance, _FROM_A_NEW_START) for number in range(count)]
-        if known := self._study.nearest:
-            errands.append(self._as_drawn(known.x))
-            if count >= _RANDOM_EVERY:
-                errands[0] = self._on_builds(known.x, self._budget.on_builds, _FROM_A_SPLICE)
+        errands = [
+            self._on_builds(self._new_start(is_random=(number + 1) % _RANDOM_EVERY == 0), allowance, _FROM_A_NEW_START)
+            for number in range(count)
+        ]
+        if self._study.nearest and count >= _RANDOM_EVERY:
+            errands[0] = self._on_builds(self._study.nearest.x, self._budget.on_builds, _FROM_A_SPLICE)
         yield from self._descend(errands, self._budget.ending)
 
         leaders = self._ends.leaders(_NICHE)[: 1 + count // _POLISHED_EVERY]
         yield from self._descend([self._as_drawn(leader.x) for leader in leaders], self._budget.ending)
 
     def _explore_as_drawn(self) -> Steps:
-        """Where a design as drawn is robust already, the blur may have hidden the best valley."""
-        self._budget = self._budget.for_descents_as_drawn()
-        self._has_margins = any(is_near_a_limit(leader) for leader in self._ends.leaders(0)[:1])
-        allowance = self._budget.as_drawn if self._has_margins else self._budget.glance
-        count = int(_EXPLORING_SHARE_AS_DRAWN * self._total) // allowance
-        starts = self._space.from_unit(random_hypercube(count, len(self._space), self._study.rng))
-        errands = [replace(self._as_drawn(start), allowance=allowance) for start in starts]
+        """Many short descents as drawn, with few builds. The blur would only hide the narrow valleys that are best."""
+        self._budget = self._budget.for_descents_as_drawn(len(self._space))
+        self._jury = self._jury._replace(builds=self._budget.jury)
+        self._is_as_drawn = True
+        count = int(_EXPLORING_SHARE_AS_DRAWN * self._total) // self._budget.glance
+        starts = [self._new_start(is_random=number % 2 == 0) for number in range(count)]
+        errands = [replace(self._as_drawn(start), allowance=self._budget.glance) for start in starts]
         yield from self._descend(errands, self._budget.ending + self._budget.refining)
 
-    def _new_start(self, number: int) -> Array:
+    def _new_start(self, is_random: bool) -> Array:
         rng = self._study.rng
-        is_random = (number + 1) % _RANDOM_EVERY == 0
         return self._space.from_unit(rng.random(len(self._space)) if is_random else self._starts.draw(rng))
 
     def _splice(self) -> Steps:
         """Generations of descents from children of the best designs, until only the ending's share is left."""
-        budget = self._budget
-        kept = budget.ending + budget.refining
-        while self._left() - kept >= max(budget.on_builds, budget.as_drawn):
-            if not self._has_margins:
-                self._has_margins = any(is_near_a_limit(leader) for leader in self._ends.leaders(0)[:1])
+        kept = self._budget.ending + self._budget.refining
+        while self._left() - kept >= max(self._whole_budget.on_builds, self._whole_budget.as_drawn):
+            if self._is_as_drawn and any(map(is_near_a_limit, self._ends.leaders(0)[:1])):
+                self._return_to_builds()
             yield from self._descend(self._generation(self._left() - kept), kept)
             yield from self._watch_leader(kept)
+
+    def _return_to_builds(self) -> None:
+        """A design at one of its limits needs margins, and so a whole jury."""
+        self._budget = replace(self._whole_budget, refining=self._budget.refining)
+        self._jury = self._jury._replace(builds=self._budget.jury)
+        self._is_as_drawn = False
 
     def _generation(self, left: int) -> list[BuildErrand]:
         """There are fewer parents and fewer children as the evaluations that are `left` run out."""
         descents = left // self._budget.on_builds
         leaders = self._ends.leaders(_NICHE * min(2 * left / self._total, 1))
-        share_as_drawn = self._ends.share_as_drawn(leaders)
+        share_as_drawn = 1.0 if self._is_as_drawn else self._ends.share_as_drawn(leaders)
         descents += int(share_as_drawn * (left // self._budget.as_drawn - descents))
         parents = leaders[: min(_FEWEST_PARENTS + descents // _DESCENTS_A_PARENT, _MOST_PARENTS)]
         pairs = min(max(descents // _LARGEST_GENERATION, 1), _LARGEST_GENERATION // 2)
@@ -186,9 +207,7 @@ class _Campaign:
         errands = []
         for _ in range(max(2 * pairs, self._study.batch_size)):
             if self._study.rng.random() < share_as_drawn:
-                errands.append(
-                    self._as_drawn(self._ends.child_as_drawn(leaders if self._ends.favours_as_drawn() else parents))
-                )
+                errands.append(self._as_drawn(self._ends.child_as_drawn(leaders if self._is_as_drawn else parents)))
             else:
                 start = self._ends.child_on_builds(parents)
                 errands.append(self._on_builds(start, self._budget.on_builds, _FROM_A_SPLICE))
@@ -196,6 +215,8 @@ class _Campaign:
 
     def _refine(self) -> Request:
         """Long descents of both kinds from the best designs. Gives the finalists."""
+        if self._is_as_drawn:
+            self._return_to_builds()
         leaders = self._ends.leaders(_FINAL_NICHE)
         if not leaders:
             return Outcomes()
@@ -246,7 +267,11 @@ class _Campaign:
 
     def _as_drawn(self, start: Array) -> BuildErrand:
         return DescentAsDrawn(
-            self._space.nearest(start), self._budget.as_drawn, self._jury, is_rough=True, has_margins=self._has_margins
+            self._space.nearest(start),
+            self._budget.as_drawn,
+            self._jury,
+            is_rough=True,
+            has_margins=not self._is_as_drawn,
         )
 
     def _left(self) -> int:
