@@ -12,6 +12,7 @@ import truss
 from designs.frames.constraints.geometric import KeepOutRegion
 from designs.frames.constraints.kinds import limit_keys
 from designs.frames.quantities.kinds import quantity_keys
+from designs.frames.uncertainties.kinds import uncertainty_keys
 from designs.frames.variables.kinds import variable_keys
 from truss.model.table import Table
 
@@ -58,7 +59,7 @@ def loaded(folder, content, name="model.toml"):
 
 def model_keys():
     """Every key of every table that a model can hold."""
-    keys = {*quantity_keys(), *variable_keys(), *limit_keys()}
+    keys = {*quantity_keys(), *variable_keys(), *limit_keys(), *uncertainty_keys()}
     waiting = [KeepOutRegion, truss.Point, *(field.annotation for field in designs.Model.model_fields.values())]
     while waiting:
         kind = waiting.pop()
