@@ -15,6 +15,7 @@ from surrogates.kriging.likelihood import for_each_kernel, likeliest, tune
 _FIRST_NOISES = (0.03, 0.1)  # Where the searches start, in deviations of the response.
 _SLIGHT_NOISE = 0.01  # Likewise: less counts as none found.
 _STEPS = 25
+_FEWEST_ROWS = 25  # With fewer, the likelihood too often takes a rough function for a noisy one.
 # In log likelihood: what noise must gain to be believed, and the loss past which more of it is not tried.
 _LEAST_GAIN = 0.1
 _HOPELESS = 1.0
@@ -28,6 +29,8 @@ def reconsidered(choices: list[Hyperparameters], data: ProcessData) -> list[Hype
 
 def _with_noise(tuned: Hyperparameters, data: ProcessData) -> Hyperparameters | None:
     if not tuned.free_nugget or data.noise_variance is not None or data.slopes is not None:
+        return None
+    if len(data.U) < _FEWEST_ROWS:
         return None
     unbiased = replace(tuned, prefers_quiet=False).scored(data)
     # A nugget is a share of the process's variance, which may be far above the response's.
