@@ -1,7 +1,7 @@
 """Results that come from outside a study: earlier runs, and designs that nobody asked for."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -102,7 +102,9 @@ def require_within_bounds(problem: Problem, x: Array) -> None:
             )
 
 
-def _all_levels(problem: Problem, designs: Array, values: Array, told: ArrayLike | None) -> Sequence[ArrayLike]:
+def _all_levels(
+    problem: Problem, designs: Array, values: Array, told: ArrayLike | None
+) -> Sequence[Iterable[ArrayLike]]:
     """Each design's constraints. `told` has a column for each of them, or for each costly one: the rest are called."""
     constraints = problem.constraints
     costly = [constraint.name for constraint in constraints if not constraint.cheap]

@@ -97,7 +97,7 @@ def choose_by_evidence(evidence: Evidence) -> Steps:
         for index, model in of_constraints.items():
             if candidates:
                 model.refit(evidence.points[rows], evidence.levels[rows, index])
-                levels = model.predict(_points_of(evidence, candidates))
+                levels = np.asarray(model.predict(_points_of(evidence, candidates)))
                 candidates = list(compress(candidates, levels <= max(levels.min(), 0)))
         return candidates
 
