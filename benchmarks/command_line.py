@@ -1,4 +1,4 @@
-"""How long the command takes to start, and with --optimize, the README's command from an empty cache.
+"""How long the command takes to start, and with --optimize, the README's command, cold and compiled.
 
 python benchmarks/command_line.py [--optimize]
 """
@@ -31,6 +31,8 @@ for arguments in (["--help"], ["evaluate", BOOM]):
 
 if "--optimize" in sys.argv:
     with tempfile.TemporaryDirectory() as folder:
-        study, cache = Path(folder, "study"), str(Path(folder, "cache"))
-        wall, cpu, output = timed("optimize", BOOM, "--out", study, "--json", NUMBA_CACHE_DIR=cache)
-    print(f"optimize: {json.loads(output)['change_db']:.1f} dB in {wall:.0f} s, {cpu:.0f} CPU s")
+        cache = str(Path(folder, "cache"))
+        for state in ("cold", "compiled"):
+            wall, cpu, output = timed("optimize", BOOM, "--out", Path(folder, state), "--json", NUMBA_CACHE_DIR=cache)
+            as_built = json.loads(output)["tolerance"]["percentile_95"]
+            print(f"optimize, {state}: {as_built:.1f} dB as built in {wall:.0f} s, {cpu:.0f} CPU s")

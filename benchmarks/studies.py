@@ -131,7 +131,7 @@ class TimedStore(Store):
 
 
 def store(folder):
-    """The README's study, already compiled, so that the store's share is at its largest."""
+    """The boom's study as drawn, already compiled, so that the store's share is at its largest."""
     problem = designs.FrameProblem(designs.load(EXAMPLES / "boom.toml"))
     designs.minimize(problem, budget=700)
     started = time.perf_counter()
