@@ -1,3 +1,5 @@
+import signal
+
 import matplotlib
 from hypothesis import HealthCheck, settings
 
@@ -8,3 +10,6 @@ settings.register_profile(
 settings.load_profile("quick")
 
 matplotlib.use("Agg")
+
+# A background job inherits an ignored Ctrl-C, and several tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -153,7 +153,7 @@ class TestSavedForm:
     @pytest.mark.parametrize(
         ("damage", "message"),
         [
-            (lambda saved: saved.update(version=2, extra=1), "reads version 1, not 2"),
+            (lambda saved: saved.update(version=3, extra=1), "reads versions 1 to 2, not 3"),
             (lambda saved: saved.pop("format"), "format"),
             (lambda saved: saved.update(intercept=float("nan")), "intercept"),
             (lambda saved: saved["terms"][0]["postfix"][1].update(op="print"), "unknown operator 'print'"),
